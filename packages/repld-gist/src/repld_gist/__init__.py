@@ -1,0 +1,1 @@
+"""Find, describe, link, fetch, scaffold and lint gists. Nothing here runs one."""
