@@ -1,0 +1,1 @@
+"""The repld kernel, its protocol and its client. Cells and gists import `repld` instead."""

@@ -1,0 +1,296 @@
+"""Talks to one project's kernel, and answers in time even when the kernel cannot."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+from repld_kernel import limits, processes
+from repld_kernel.client.transport import BlockingConnection, Connection, Message, Reply, connect
+from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
+from repld_kernel.paths import Home
+from repld_kernel.protocol import requests, wire
+from repld_kernel.protocol.views import (
+    CancelView,
+    Ending,
+    Event,
+    KernelInfo,
+    OutputGrew,
+    Record,
+    Role,
+    TaskSummary,
+    TaskView,
+)
+from repld_kernel.records import files, journal
+
+T = TypeVar("T")
+
+# A C call that holds the GIL keeps the kernel's control thread from running. Many such calls
+# check for signals, and the kernel's handler lets go of the GIL, so an overdue reply gets nudges.
+_NUDGE_SECONDS = 0.02
+_TASK_PATIENCE = 0.4
+_PATIENCE = 3.0
+_CANCEL_SECONDS = 1.0
+_FROZEN = "The kernel is not answering: a call that cannot be interrupted holds the interpreter."
+_WAY_OUT = "Wait for it, or use `restart`, which loses all variables."
+
+
+def new_task_id() -> str:
+    return "t" + os.urandom(4).hex()
+
+
+class Client:
+    """Set the `on_*` attributes to receive what the kernel pushes.
+
+    By default each call blocks, and is run with `run_blocking`. On asyncio, pass `AsyncioConnection`.
+    """
+
+    def __init__(
+        self,
+        project: str,
+        role: Role,
+        *,
+        name: str = "",
+        python: str | None = None,
+        connection: type[Connection] = BlockingConnection,
+    ) -> None:
+        self.project = project
+        self.home = Home.of(project)
+        self.name = name or role
+        self.info: KernelInfo | None = None
+        self.on_event: Callable[[Event], None] = lambda event: None
+        self.on_retract: Callable[[list[int]], None] = lambda seqs: None
+        """Called with the numbers of events that no longer hold, such as a closed gate's question."""
+        self.on_record: Callable[[Record], None] = lambda record: None
+        self.on_output: Callable[[OutputGrew], None] = lambda output: None
+        self.on_lost: Callable[[int], None] = lambda pid: None
+        """Called with the kernel's pid when it hangs up; `ending_of` then says why."""
+        self._role = role
+        self._python = python
+        self._connection_type = connection
+        self._connection: Connection | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._connection is not None and not self._connection.closed
+
+    def attach(self, *, launched: bool = False) -> bool:
+        """Connect if a kernel is running. Never starts one."""
+        if self.connected:
+            return True
+        socket = connect(self.home)
+        if socket is None:
+            return False
+        info = files.read_info(self.home)
+        if info is None or info.get("protocol") != wire.VERSION:
+            socket.close()
+            raise RepldError(
+                f"This project's kernel speaks protocol {info and info.get('protocol')}, and this repld speaks "
+                f"{wire.VERSION}. Use the repld that started it, or `restart` it, which loses its variables."
+            )
+        self.info = info
+        self._connection = self._connection_type(socket, info["pid"], self._pushed, lambda pid: self.on_lost(pid))
+        self.tell(requests.Hello(protocol=wire.VERSION, role=self._role, name=self.name, launched=launched))
+        return True
+
+    async def start(self) -> bool:
+        """Connect, starting the kernel if there is none. True if this call started it."""
+        if self.attach():
+            return False
+        launched: bool = await self._offload(lambda launcher: launcher.start(self.home, self.project, self._python))
+        if not self.attach(launched=launched):
+            info = files.read_info(self.home)
+            cause = (await self.ending_of(info["pid"]))["event"]["content"] if info else "Try again."
+            raise KernelGone(f"The kernel ended right after it started. {cause}")
+        return launched
+
+    async def stop(self) -> Ending | None:
+        """End the kernel, by force if need be. None if there was none."""
+        return cast("Ending | None", await self._offload(lambda launcher: launcher.stop(self.home)))
+
+    async def restart(self) -> Ending | None:
+        ending = await self.stop()
+        while self.connected and ending and self._attached().pid == ending["pid"]:
+            await self.idle(_NUDGE_SECONDS)
+        await self.start()
+        return ending
+
+    async def ending_of(self, pid: int) -> Ending:
+        return cast(Ending, await self._offload(lambda launcher: launcher.ending_of(self.home, pid)))
+
+    async def settle(self) -> None:
+        """Bring the journal up to date before reading it without a kernel."""
+        await self._offload(lambda launcher: launcher.settle_if_dead(self.home))
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+
+    async def idle(self, seconds: float) -> None:
+        """Receive pushes for a while, or until the kernel hangs up."""
+        await self._attached().wait(Reply(), seconds)
+
+    def tell(self, request: wire.Request[Any]) -> None:
+        """Send a request without waiting, if connected."""
+        if self._connection is not None and not self._connection.closed:
+            self._connection.tell(request)
+
+    async def request(self, request: wire.Request[T], *, wait: float = 0, patience: float = _PATIENCE) -> T:
+        """Ask the running kernel. The reply is due after `wait`, and given up on `patience` later."""
+        connection = self._attached()
+        return cast(T, await self._result(connection, connection.ask(request), wait, patience))
+
+    async def exec(self, code: str, timeout: float, task_id: str | None = None) -> TaskView:
+        if len(code) > limits.CODE_CHARS:
+            raise RepldError(
+                f"The code has {len(code):,} characters; the limit is {limits.CODE_CHARS:,}. Put it in a file."
+            )
+        return await self.run(requests.Exec(task_id=task_id or new_task_id(), deadline=0, code=code), timeout)
+
+    async def run(self, request: requests.StartTask, timeout: float) -> TaskView:
+        """Start a task, once, and wait up to `timeout` for it. This sets the request's deadline."""
+        await self.start()
+        connection = self._attached()
+        request.deadline = time.monotonic() + timeout
+        reply = connection.ask(request)
+        try:
+            return cast(TaskView, await self._result(connection, reply, timeout, _TASK_PATIENCE))
+        except KernelBusy:
+            self._abandon(reply)
+            return self._frozen_view(request.task_id, connection.pid)
+        except KernelGone as gone:
+            try:
+                return journal.finished_task(self.home, request.task_id)
+            except RepldError:
+                raise KernelGone(f"This call was not run. {gone}") from None
+        except BaseException:
+            self._abandon(reply)
+            raise
+
+    async def get_task(self, task_id: str, wait: float = 0) -> TaskView:
+        if self.attach():
+            pid = self._attached().pid
+            request = requests.GetTask(task_id=task_id, deadline=time.monotonic() + wait)
+            try:
+                return await self.request(request, wait=wait, patience=_TASK_PATIENCE)
+            except KernelBusy:
+                return self._frozen_view(task_id, pid)
+            except KernelGone:
+                return journal.finished_task(self.home, task_id)
+        await self.settle()
+        return journal.finished_task(self.home, task_id)
+
+    async def cancel(self, task_id: str) -> CancelView:
+        """Stop a task. `cancelled` is true only once its code has ended."""
+        try:
+            before = await self.request(requests.Cancel(task_id=task_id), patience=_CANCEL_SECONDS)
+        except KernelBusy:
+            return CancelView(task_id=task_id, cancelled=False, done=False, message=f"{_FROZEN} {_WAY_OUT}")
+        except (NoKernel, KernelGone):
+            before = await self.get_task(task_id)
+        if before["stopped"]:
+            message = f"It had already ended ({before['state']})."
+            return CancelView(task_id=task_id, cancelled=False, done=True, message=message)
+        deadline = time.monotonic() + _CANCEL_SECONDS
+        task = await self.get_task(task_id, _CANCEL_SECONDS)
+        while task["leftovers"] and self.connected and time.monotonic() < deadline:
+            await self.idle(_NUDGE_SECONDS)
+            task = await self.get_task(task_id)
+        cancelled = task["state"] == "cancelled" and task["stopped"]
+        return CancelView(task_id=task_id, cancelled=cancelled, done=task["done"], message=_cancel_message(task))
+
+    async def tasks(self, finished: int = 20) -> list[TaskSummary]:
+        """The latest finished tasks and every unfinished one; from the journal if no kernel runs."""
+        if self.attach():
+            return await self.request(requests.ListTasks(finished=finished))
+        await self.settle()
+        ended = (record["task"] for record in journal.newest_first(self.home) if record["type"] == "end")
+        return [task for _, task in zip(range(finished), ended, strict=False)][::-1]
+
+    def _attached(self) -> Connection:
+        if not self.attach() or self._connection is None:
+            raise NoKernel(f"No kernel is running for {self.project}. `repld start` starts one.")
+        return self._connection
+
+    async def _offload(self, call: Callable[[ModuleType], Any]) -> Any:
+        from repld_kernel.client import launcher  # late: most commands find the kernel running
+
+        return await self._connection_type.offload(lambda: call(launcher))
+
+    async def _result(self, connection: Connection, reply: Reply, wait: float, patience: float) -> Any:
+        give_up = time.monotonic() + wait + patience
+        await connection.wait(reply, wait + 2 * _NUDGE_SECONDS)
+        while reply.message is None:
+            if connection.closed:
+                raise KernelGone((await self.ending_of(connection.pid))["event"]["content"])
+            if time.monotonic() > give_up:
+                raise KernelBusy(f"{_FROZEN} {_WAY_OUT}")
+            processes.send_signal(connection.pid, signal.SIGURG)
+            await connection.wait(reply, _NUDGE_SECONDS)
+        if "error" in reply.message:
+            raise RepldError(reply.message["error"])
+        return reply.message["result"]
+
+    def _pushed(self, message: Message) -> None:
+        if "event" in message:
+            self.on_event(message["event"])
+        elif "retract" in message:
+            self.on_retract(message["retract"])
+        elif "record" in message:
+            self.on_record(message["record"])
+        elif "output" in message:
+            self.on_output(message["output"])
+
+    def _abandon(self, reply: Reply) -> None:
+        """Nobody will read this reply, so a result in it has to come as an event."""
+        reply.wake = lambda: self._abandon(reply)
+        task = (reply.message or {}).get("result")
+        if task and task["done"]:
+            self.tell(requests.Announce(task_id=task["task_id"]))
+
+    def _frozen_view(self, task_id: str, pid: int) -> TaskView:
+        """What the files say of a task while the kernel cannot."""
+        records = (record for record in journal.newest_first(self.home, task_id) if "task" in record)
+        recorded = next((record["task"] for record in records if record["task"]["task_id"] == task_id), None)
+        if recorded and recorded["done"]:
+            return journal.view_of(recorded)
+        task = recorded or TaskSummary(
+            task_id=task_id,
+            kind="cell",
+            label="",
+            state="queued",
+            done=False,
+            cell=None,
+            client=self.name,
+            started=time.time(),
+            seconds=0,
+            spill_path=None,
+            size=0,
+            result_at=None,
+            images=[],
+            error=None,
+        )
+        if recorded:
+            task["state"] = "running"
+            task["seconds"] = round(time.time() - task["started"], 3)
+        if os.path.exists(spill := self.home.spill(pid, task_id)):
+            task["spill_path"] = spill
+        return {**journal.view_of(task), "where": f"{_FROZEN} {_WAY_OUT}"}
+
+
+def _cancel_message(task: TaskView) -> str:
+    leftovers = ", ".join(task["leftovers"])
+    if not task["done"]:
+        return (
+            f"It is still running ({task['where']}): it caught the cancel, or is in a call that cannot be "
+            "interrupted. Cancel again, or use `restart`, which loses all variables."
+        )
+    if task["state"] != "cancelled":
+        return f"It was not stopped; it ended by itself ({task['state']})."
+    if not task["stopped"]:
+        return f"Part of it cannot be interrupted and still runs: {leftovers}. {_WAY_OUT}"
+    return f"Stopped. Still running from it: {leftovers}." if leftovers else "Stopped."

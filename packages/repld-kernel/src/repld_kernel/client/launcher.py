@@ -1,0 +1,204 @@
+"""Starts and stops a project's kernel. These calls block, and are safe against racing clients."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import cast
+
+import repld_kernel
+from repld_kernel import private, processes
+from repld_kernel.client.interpreter import default_python, named_python
+from repld_kernel.client.transport import connect
+from repld_kernel.errors import RepldError
+from repld_kernel.paths import Home, open_private
+from repld_kernel.protocol.requests import Stop
+from repld_kernel.protocol.views import Ending, Event
+from repld_kernel.records import files, postmortem
+from repld_kernel.records.preview import clean
+
+_ENTRY = os.path.join(os.path.dirname(repld_kernel.__file__), "boot", "entry.py")
+_OWN_PACKAGES = ("repld", "repld_kernel", "repld_gist")
+# Both are also in boot/entry.py, which runs before it can import anything of ours.
+_LOCK_FD = 3
+_TOO_OLD = 86
+
+_BOOT_SECONDS = 30.0
+_STOP_SECONDS = 3.0
+_SETTLE_SECONDS = 5.0
+
+
+def start(home: Home, project: str, python: str | None) -> bool:
+    """See that a kernel is running. True if this call started it."""
+    try:
+        lock = _lock_unless(home, lambda: _is_listening(home), _BOOT_SECONDS)
+        if lock is None:
+            return False
+        try:
+            postmortem.settle(home)
+            _boot(home, project, python, lock)
+        finally:
+            os.close(lock)
+    except OSError as error:
+        raise RepldError(f"Cannot start the kernel: {error}. Its files are in {home.folder}.") from error
+    return True
+
+
+def stop(home: Home) -> Ending | None:
+    """End the kernel and all that it started, by force if need be. None if there was no kernel."""
+    socket = connect(home)
+    if socket is None:
+        return None
+    with socket:
+        pid = processes.peer_pid(socket)
+        info = files.read_info(home)
+        keeper = info["keeper_pid"] if info and info["pid"] == pid else pid
+        family = [process for process in processes.kin(pid) if process.pid not in (keeper, os.getpid())]
+        with suppress(OSError):
+            os.close(open_private(home.stop_marker, os.O_WRONLY))
+        with suppress(OSError):
+            socket.send(Stop().encode(None))
+        if not _wait_for_hang_up(socket.fileno(), pid):
+            processes.send_signal(pid, signal.SIGKILL)
+    processes.signal_survivors(family, signal.SIGKILL)
+    return ending_of(home, pid)
+
+
+def ending_of(home: Home, pid: int) -> Ending:
+    """How the kernel `pid` ended, once its connection has closed."""
+
+    def recorded() -> Ending | None:
+        ending = cast("Ending | None", files.read_json(home.ending))
+        return ending if ending and ending["pid"] == pid else None
+
+    with suppress(RepldError, OSError):
+        lock = _lock_unless(home, lambda: recorded() is not None, _SETTLE_SECONDS)
+        if lock is not None:
+            try:
+                postmortem.settle(home)
+            finally:
+                os.close(lock)
+    content = "The connection to the kernel was lost, and no cause was recorded. Its variables may be gone."
+    unknown = Event(seq=-pid, time=time.time(), content=content, meta={"kind": "kernel_crashed"}, rank="essential")
+    return recorded() or Ending(pid=pid, crashed=True, event=unknown)
+
+
+def settle_if_dead(home: Home) -> None:
+    """Bring the journal up to date if the last kernel died unobserved."""
+    if os.path.exists(home.info) and (lock := files.try_lock(home)) is not None:
+        try:
+            postmortem.settle(home)
+        finally:
+            os.close(lock)
+
+
+def _is_listening(home: Home) -> bool:
+    socket = connect(home)
+    if socket is not None:
+        socket.close()
+    return socket is not None
+
+
+def _lock_unless(home: Home, needless: Callable[[], bool], patience: float) -> int | None:
+    deadline = time.monotonic() + patience
+    while not needless():
+        if (lock := files.try_lock(home)) is not None:
+            return lock
+        if time.monotonic() > deadline:
+            raise RepldError(
+                f"Another process holds {home.lock}, but no kernel answers. End that process, then try again."
+            )
+        time.sleep(0.003)
+    return None
+
+
+def _wait_for_hang_up(socket: int, pid: int) -> bool:
+    deadline = time.monotonic() + _STOP_SECONDS
+    while time.monotonic() < deadline:
+        if not select.select([socket], [], [], 0.05)[0]:
+            processes.send_signal(pid, signal.SIGURG)
+            continue
+        try:
+            if not os.read(socket, 65536):
+                return True
+        except ConnectionError:
+            return True
+    return False
+
+
+def _boot(home: Home, project: str, python: str | None, lock: int) -> None:
+    chosen = named_python(python)
+    python = chosen or default_python(project)
+    settings = {"project": project, "home": home.folder, "adopts_venv": chosen is None, "notice": None}
+    code, output = _spawn(python, settings, lock)
+    if code == _TOO_OLD:
+        settings["notice"] = (
+            f"{python} is Python {output}, and the kernel needs 3.11 or newer. "
+            f"It runs on {sys.executable} instead, without that environment's packages."
+        )
+        python = sys.executable
+        code, output = _spawn(python, settings, lock)
+    if not _is_listening(home) and not os.path.exists(home.info):
+        cause = output or (f"exit status {code}" if code else postmortem.describe_exit(home))
+        raise RepldError(f"The kernel did not start on {python}:\n{cause}")
+
+
+def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, str]:
+    """Run the entry script until the kernel listens or fails; either closes its output."""
+    packages = private.locate(_OWN_PACKAGES) | private.aliases()
+    arguments = [
+        python,
+        "-u",
+        _ENTRY,
+        json.dumps(settings),
+        *(f"{name}={path}" for name, path in packages.items()),
+    ]
+    reader, writer = os.pipe()
+    try:
+        try:
+            pid = os.posix_spawn(
+                python,
+                arguments,
+                os.environ,
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, writer, 1),
+                    (os.POSIX_SPAWN_DUP2, writer, 2),
+                    (os.POSIX_SPAWN_DUP2, lock, _LOCK_FD),
+                    (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                ],
+                setsigmask=(),
+            )
+        finally:
+            os.close(writer)
+        output = _read_to_end(reader)
+    finally:
+        os.close(reader)
+    if output is None:
+        for process in processes.living().values():
+            if pid in (process.pid, process.session):
+                processes.send_signal(process.pid, signal.SIGKILL)
+    code = 0
+    with suppress(ChildProcessError):  # an embedding host may reap its children itself
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    if output is None:
+        return code, f"It was not ready after {_BOOT_SECONDS:.0f} s."
+    return code, clean(output.decode(errors="replace")).strip()
+
+
+def _read_to_end(reader: int) -> bytes | None:
+    deadline = time.monotonic() + _BOOT_SECONDS
+    poller = select.poll()
+    poller.register(reader)
+    output = b""
+    while (left := deadline - time.monotonic()) > 0 and poller.poll(left * 1000):
+        chunk = os.read(reader, 65536)
+        if not chunk:
+            return output
+        output = (output + chunk)[-4000:]
+    return None

@@ -1,0 +1,29 @@
+"""Decides which folder is the project."""
+
+from __future__ import annotations
+
+import os
+
+from repld_kernel.errors import RepldError
+from repld_kernel.paths import Home
+
+_MARKERS = ("repld_init.py", "gists/", "pyproject.toml", ".git")
+
+
+def find_project(named: str | os.PathLike[str] | None = None, *, default: str | None = None) -> str:
+    """The project around `named`, else REPLD_PROJECT, else `default`, else the working directory."""
+    try:
+        start = os.path.realpath(os.path.expanduser(named or os.environ.get("REPLD_PROJECT") or default or "."))
+    except FileNotFoundError:
+        raise RepldError("The working directory no longer exists. Pass --project FOLDER.") from None
+    if not os.path.isdir(start):
+        raise RepldError(f"The project {start} is not a folder. Check --project and REPLD_PROJECT.")
+    if start == "/":
+        raise RepldError("The root folder cannot be a project. Pass --project FOLDER.")
+    user_home = os.path.realpath(os.path.expanduser("~"))
+    folder = start
+    while folder not in ("/", user_home):
+        if any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS) or os.path.exists(Home.of(folder).socket):
+            return folder
+        folder = os.path.dirname(folder)
+    return start

@@ -1,0 +1,106 @@
+"""Where a kernel keeps its files. Uses `os.path`, since `pathlib` would slow every command's start."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from repld_kernel.errors import RepldError
+
+# macOS allows 104 bytes in a socket address, Linux 108.
+_SOCKET_PATH_BYTES = 100
+
+
+def runtime_folder() -> str:
+    """The folder that holds this user's kernels. It may not exist yet."""
+    base = os.environ.get("XDG_RUNTIME_DIR", "")
+    if not os.path.isabs(base):
+        base = f"/run/user/{os.getuid()}"
+        if not os.path.isdir(base):
+            return _shared_tmp_folder()
+    return os.path.join(base, "repld")
+
+
+def _shared_tmp_folder() -> str:
+    return f"/tmp/repld-{os.getuid()}"
+
+
+def _digest(path: str) -> str:
+    from hashlib import blake2s  # late: a booting kernel is told its folder
+
+    return blake2s(os.fsencode(path), digest_size=8).hexdigest()
+
+
+def open_private(path: str, flags: int) -> int:
+    """Open or create a file that only this user can read. Usable as `open`'s opener."""
+    return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def _check_private(folder: str) -> None:
+    try:
+        found = os.lstat(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise RepldError(
+            f"The runtime folder {folder} is not a folder that you own. "
+            "Set XDG_RUNTIME_DIR to a private folder of yours."
+        )
+    if found.st_mode & 0o077:
+        os.chmod(folder, 0o700)
+
+
+class Home:
+    """The files of one project's kernel. They outlast it, so a crash can be explained."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.root = os.path.dirname(folder)
+        self.lock = f"{folder}/lock"
+        self.info = f"{folder}/kernel.json"
+        self.journal = f"{folder}/journal.jsonl"
+        self.held_events = f"{folder}/held.jsonl"
+        self.variable_names = f"{folder}/names"
+        self.unflushed_output = f"{folder}/unflushed"
+        self.rescued_output = f"{folder}/rescued"
+        self.fault = f"{folder}/fault"
+        self.exit_code = f"{folder}/exit-code"
+        self.stop_marker = f"{folder}/stopping"
+        self.ending = f"{folder}/ending.json"
+        self.socket = f"{folder}/socket"
+        if len(os.fsencode(self.socket)) > _SOCKET_PATH_BYTES:
+            self.socket = f"{_shared_tmp_folder()}/{_digest(folder)}.socket"
+        self._folders = (self.root, folder, os.path.dirname(self.socket))
+
+    @classmethod
+    def of(cls, project: str) -> Home:
+        return cls(os.path.join(runtime_folder(), _digest(project)))
+
+    @classmethod
+    def all(cls) -> list[Home]:
+        """The homes of every project that this user has run a kernel for."""
+        root = runtime_folder()
+        _check_private(root)
+        if not os.path.isdir(root):
+            return []
+        with os.scandir(root) as entries:
+            return [cls(entry.path) for entry in entries if entry.is_dir()]
+
+    def spill(self, pid: int, task_id: str) -> str:
+        return f"{self.root}/{pid}-{task_id}.out"
+
+    def check(self) -> None:
+        """Refuse folders that someone else controls."""
+        for folder in self._folders:
+            _check_private(folder)
+
+    def create(self) -> None:
+        for folder in self._folders:
+            try:
+                os.makedirs(folder, 0o700, exist_ok=True)
+            except OSError as error:
+                raise RepldError(
+                    f"Cannot create the runtime folder {folder}: {error.strerror}. "
+                    "Set XDG_RUNTIME_DIR to a folder that you can write to."
+                ) from error
+            _check_private(folder)

@@ -1,0 +1,55 @@
+"""Gets PNG or JPEG bytes out of a value, using only libraries that the user has already imported."""
+
+from __future__ import annotations
+
+import binascii
+import io
+import sys
+from typing import Any, NamedTuple
+
+_SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
+
+
+class Picture(NamedTuple):
+    data: bytes
+    extension: str
+
+
+def picture_of(value: Any) -> Picture | None:
+    if figure := _figure_of(value):
+        return _draw(figure)
+    for method in ("_repr_png_", "_repr_jpeg_"):
+        # Looked up on the class, since mocks and proxies claim to have every attribute.
+        if hasattr(type(value), method) and (data := getattr(value, method)()):
+            return _recognise(data[0] if isinstance(data, tuple) else data, method)
+    image = sys.modules.get("PIL.Image")
+    if image and isinstance(value, image.Image):  # a mode that PNG cannot hold
+        return picture_of(value.convert("RGBA"))
+    return None
+
+
+def _recognise(data: bytes | str, method: str) -> Picture:
+    content = binascii.a2b_base64(data) if isinstance(data, str) else bytes(data)
+    for signature, extension in _SIGNATURES.items():
+        if content.startswith(signature):
+            return Picture(content, extension)
+    raise ValueError(f"{method} returned neither a PNG nor a JPEG")
+
+
+def _figure_of(value: Any) -> Any:
+    """The matplotlib figure that `value` is, or whose axes it is, as `DataFrame.plot()` returns."""
+    figures, axes = sys.modules.get("matplotlib.figure"), sys.modules.get("matplotlib.axes")
+    if figures is None or axes is None:
+        return None
+    if isinstance(value, axes.Axes):
+        value = value.figure.figure
+    return value if isinstance(value, figures.Figure) else None
+
+
+def _draw(figure: Any) -> Picture:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", bbox_inches="tight")
+    # Once shown it leaves pyplot, or the next plot would draw over it and `show` would repeat it.
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close(figure)
+    return Picture(buffer.getvalue(), "png")

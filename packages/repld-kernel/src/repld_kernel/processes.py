@@ -1,0 +1,91 @@
+"""Facts about other processes. The only place that tells Linux from macOS."""
+
+from __future__ import annotations
+
+import os
+import socket
+import struct
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    session: int
+    name: str
+
+
+if sys.platform == "linux":
+
+    def peer_pid(connection: socket.socket) -> int:
+        """The process at the other end of a Unix socket."""
+        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+        return int(struct.unpack("3i", credentials)[0])
+
+    def living() -> dict[int, Process]:
+        """Every process that has not exited, by pid."""
+        table = {}
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", errors="replace") as file:
+                name, _, rest = file.read().partition("(")[2].rpartition(")")
+                state, parent, _, session, *_ = rest.split()
+                if state != "Z":
+                    table[pid] = Process(pid, int(parent), int(session), name)
+        return table
+
+else:
+    _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
+
+    def peer_pid(connection: socket.socket) -> int:
+        """The process at the other end of a Unix socket."""
+        return connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+
+    def living() -> dict[int, Process]:
+        """Every process that has not exited, by pid."""
+        import subprocess
+
+        table = {}
+        for line in subprocess.check_output(["ps", "-axo", "pid=,ppid=,stat=,comm="], text=True).splitlines():
+            pid, parent, state, name = line.split(None, 3)
+            with suppress(OSError):
+                if not state.startswith("Z"):
+                    table[int(pid)] = Process(int(pid), int(parent), os.getsid(int(pid)), name)
+        return table
+
+
+def family(roots: Iterable[int]) -> list[Process]:
+    """The living `roots`, their descendants, and the members of any session that one of them leads."""
+    table = living()
+    found = {pid: table[pid] for pid in roots if pid in table}
+    while more := {
+        pid: process
+        for pid, process in table.items()
+        if pid not in found and (process.parent in found or process.session in found)
+    }:
+        found |= more
+    return list(found.values())
+
+
+def kin(kernel: int) -> list[Process]:
+    """A kernel, its keeper, and all that it has started, even what has since been orphaned."""
+    table = living()
+    if kernel not in table:
+        return []
+    return family(pid for pid, process in table.items() if process.session == table[kernel].session)
+
+
+def send_signal(pid: int, signum: int) -> None:
+    """Signal a process, unless it has gone or is not ours."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, signum)
+
+
+def signal_survivors(listed: list[Process], signum: int) -> None:
+    """Signal those of `listed` that still run. A pid that has passed to a stranger is in another session."""
+    table = living()
+    for process in listed:
+        if process.pid in table and table[process.pid].session == process.session:
+            send_signal(process.pid, signum)

@@ -1,0 +1,79 @@
+"""The core operations. A deadline is a `time.monotonic()` value, which holds across processes."""
+
+from repld_kernel.protocol.views import GateView, Status, TaskSummary, TaskView, Variables
+from repld_kernel.protocol.wire import Request
+
+
+class Hello(Request[None]):
+    """Opens every connection. An agent then gets the events that were held for one."""
+
+    protocol: int
+    role: str
+    name: str
+    launched: bool = False
+    """This client started the kernel, so it is shown what happened at boot."""
+
+
+class StartTask(Request[TaskView]):
+    """Replies when the task ends, or at the deadline; then its completion becomes an event."""
+
+    task_id: str
+    deadline: float
+
+
+class Exec(StartTask):
+    code: str
+
+
+class GetTask(Request[TaskView]):
+    task_id: str
+    deadline: float = 0.0
+
+
+class Cancel(Request[TaskView]):
+    """Starts stopping a task, and replies at once."""
+
+    task_id: str
+
+
+class Announce(Request[None]):
+    """Asks for a completion event, since the reply that held the result came too late."""
+
+    task_id: str
+
+
+class ListTasks(Request[list[TaskSummary]]):
+    """Every unfinished task and ticker, after the latest finished tasks."""
+
+    finished: int = 20
+
+
+class Seen(Request[None]):
+    """An agent has been shown these events, so they need not pass to its successor."""
+
+    seqs: list[int]
+
+
+class Follow(Request[int]):
+    """Subscribes to journal records and to output. Replies with the latest record's number."""
+
+
+class GetStatus(Request[Status]):
+    pass
+
+
+class ListVariables(Request[Variables]):
+    limit: int = 200
+
+
+class ListGates(Request[list[GateView]]):
+    pass
+
+
+class AnswerGate(Request[GateView]):
+    gate_id: str
+    answer: str
+
+
+class Stop(Request[None]):
+    pass

@@ -1,0 +1,133 @@
+"""The shapes of replies, pushes and journal records."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Role = Literal["agent", "pane", "command", "dashboard"]
+TaskKind = Literal["cell", "init", "tool", "defer", "every"]
+TaskState = Literal["queued", "running", "done", "failed", "cancelled", "lost"]
+# essential: never coalesced. normal: counted in a flood. notice: shown in the next reply, not pushed.
+Rank = Literal["essential", "normal", "notice"]
+
+# `get_task` takes this id for output that belongs to no task.
+AMBIENT = "ambient"
+
+
+class KernelInfo(TypedDict):
+    protocol: int
+    pid: int
+    keeper_pid: int
+    project: str
+    python: str
+    python_version: str
+    started: float
+
+
+class TaskSummary(TypedDict):
+    task_id: str
+    kind: TaskKind
+    label: str
+    state: TaskState
+    done: bool
+    cell: int | None
+    client: str
+    started: float
+    seconds: float
+    spill_path: str | None
+    size: int
+    """Bytes in the spill file."""
+    result_at: int | None
+    """Where in that file the value or the traceback starts."""
+    images: list[str]
+    error: str | None
+
+
+class TaskView(TaskSummary):
+    text: str
+    truncated: bool
+    where: str | None
+    """What an unfinished task is doing."""
+    leftovers: list[str]
+    """What a cancelled task started that still runs."""
+    stopped: bool
+    """It has ended, and if it was cancelled, so has the work that it gave to thread pools."""
+
+
+class CancelView(TypedDict):
+    task_id: str
+    cancelled: bool
+    done: bool
+    message: str
+
+
+class Event(TypedDict):
+    seq: int
+    time: float
+    content: str
+    meta: dict[str, str]
+    rank: Rank
+
+
+class Record(TypedDict):
+    """A line of the journal. `start` and `end` have a task, `start` also its code, `event` an event."""
+
+    seq: int
+    time: float
+    pid: int
+    type: Literal["boot", "start", "end", "event", "gate", "exit"]
+    task: NotRequired[TaskSummary]
+    code: NotRequired[str]
+    carried: NotRequired[bool]
+    """A repeat of an older `start`, written when the journal rotates."""
+    event: NotRequired[Event]
+    gate: NotRequired["GateView"]
+    text: NotRequired[str]
+
+
+class OutputGrew(TypedDict):
+    """Tells a follower to read on. An ambient file that has rotated starts again from 0."""
+
+    task_id: str
+    spill_path: str
+    size: int
+
+
+class GateView(TypedDict):
+    gate_id: str
+    kind: Literal["ask", "confirm", "choose"]
+    prompt: str
+    options: list[str]
+    default: Any
+    expires: float | None
+    task_id: str | None
+    command: str
+    state: Literal["open", "answered", "expired", "withdrawn"]
+    answer: Any
+    surface: str | None
+
+
+class Status(KernelInfo):
+    cells: int
+    running: list[TaskSummary]
+    clients: list[str]
+    gates: list[GateView]
+    ambient_path: str
+    threads: int
+
+
+class Variable(TypedDict):
+    name: str
+    type: str
+    size: str
+
+
+class Variables(TypedDict):
+    variables: list[Variable]
+    total: int
+
+
+class Ending(TypedDict):
+    """How a kernel ended."""
+
+    pid: int
+    crashed: bool
+    event: Event

@@ -1,0 +1,1 @@
+"""What a kernel leaves on disk. Clients read it with or without a live kernel."""

@@ -1,0 +1,55 @@
+"""The small files in a kernel's home."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+from collections.abc import Mapping
+from typing import Any, cast
+
+from repld_kernel.paths import Home, open_private
+from repld_kernel.protocol.views import KernelInfo
+
+# The unflushed-output file starts with its task's id, padded with NULs to this length.
+UNFLUSHED_HEADER_BYTES = 64
+
+
+def read_bytes(path: str) -> bytes:
+    """The file's content, or nothing if it is missing."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
+
+
+def read_json(path: str) -> Any:
+    """The file's value, or None if it is missing or torn."""
+    try:
+        return json.loads(read_bytes(path))
+    except ValueError:
+        return None
+
+
+def write_json(path: str, value: Mapping[str, Any]) -> None:
+    with open(path + ".new", "w", opener=open_private) as file:
+        json.dump(value, file)
+    os.replace(path + ".new", path)
+
+
+def read_info(home: Home) -> KernelInfo | None:
+    """What the latest kernel said of itself. It may have died since."""
+    return cast("KernelInfo | None", read_json(home.info))
+
+
+def try_lock(home: Home) -> int | None:
+    """A descriptor that holds the project's lock, or None if a kernel or a launcher has it."""
+    home.create()
+    file = open_private(home.lock, os.O_RDWR)
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(file)
+        return None
+    return file

@@ -1,0 +1,110 @@
+"""A project's numbered history: JSON lines in two segments, the older dropped as the newer fills."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, cast
+
+from repld_kernel import limits
+from repld_kernel.errors import RepldError
+from repld_kernel.paths import Home, open_private
+from repld_kernel.protocol import wire
+from repld_kernel.protocol.views import Event, Rank, Record, TaskSummary, TaskView
+from repld_kernel.records.preview import preview
+
+_BLOCK_BYTES = 64 * 1024
+
+
+class Journal:
+    """The writer. Only the holder of the project's lock has one."""
+
+    def __init__(self, home: Home, pid: int) -> None:
+        self._home = home
+        self._pid = pid
+        self._file = -1
+        self._size = 0
+        self.seq = next((record["seq"] for record in newest_first(home)), 0)
+        self.on_record: Callable[[Record], None] = lambda record: None
+        self.on_rotate: Callable[[], None] = lambda: None
+        self.reopen()
+
+    def reopen(self) -> None:
+        file = open_private(self._home.journal, os.O_WRONLY | os.O_APPEND)
+        self.close()
+        self._file = file
+        self._size = os.fstat(file).st_size
+        self._torn = self._size > 0
+
+    def close(self) -> None:
+        if self._file >= 0:
+            os.close(self._file)
+            self._file = -1
+
+    def append(self, type: str, **fields: Any) -> Record:
+        self.seq += 1
+        record = cast(Record, {"seq": self.seq, "time": time.time(), "pid": self._pid, "type": type, **fields})
+        line = b"\n" * self._torn + wire.encode(record)
+        self._torn = True
+        # A full disk costs history, but must not cost the task or the event being recorded.
+        with suppress(OSError):
+            written = os.write(self._file, line)
+            self._size += written
+            self._torn = written < len(line)
+        self.on_record(record)
+        return record
+
+    def append_event(self, content: str, meta: dict[str, str], rank: Rank) -> Event:
+        event = Event(seq=self.seq + 1, time=time.time(), content=content, meta=meta, rank=rank)
+        self.append("event", event=event)
+        return event
+
+    def rotate_if_full(self) -> None:
+        if self._size > limits.JOURNAL_SEGMENT_BYTES:
+            with suppress(OSError):
+                os.replace(self._home.journal, _older_segment(self._home))
+                self.reopen()
+                self.on_rotate()
+
+
+def _older_segment(home: Home) -> str:
+    return home.journal + ".1"
+
+
+def _lines_backwards(path: str) -> Iterator[bytes]:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        position = file.seek(0, os.SEEK_END)
+        partial = b""
+        while position:
+            length = min(position, max(_BLOCK_BYTES, len(partial)))
+            position = file.seek(position - length)
+            partial, *lines = (file.read(length) + partial).split(b"\n")
+            yield from reversed(lines)
+        yield partial
+
+
+def newest_first(home: Home, containing: str = "") -> Iterator[Record]:
+    """The records whose line contains the given ASCII text. A line torn by a crash is skipped."""
+    home.check()
+    wanted = containing.encode(errors="replace")
+    for path in (home.journal, _older_segment(home)):
+        for line in _lines_backwards(path):
+            if line and wanted in line:
+                with suppress(RepldError):
+                    yield cast(Record, wire.decode(line))
+
+
+def view_of(task: TaskSummary) -> TaskView:
+    """A recorded task with a preview of its output."""
+    text, truncated = preview(task["spill_path"], error=task["error"])
+    return {**task, "text": text, "truncated": truncated, "where": None, "leftovers": [], "stopped": task["done"]}
+
+
+def finished_task(home: Home, task_id: str) -> TaskView:
+    """A task that has ended, in this kernel or an earlier one."""
+    for record in newest_first(home, f'"task_id":"{task_id}"'):
+        if record["type"] == "end" and record["task"]["task_id"] == task_id:
+            return view_of(record["task"])
+    raise RepldError(f"There is no task {task_id[:80]!r}. `repld tasks` and repld://tasks list the known ones.")

@@ -1,0 +1,128 @@
+"""Closes the books of a kernel that has ended: saves its last output and says what was lost."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from contextlib import closing, suppress
+
+from repld_kernel import limits
+from repld_kernel.paths import Home, open_private
+from repld_kernel.protocol.views import AMBIENT, Ending, TaskSummary
+from repld_kernel.records import files
+from repld_kernel.records.journal import Journal, newest_first
+from repld_kernel.records.mailbox import HeldEvents
+from repld_kernel.records.preview import clean, one_line, shorten
+
+_LISTED = 60
+
+
+def settle(home: Home) -> None:
+    """Account for the last kernel, if nobody has yet. The caller holds the project's lock."""
+    info = files.read_info(home)
+    if info is not None:
+        _record_ending(home, info["pid"])
+    for leftover in (
+        home.info,
+        home.socket,
+        home.stop_marker,
+        home.exit_code,
+        home.fault,
+        home.rescued_output,
+        home.unflushed_output,
+        home.variable_names,
+    ):
+        with suppress(FileNotFoundError):
+            os.unlink(leftover)
+
+
+def _record_ending(home: Home, pid: int) -> None:
+    crashed = not os.path.exists(home.stop_marker)
+    cause = f"The kernel died ({describe_exit(home)})" if crashed else "The kernel was stopped"
+    unflushed = files.read_bytes(home.unflushed_output)
+    if writer := unflushed[: files.UNFLUSHED_HEADER_BYTES].rstrip(b"\0").decode():
+        _append(home.spill(pid, writer), unflushed[files.UNFLUSHED_HEADER_BYTES :].rstrip(b"\0"))
+    raw = files.read_bytes(home.rescued_output)[-limits.SPILL_TAIL_BYTES :]
+    last_words = raw + _faulting_stack(home) if crashed else raw
+    lost = _unfinished(home, pid)
+    with closing(Journal(home, pid)) as journal:
+        _append(home.spill(pid, AMBIENT), last_words)
+        for task in lost:
+            journal.append("end", task=_mark_lost(task, home.spill(pid, task["task_id"]), last_words, cause))
+        journal.append("exit", text=cause)
+        content = _report(cause, lost, files.read_bytes(home.variable_names).decode(errors="replace").split())
+        if crashed and last_words:
+            content += "\n" + shorten(clean(last_words.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`")
+        held = HeldEvents(home)
+        held.discard([event["seq"] for event in held.peek() if "gate_id" in event["meta"]])
+        if crashed:
+            event = journal.append_event(content, {"kind": "kernel_crashed"}, "essential")
+            held.add(event)
+        else:
+            event = journal.append_event(content, {"kind": "kernel_stopped"}, "notice")
+    with suppress(OSError):
+        files.write_json(home.ending, Ending(pid=pid, crashed=crashed, event=event))
+
+
+def describe_exit(home: Home) -> str:
+    try:
+        code = int(files.read_bytes(home.exit_code))
+        return f"exit status {code}" if code >= 0 else f"killed by {signal.Signals(-code).name}"
+    except ValueError:
+        return "no exit status was recorded"
+
+
+def _faulting_stack(home: Home) -> bytes:
+    """The fault handler's report, without repld's frames."""
+    lines = files.read_bytes(home.fault).splitlines(keepends=True)
+    return b"".join(line for line in lines if b"/repld_kernel/" not in line and not line.startswith(b"Extension"))
+
+
+def _append(path: str, data: bytes) -> None:
+    if data:
+        with suppress(OSError), open(path, "ab", opener=open_private) as file:
+            file.write(data)
+
+
+def _unfinished(home: Home, pid: int) -> list[TaskSummary]:
+    accounted: set[str] = set()
+    lost = []
+    for record in newest_first(home):
+        if record["pid"] != pid or record["type"] == "boot":
+            break
+        if "task" in record and record["task"]["task_id"] not in accounted:
+            accounted.add(record["task"]["task_id"])
+            if record["type"] == "start":
+                lost.append(record["task"])
+    return lost[::-1]
+
+
+def _mark_lost(task: TaskSummary, spill: str, last_words: bytes, cause: str) -> TaskSummary:
+    error = f"{cause} before this task finished. Variables are gone; nothing was re-run."
+    _append(spill, (last_words if task["kind"] in ("cell", "init", "tool") else b"") + f"\n{error}\n".encode())
+    size = os.path.getsize(spill) if os.path.exists(spill) else 0
+    return {
+        **task,
+        "state": "lost",
+        "done": True,
+        "seconds": round(time.time() - task["started"], 3),
+        "spill_path": spill if size else None,
+        "size": size,
+        "result_at": max(size - len(error) - 1, 0),
+        "error": error,
+    }
+
+
+def _report(cause: str, lost: list[TaskSummary], names: list[str]) -> str:
+    lines = [f"{cause}. The next call starts a fresh one; nothing is re-run."]
+    named = [(task["kind"] == "every", f"{task['task_id']} ({one_line(task['label'], 40)})") for task in lost]
+    for title, items in (
+        ("tasks", [name for is_ticker, name in named if not is_ticker]),
+        ("tickers", [name for is_ticker, name in named if is_ticker]),
+        ("variables", names),
+    ):
+        if items:
+            more = ", and more" if len(items) > _LISTED else ""
+            lines.append(f"Lost {title}: {', '.join(items[:_LISTED])}{more}")
+    return "\n".join(lines)
