@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+from typing import TypeVar
+
+from repld_kernel.runtime.kernel import Kernel
+from repld_kernel.runtime.task import current_task
+
+T = TypeVar("T")
+
+
+def no_display(value: T) -> T:
+    """Return `value` itself. As a cell's result it is bound to `_` and `_N`, but not shown."""
+    if (task := current_task.get()) and not task.done:
+        task.undisplayed = value
+    return value
+
+
+def display(*values: object) -> None:
+    """Show each value now: as a picture if it has one, else as its repr."""
+    for value in values:
+        if Kernel.active is None:
+            print(repr(value))
+        else:
+            Kernel.active.display.show(value)

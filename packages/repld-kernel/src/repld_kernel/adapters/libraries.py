@@ -1,0 +1,81 @@
+"""Adjusts a few libraries for a kernel with no screen, at the moment that the user imports them."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
+from typing import Any
+
+from repld_kernel.runtime.kernel import Kernel
+
+
+class _AfterImport:
+    """A finder that finds nothing itself, but has a hook run once a module has loaded."""
+
+    def __init__(self, hooks: dict[str, Callable[[Any], None]]) -> None:
+        self._hooks = hooks
+        self._searching: set[tuple[int, str]] = set()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self._hooks or (search := (threading.get_ident(), name)) in self._searching:
+            return None
+        self._searching.add(search)
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self._searching.discard(search)
+        if spec is not None and spec.loader is not None:
+            spec.loader = _HookedLoader(spec.loader, self._hooks[name])  # type: ignore[assignment]
+        return spec
+
+
+class _HookedLoader:
+    def __init__(self, loader: Any, hook: Callable[[Any], None]) -> None:
+        self._loader = loader
+        self._hook = hook
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._hook(module)
+
+
+@contextmanager
+def installed(kernel: Kernel) -> Iterator[None]:
+    os.environ.setdefault("MPLBACKEND", "agg")
+    finder = _AfterImport(
+        {
+            "matplotlib.pyplot": functools.partial(_show_plots_as_pictures, kernel),
+            "pandas": _widen_tables,
+        }
+    )
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+
+
+def _show_plots_as_pictures(kernel: Kernel, pyplot: Any) -> None:
+    @functools.wraps(pyplot.show)
+    def show(*args: object, **kwargs: object) -> None:
+        for number in pyplot.get_fignums():
+            kernel.display.show(pyplot.figure(number))
+
+    pyplot.show = show
+    pyplot.Figure.show = lambda figure, warn=True: kernel.display.show(figure)
+
+
+def _widen_tables(pandas: Any) -> None:
+    """With no terminal to measure, pandas would hide all but a few columns."""
+    if hasattr(pandas, "set_option"):
+        pandas.set_option("display.max_columns", 40, "display.width", 200)

@@ -1,0 +1,96 @@
+"""The kernel's parent: a tiny process for the jobs that the kernel cannot do for itself.
+
+It records how the kernel ended and ends the kernel's leftover children. And when a C call fills the
+output pipe while holding the GIL, so that the kernel cannot read it, the keeper moves the bytes to a file.
+"""
+
+import mmap
+import os
+import select
+import time
+
+from repld_kernel import limits
+from repld_kernel.paths import Home, open_private
+from repld_kernel.runtime.rawpipe import DRAINS, KEEPER_READS, RESCUED, RawPipe
+
+_STALL_SECONDS = 0.05
+
+
+class Inherited:
+    """What the kernel gets from its keeper."""
+
+    def __init__(self, lock: int, pipe: RawPipe) -> None:
+        self.lock = lock
+        self.pipe = pipe
+
+
+def fork_kernel(settings: str, lock: int) -> Inherited:
+    """Detach from the launcher and split in two. Only the kernel returns."""
+    os.closerange(lock + 1, 4096)
+    os.set_inheritable(lock, False)
+    os.setsid()
+    if os.fork():
+        os._exit(0)
+    pipe = RawPipe(*os.pipe(), mmap.mmap(-1, 3))
+    os.set_blocking(pipe.reader, False)
+    kernel = os.fork()
+    if not kernel:
+        os.setpgid(0, 0)
+        return Inherited(lock, pipe)
+    try:
+        _keep(kernel, settings, pipe)
+    finally:
+        os._exit(0)
+
+
+def _keep(kernel: int, settings: str, pipe: RawPipe) -> None:
+    import signal  # late: only after the fork, so the kernel does not wait for it
+
+    os.chdir("/")
+    os.dup2(0, 1)
+    os.dup2(0, 2)
+    child_changed, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(wakeup)
+    while not (ended := os.waitpid(kernel, os.WNOHANG))[0]:
+        if child_changed in select.select([child_changed, pipe.reader], [], [])[0]:
+            os.read(child_changed, 512)
+            continue
+        drains = pipe.flags[DRAINS]
+        select.select([child_changed], [], [], _STALL_SECONDS)
+        if pipe.flags[DRAINS] == drains and not select.select([], [pipe.writer], [], 0)[1]:
+            _rescue(pipe, _home(settings))
+    try:
+        with open(_home(settings).exit_code, "w", opener=open_private) as file:
+            file.write(str(os.waitstatus_to_exitcode(ended[1])))
+        _rescue(pipe, _home(settings))
+    finally:
+        os.killpg(kernel, signal.SIGKILL)
+
+
+def _home(settings: str) -> Home:
+    import json  # late: an idle keeper stays small
+
+    return Home(json.loads(settings)["home"])
+
+
+def _rescue(pipe: RawPipe, home: Home) -> None:
+    """Move the pipe's content to a file, until the pipe is quiet or the kernel is back."""
+    drains = pipe.flags[DRAINS]
+    give_up = time.monotonic() + 0.5
+    pipe.flags[KEEPER_READS] = pipe.flags[RESCUED] = 1
+    try:
+        while (
+            pipe.flags[DRAINS] == drains
+            and time.monotonic() < give_up
+            and select.select([pipe.reader], [], [], 0.005)[0]
+        ):
+            data = os.read(pipe.reader, 1 << 20)
+            with open(home.rescued_output, "ab", opener=open_private) as file:
+                if file.tell() < limits.SPILL_HEAD_BYTES:
+                    file.write(data)
+    except OSError:
+        pass  # with a full disk the bytes are lost, but the writer is free again
+    finally:
+        pipe.flags[KEEPER_READS] = 0

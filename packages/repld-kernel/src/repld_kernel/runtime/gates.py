@@ -1,0 +1,234 @@
+"""Questions that only a human may answer."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Coroutine, Generator, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, TypeVar
+
+from repld_kernel import limits, processes
+from repld_kernel.answers import parse_answer, valid_answers
+from repld_kernel.errors import RepldError
+from repld_kernel.protocol.views import GateView
+from repld_kernel.runtime.control import Timer
+from repld_kernel.runtime.server import Peer
+from repld_kernel.runtime.task import Task, current_task
+
+if TYPE_CHECKING:
+    from repld_kernel.runtime.kernel import Kernel
+
+T = TypeVar("T")
+GateKind = Literal["ask", "confirm", "choose"]
+GateState = Literal["open", "answered", "expired", "withdrawn"]
+
+_REMEMBERED_GATES = 200
+
+
+class GateSurface(Protocol):
+    """What `tab=` needs: somewhere besides the terminal that can show a gate."""
+
+    def offer_gate(self, gate: Gate) -> bool:
+        """Start showing `gate` and return True, or return False if it cannot. Called with the lock held."""
+
+
+@dataclass(eq=False)
+class Gate:
+    id: str
+    kind: GateKind
+    prompt: str
+    options: list[str]
+    default: Any
+    expires: float | None
+    task: Task | None
+    command: str
+    state: GateState = "open"
+    answer: Any = None
+    surface: str | None = None
+    future: Future[Any] = field(default_factory=Future)
+    """Done once the gate has closed, however it closed."""
+    timer: Timer | None = None
+    on_pill: bool = False
+    command_sent: bool = False
+
+    def view(self) -> GateView:
+        return GateView(
+            gate_id=self.id,
+            kind=self.kind,
+            prompt=self.prompt,
+            options=self.options,
+            default=self.default,
+            expires=self.expires,
+            task_id=self.task.id if self.task else None,
+            command=self.command,
+            state=self.state,
+            answer=self.answer,
+            surface=self.surface,
+        )
+
+
+class Question(Coroutine[Any, Any, T], Generic[T]):
+    """The coroutine of a gate. Used as though it were the answer, it raises, so no branch is taken by mistake."""
+
+    def __init__(self, kind: str, coroutine: Coroutine[Any, Any, T]) -> None:
+        self._kind = kind
+        self._coroutine = coroutine
+
+    def __await__(self) -> Generator[Any, None, T]:
+        return self._coroutine.__await__()
+
+    def send(self, value: Any, /) -> Any:
+        return self._coroutine.send(value)
+
+    def throw(self, *exception: Any) -> Any:
+        return self._coroutine.throw(*exception)
+
+    def close(self) -> None:
+        self._coroutine.close()
+
+    def _refuse(self, *_: object) -> NoReturn:
+        self._coroutine.close()
+        raise TypeError(f"{self._kind}() has asked nobody yet. Write `await {self._kind}(...)`.")
+
+    def __eq__(self, other: object) -> bool:
+        return self is other if isinstance(other, Question) else self._refuse()
+
+    def __repr__(self) -> str:
+        return f"<{self._kind}() that has asked nobody yet; it needs `await`>"
+
+    __hash__ = object.__hash__
+    __bool__ = __str__ = __format__ = __contains__ = _refuse
+
+
+class Gates:
+    def __init__(self, kernel: Kernel) -> None:
+        self.pending: dict[str, Gate] = {}
+        self._kernel = kernel
+        self._closed: dict[str, Gate] = {}
+        kernel.server.on_leave.append(self._on_leave)
+
+    def question(
+        self,
+        kind: GateKind,
+        prompt: str,
+        options: Sequence[str],
+        tab: GateSurface | None,
+        default: Any,
+        timeout: float | None,
+    ) -> Question[Any]:
+        async def wait() -> Any:
+            gate = self.open(kind, prompt, options, tab, default, timeout)
+            try:
+                return await asyncio.wrap_future(gate.future)
+            finally:
+                with self._kernel.lock:
+                    self._close(gate, "withdrawn")
+
+        return Question(kind, wait())
+
+    def ask_blocking(self, prompt: str) -> str:
+        return str(self._kernel.runner.wait_for(self.open("ask", prompt, (), None, None, None).future))
+
+    def open(
+        self,
+        kind: GateKind,
+        prompt: str,
+        options: Sequence[str],
+        tab: GateSurface | None,
+        default: Any,
+        timeout: float | None,
+    ) -> Gate:
+        if len(prompt) + sum(map(len, options)) > limits.NOTIFY_CHARS:
+            raise ValueError(f"The question is over the limit of {limits.NOTIFY_CHARS:,} characters.")
+        gate_id = "g" + os.urandom(3).hex()
+        expires = None if timeout is None else time.time() + timeout
+        task = current_task.get()
+        gate = Gate(gate_id, kind, prompt, list(options), default, expires, task, f"repld gate answer {gate_id}")
+        with self._kernel.lock:
+            gate.on_pill = tab is not None and kind != "ask" and tab.offer_gate(gate)
+            self.pending[gate.id] = gate
+            self._kernel.journal.append("gate", gate=gate.view())
+            if timeout is not None:
+                gate.timer = self._kernel.control.call_later(timeout, lambda: self._close(gate, "expired"))
+            gate.future.add_done_callback(self._withdrawal(gate))
+            self.announce(gate)
+        return gate
+
+    def announce(self, gate: Gate) -> None:
+        """Tell the agent, with the command if no pane or pill shows the gate. Call it again when a pill goes."""
+        if gate.state != "open" or gate.command_sent:
+            return
+        if gate.on_pill:
+            how = "They can answer on the pinned browser tab."
+        elif any(peer.role == "pane" for peer in self._kernel.server.peers):
+            how = "They can answer in their repld pane."
+        else:
+            gate.command_sent = True
+            how = (
+                "No pane is open, so pass this on to your human; do not run it yourself. In any terminal:\n"
+                f"  {gate.command} {'yes' if gate.kind == 'confirm' else 'ANSWER'}\n"
+                f"They answer {valid_answers(gate.kind, gate.options)}."
+            )
+        meta = {"kind": "awaiting_human", "gate_id": gate.id} | ({"task_id": gate.task.id} if gate.task else {})
+        prompt = gate.prompt if len(gate.prompt) <= limits.PUSH_CHARS else gate.prompt[: limits.PUSH_CHARS] + "…"
+        self._kernel.events.emit(f"Waiting for your human: {prompt}\n{how}", meta, rank="essential")
+
+    def answer_from(self, peer: Peer, gate_id: str, text: str) -> Gate:
+        if peer.role not in ("pane", "command"):
+            raise RepldError("Only a human answers a gate: in the pane, on a pinned tab or with `repld gate answer`.")
+        if any(process.pid == peer.pid for process in processes.kin(os.getpid())):
+            raise RepldError("A gate cannot be answered by the kernel or by a process that it started.")
+        return self.answer(gate_id, text, "pane" if peer.role == "pane" else "command")
+
+    def answer(self, gate_id: str, text: str, surface: str) -> Gate:
+        """The first valid answer wins. Needs the lock."""
+        gate = self.pending.get(gate_id)
+        if gate is None:
+            closed = self._closed.get(gate_id)
+            if closed is None:
+                raise RepldError(f"There is no gate {gate_id[:40]!r}. `repld gate` lists the open ones.")
+            by = f" ({closed.surface})" if closed.surface else ""
+            raise RepldError(f"Gate {gate_id} is closed: it was {closed.state}{by}.")
+        gate.answer, gate.surface = parse_answer(gate.kind, gate.options, text), surface
+        self._close(gate, "answered")
+        return gate
+
+    def blocking(self, task: Task) -> Gate | None:
+        return next((gate for gate in self.pending.values() if gate.task is task), None)
+
+    def _withdrawal(self, gate: Gate) -> Callable[[object], None]:
+        def withdraw(_: object) -> None:
+            with self._kernel.lock:
+                self._close(gate, "withdrawn")
+
+        return withdraw
+
+    def _close(self, gate: Gate, state: GateState) -> None:
+        if gate.state != "open":
+            return
+        gate.state = state
+        self._kernel.control.cancel(gate.timer)
+        self._closed[gate.id] = self.pending.pop(gate.id)
+        if len(self._closed) > _REMEMBERED_GATES:
+            del self._closed[next(iter(self._closed))]
+        self._kernel.journal.append("gate", gate=gate.view())
+        self._kernel.events.retract(lambda event: event["meta"].get("gate_id") == gate.id)
+        with suppress(InvalidStateError):  # its waiter was cancelled at this very moment
+            if state == "answered":
+                gate.future.set_result(gate.answer)
+            elif state == "withdrawn":
+                gate.future.cancel()
+            elif gate.default is not None:
+                gate.future.set_result(gate.default)
+            else:
+                gate.future.set_exception(TimeoutError(f"Nobody answered in time: {gate.prompt[:200]}"))
+
+    def _on_leave(self, peer: Peer) -> None:
+        if peer.role == "pane" and not any(each.role == "pane" for each in self._kernel.server.peers):
+            for gate in self.pending.values():
+                if not gate.on_pill:
+                    self.announce(gate)

@@ -1,0 +1,28 @@
+"""One line of advice for the mistakes that this kernel invites."""
+
+from __future__ import annotations
+
+import sys
+
+
+def hint_for(error: BaseException, headline: str, *, displaced: bool) -> str | None:
+    """`displaced` says that the code ran off the main thread because another cell held it."""
+    if isinstance(error, SyntaxError):
+        line = (error.text or "").lstrip()
+        if line.startswith(("!pip", "%pip", "pip install", "!uv")):
+            return "Install packages from a shell, as in `uv add NAME`; they can then be imported with no restart."
+        if line.startswith("!"):
+            return "This is plain Python with no `!`: use subprocess.run(command, shell=True)."
+        if line.startswith("%"):
+            return "This is plain Python with no `%` magics: use time.perf_counter(), timeit or os.chdir()."
+    if "no running event loop" in headline or "no current event loop" in headline:
+        return "This code ran outside the loop. Use defer(coro), or add `await asyncio.sleep(0)` to the cell."
+    if "cannot be called from a running event loop" in headline:
+        return "This cell runs on the loop, so use `await` in place of asyncio.run()."
+    if type(error).__name__ == "SynchronousOnlyOperation":
+        return "This cell runs on the loop. Put the ORM call in a cell that has no `await`."
+    if displaced and ("same thread" in headline or "main thread" in headline):
+        return "Another cell held the main thread, so this one ran on another. Wait for that cell or cancel it."
+    if isinstance(error, ModuleNotFoundError) and not hasattr(error, "__notes__"):
+        return f"The kernel runs {sys.executable}. Install the package there; no restart is needed."
+    return None

@@ -1,0 +1,211 @@
+"""Merges Python's streams, descriptors 1 and 2 and children's pipes into one ordered record a task."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import select
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from repld_kernel.paths import Home, open_private
+from repld_kernel.protocol.views import AMBIENT, OutputGrew
+from repld_kernel.records.files import UNFLUSHED_HEADER_BYTES
+from repld_kernel.runtime import rawpipe
+from repld_kernel.runtime.control import Control, Timer
+from repld_kernel.runtime.server import Server
+from repld_kernel.runtime.spill import AmbientSpill, Budget, Spill
+from repld_kernel.runtime.streams import RoutedStream
+from repld_kernel.runtime.task import Task, current_task
+
+_BUFFER_BYTES = 64 * 1024
+_PIECE_BYTES = 1024 * 1024
+_FLUSH_SECONDS = 0.05
+
+
+class Output:
+    """Small writes gather in a mapped file, which costs no system call and still survives a crash."""
+
+    def __init__(
+        self, home: Home, pipe: rawpipe.RawPipe, lock: threading.RLock, control: Control, server: Server
+    ) -> None:
+        self.budget = Budget()
+        self.ambient = AmbientSpill(AMBIENT, home.spill(os.getpid(), AMBIENT), self.budget)
+        self.foreground: list[Task] = []
+        self.checkpoint: Callable[[], None] = lambda: None
+        self.stdout = RoutedStream("<stdout>", 1, self.write)
+        self.stderr = RoutedStream("<stderr>", 2, self.write)
+        self._home = home
+        self._pipe = pipe
+        self._flags = pipe.flags
+        self._lock = lock
+        self._control = control
+        self._server = server
+        self._buffer = _map(home.unflushed_output)
+        self._buffered: Spill | None = None
+        self._grown: set[Spill] = set()
+        self._flush_timer: Timer | None = None
+        self._poller = select.poll()
+        self._pipe_owners: dict[int, Task | None] = {}
+        self._watch_pipe(pipe.reader, None)
+        control.repeat(1.0, self.drain)
+
+    @contextmanager
+    def capturing(self) -> Iterator[None]:
+        saved = sys.stdout, sys.stderr
+        os.dup2(self._pipe.writer, 1)
+        os.dup2(self._pipe.writer, 2)
+        sys.stdout, sys.stderr = self.stdout, self.stderr
+        try:
+            yield
+        finally:
+            sys.stdout, sys.stderr = saved
+
+    def write(self, data: bytes) -> None:
+        """Record bytes for whichever task is running here."""
+        task = current_task.get()
+        if task is not None and task.owes_interrupt:
+            self.checkpoint()  # a loop that prints is nearly always paused inside this method
+        if len(data) > _PIECE_BYTES:
+            for start in range(0, len(data), _PIECE_BYTES):
+                self.write(data[start : start + _PIECE_BYTES])
+            return
+        with self._lock:
+            # What a child or C code wrote earlier comes first. `print` sends its newline separately.
+            if data != b"\n" and (self._poller.poll(0) or self._flags[rawpipe.RESCUED]):
+                self.drain()
+            spill = self.ambient if task is None or task.ended else task.spill
+            if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
+                self._buffer.write(data)
+            else:
+                self._append(spill, data)
+
+    def write_line(self, text: str, task: Task | None = None) -> int | None:
+        """Record text of ours, on a line of its own. Returns its offset in the spill."""
+        data = text.encode("utf-8", "backslashreplace")
+        with self._lock:
+            spill = self.spill_of(task or current_task.get())
+            self.settle()
+            if spill.mid_line:
+                spill.append(b"\n")
+            offset = spill.end_offset()
+            spill.append(data if data.endswith(b"\n") else data + b"\n")
+            self._note_growth(spill)
+            return offset
+
+    def spill_of(self, task: Task | None) -> Spill:
+        return self.ambient if task is None or task.done else task.spill
+
+    def settle(self) -> None:
+        """Put everything written so far into the files."""
+        self.drain()
+        self._flush()
+
+    def open_child_pipe(self, task: Task) -> int:
+        """A descriptor to give a child process and then close, so that its output is known to be the task's."""
+        reader, writer = os.pipe()
+        os.set_blocking(reader, False)
+        with self._lock:
+            self.drain()
+            self._watch_pipe(reader, task)
+        return writer
+
+    def release(self, task: Task) -> None:
+        """The task has ended, and later output from its threads and children is ambient."""
+        self.settle()
+        if task.spill is not self.ambient:
+            task.spill.close()
+            self._grown.discard(task.spill)
+
+    def drain(self) -> None:
+        if self._flags[rawpipe.RESCUED]:
+            self._take_rescued()
+        for reader, _ in self._poller.poll(0):
+            self._read_pipe(reader)
+
+    def _append(self, spill: Spill, data: bytes) -> None:
+        self._flush()
+        if len(data) >= _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES:
+            spill.append(data)
+        else:
+            self._buffered = spill
+            self._buffer.write(spill.name.encode().ljust(UNFLUSHED_HEADER_BYTES, b"\0") + data)
+        self._note_growth(spill)
+
+    def _flush(self) -> None:
+        spill, self._buffered = self._buffered, None
+        if spill is not None:
+            end = self._buffer.tell()
+            data = self._buffer[UNFLUSHED_HEADER_BYTES:end]
+            if data:
+                spill.append(data)
+            self._buffer[:end] = bytes(end)
+            self._buffer.seek(0)
+
+    def _note_growth(self, spill: Spill) -> None:
+        self._grown.add(spill)
+        if self._flush_timer is None:
+            self._flush_timer = self._control.call_later(_FLUSH_SECONDS, self._publish)
+
+    def _publish(self) -> None:
+        self._flush_timer = None
+        self._flush()
+        for peer in self._server.peers:
+            if peer.follows and not peer.congested:
+                for spill in self._grown:
+                    peer.send({"output": OutputGrew(task_id=spill.name, spill_path=spill.path, size=spill.size)})
+        self._grown.clear()
+
+    def _watch_pipe(self, reader: int, owner: Task | None) -> None:
+        self._pipe_owners[reader] = owner
+        self._poller.register(reader, select.POLLIN)
+        self._control.watch(reader, lambda _: self.drain())
+
+    def _raw_destination(self, owner: Task | None) -> Spill:
+        if owner is None and len(self.foreground) == 1:
+            owner = self.foreground[0]
+        return self.spill_of(owner)
+
+    def _read_pipe(self, reader: int) -> None:
+        owner = self._pipe_owners[reader]
+        if owner is None:
+            self._flags[rawpipe.DRAINS] = (self._flags[rawpipe.DRAINS] + 1) % 256
+        try:
+            data = os.read(reader, _BUFFER_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if data:
+            self._append(self._raw_destination(owner), data)
+        else:
+            del self._pipe_owners[reader]
+            self._poller.unregister(reader)
+            self._control.unwatch(reader)
+            with suppress(OSError):
+                os.close(reader)
+
+    def _take_rescued(self) -> None:
+        self._flags[rawpipe.DRAINS] = (self._flags[rawpipe.DRAINS] + 1) % 256
+        give_up = time.monotonic() + 1
+        while self._flags[rawpipe.KEEPER_READS] and time.monotonic() < give_up:
+            select.select([], [], [], 0.001)
+        self._flags[rawpipe.RESCUED] = 0
+        with suppress(OSError):
+            taken = self._home.rescued_output + ".taken"
+            os.replace(self._home.rescued_output, taken)
+            with open(taken, "rb") as file:
+                os.unlink(taken)
+                while data := file.read(_PIECE_BYTES):
+                    self._append(self._raw_destination(None), data)
+
+
+def _map(path: str) -> mmap.mmap:
+    with open(path, "w+b", opener=open_private) as file:
+        # Real blocks, since a mapped page that the disk cannot back kills the process.
+        file.write(bytes(_BUFFER_BYTES))
+        file.flush()
+        return mmap.mmap(file.fileno(), _BUFFER_BYTES)

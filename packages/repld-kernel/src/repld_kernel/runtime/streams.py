@@ -1,0 +1,72 @@
+"""`sys.stdout` and `sys.stderr` inside the kernel. They cannot be closed, since every task shares them."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Callable
+from typing import Any
+
+
+class RoutedBuffer(io.BufferedIOBase):
+    mode = "wb"
+
+    def __init__(self, name: str, fd: int, record: Callable[[bytes], None]) -> None:
+        self.name = name
+        self.record = record
+        self._fd = fd
+
+    def write(self, data: Any, /) -> int:
+        data = data if type(data) is bytes else bytes(memoryview(data))
+        self.record(data)
+        return len(data)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._fd
+
+    def close(self) -> None:
+        pass
+
+
+class RoutedStream(io.TextIOBase):
+    mode = "w"
+    encoding = "utf-8"
+    errors = "backslashreplace"
+    line_buffering = True
+    write_through = True
+
+    def __init__(self, name: str, fd: int, record: Callable[[bytes], None]) -> None:
+        self.name = name
+        self.buffer = RoutedBuffer(name, fd, record)
+
+    def write(self, text: str, /) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        self.buffer.record(text.encode("utf-8", "backslashreplace"))
+        return len(text)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self.buffer.fileno()
+
+    def close(self) -> None:
+        pass
+
+    def detach(self) -> Any:
+        return self.buffer
+
+    def reconfigure(self, **options: object) -> None:
+        """Accepted for scripts that call it; the stream stays unbuffered UTF-8."""
+
+    def bypass(self) -> None:
+        """Write straight to the descriptor from now on, as a forked child must."""
+        self.buffer.record = self._write_to_descriptor
+
+    def _write_to_descriptor(self, data: bytes) -> None:
+        while data:
+            data = data[os.write(self.fileno(), data) :]

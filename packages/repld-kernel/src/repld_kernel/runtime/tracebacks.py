@@ -1,0 +1,54 @@
+"""An exception as the user should see it: their frames and source, none of ours, and a hint if one helps."""
+
+from __future__ import annotations
+
+import asyncio
+import traceback
+from typing import NamedTuple
+
+from repld_kernel.records.preview import one_line
+from repld_kernel.runtime import frames
+
+_HEADLINE_CHARS = 400
+
+
+class Cancelled(KeyboardInterrupt):
+    """Raised in blocking code by `cancel`. Code that handles Ctrl-C handles this too."""
+
+    __module__ = "builtins"
+
+
+class Failure(NamedTuple):
+    text: str
+    headline: str
+    """The exception's type and the start of its message."""
+
+
+def describe(error: BaseException) -> Failure:
+    """This calls the exception's `__str__`, which is user code."""
+    try:
+        report = frames.call_user(traceback.TracebackException.from_exception, error, compact=True)
+        _hide_our_frames(report)
+        text = "".join(report.format())
+        message = report.msg if isinstance(error, SyntaxError) else str(report)
+    except BaseException as second:
+        text = message = f"<could not be formatted: {type(second).__name__}>"
+        text = f"{type(error).__name__}: {message}\n"
+    name = type(error).__name__
+    first_line = one_line(str(message).strip().partition("\n")[0], _HEADLINE_CHARS)
+    return Failure(text, f"{name}: {first_line}" if first_line else name)
+
+
+def is_cancellation(error: BaseException) -> bool:
+    return isinstance(error, Cancelled | asyncio.CancelledError)
+
+
+def _hide_our_frames(root: traceback.TracebackException) -> None:
+    reports = [root]
+    for report in reports:
+        report.stack[:] = [frame for frame in report.stack if not _is_hidden(frame.filename)]
+        reports += filter(None, [report.__cause__, report.__context__, *(report.exceptions or ())])
+
+
+def _is_hidden(filename: str) -> bool:
+    return frames.is_ours(filename) or filename.startswith("<frozen importlib")
