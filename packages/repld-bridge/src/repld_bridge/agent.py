@@ -1,0 +1,95 @@
+"""The bridge's standing as one agent of a kernel: its connection, and the events that come over it."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from contextlib import suppress
+
+import anyio
+from anyio.abc import TaskGroup
+
+from repld_bridge.inbox import EventQueue, Inbox
+from repld_kernel.client import Client
+from repld_kernel.client.aio import AsyncioConnection
+from repld_kernel.errors import RepldError
+from repld_kernel.protocol.requests import Seen
+from repld_kernel.protocol.views import Event
+
+_ENDINGS = ("kernel_crashed", "kernel_stopped")
+
+
+class Agent:
+    def __init__(self, project: str, python: str | None) -> None:
+        self.client = Client(project, "agent", python=python, connection=AsyncioConnection)
+        self.inbox = Inbox(lambda seqs: self.client.tell(Seen(seqs=seqs)))
+        self.listeners: list[EventQueue] = []
+        self.present = False
+        """An agent is really there, and not just a host's probe."""
+        self._starting = anyio.Lock()
+        self._endings: deque[tuple[int, float]] = deque(maxlen=20)
+        self._unexplained: set[int] = set()
+        self._notices = 0
+        self.client.on_event = self._receive
+        self.client.on_retract = self.inbox.mailbox.discard
+
+    def run_in(self, tasks: TaskGroup) -> None:
+        def on_lost(pid: int) -> None:
+            self._unexplained.add(pid)
+            tasks.start_soon(self.explain_losses)
+
+        self.client.on_lost = on_lost
+        tasks.start_soon(self._keep_attached)
+
+    def arrive(self) -> None:
+        """Join a running kernel, if there is one. This starts none."""
+        self.present = True
+        with suppress(RepldError):  # the next tool call reports it
+            self.client.attach()
+
+    async def start(self) -> None:
+        """Calls that arrive during a boot keep their order."""
+        if not self.client.connected or self._starting.locked():
+            async with self._starting:
+                await self.client.start()
+
+    async def restart(self) -> str | None:
+        """Returns what the old kernel took with it, if there was one."""
+        async with self._starting:
+            ending = await self.client.restart()
+        if ending is None:
+            return None
+        self._receive(ending["event"])
+        self.inbox.mark_shown(lambda event: event["seq"] == ending["event"]["seq"])
+        return ending["event"]["content"].partition("\n")[2]
+
+    async def explain_losses(self) -> None:
+        """Put the cause of each hang-up into the inbox."""
+        for pid in list(self._unexplained):
+            self._receive((await self.client.ending_of(pid))["event"])
+            self._unexplained.discard(pid)
+
+    def notice(self, kind: str, content: str) -> None:
+        """Tell the agent something in its next reply."""
+        self._notices += 1
+        seq = -(1 << 32) - self._notices  # clear of the journal's numbers
+        self._receive(Event(seq=seq, time=time.time(), content=content, meta={"kind": kind}, rank="notice"))
+
+    def _receive(self, event: Event) -> None:
+        if event["meta"].get("kind") in _ENDINGS:
+            # An ending is read from disk, and the next kernel also hands it over.
+            if (key := (event["seq"], event["time"])) in self._endings:
+                self.client.tell(Seen(seqs=[event["seq"]]))
+                return
+            self._endings.append(key)
+        self.inbox.add(event)
+        if event["rank"] != "notice":
+            for listener in self.listeners:
+                listener.add(event)
+
+    async def _keep_attached(self) -> None:
+        """Someone else may start the kernel, and its events should reach this agent too."""
+        while True:
+            await anyio.sleep(1)
+            if self.present and not self._starting.locked():
+                self.arrive()

@@ -1,0 +1,63 @@
+"""Tool results. None has `structuredContent`, which would hide its text from the model."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import anyio.to_thread
+from mcp_types import CallToolResult, ContentBlock, TextContent
+
+from repld_bridge.pictures import picture_block
+from repld_kernel.protocol.views import TaskView
+from repld_kernel.records.preview import clean
+
+_PICTURES_PER_REPLY = 8
+_META_FIELDS = ("task_id", "done", "spill_path", "cancelled")
+_OPTIONAL_FIELDS = ("state", "seconds", "where", "error", "text", "truncated")
+
+
+def text_reply(text: str, *, is_error: bool = False, fields: Mapping[str, Any] | None = None) -> CallToolResult:
+    meta = {name: fields[name] for name in _META_FIELDS if name in fields} if fields else None
+    if meta and meta.get("spill_path"):
+        meta["spill_path"] = clean(meta["spill_path"])
+    return CallToolResult(content=[TextContent(text=clean(text))], is_error=is_error, _meta=meta)
+
+
+def json_reply(fields: Mapping[str, Any]) -> CallToolResult:
+    return text_reply(json.dumps(fields, ensure_ascii=False).translate(_JSON_ESCAPES), fields=fields)
+
+
+# `clean` would spell these out in a way that is not JSON.
+_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)} | dict.fromkeys(range(0xD800, 0xE000), "?")
+
+
+async def result_reply(task: TaskView) -> CallToolResult:
+    """The reply to a call that started `task`: its plain output, or its id if it still runs."""
+    if not task["done"]:
+        return await status_reply(task)
+    text = task["text"].removesuffix("\n") or task["error"] or ("(no output)" if task["state"] == "done" else "")
+    reply = text_reply(text or "Cancelled.", is_error=task["state"] != "done", fields=task)
+    reply.content += await _pictures(task)
+    return reply
+
+
+async def status_reply(task: TaskView) -> CallToolResult:
+    view: Mapping[str, Any] = task
+    fields = {"task_id": task["task_id"], "done": task["done"]}
+    fields |= {name: view[name] for name in _OPTIONAL_FIELDS if view[name] or name == "text"}
+    reply = json_reply(fields | {"spill_path": task["spill_path"]})
+    if task["done"]:
+        reply.content += await _pictures(task)
+    return reply
+
+
+async def _pictures(task: TaskView) -> list[ContentBlock]:
+    paths = task["images"][-_PICTURES_PER_REPLY:]
+    if not paths:
+        return []
+    blocks: list[ContentBlock] = await anyio.to_thread.run_sync(lambda: [picture_block(path) for path in paths])
+    if len(task["images"]) > len(paths):
+        blocks.append(TextContent(text=f"Only the last {len(paths)} pictures are shown; the rest are in their files."))
+    return blocks

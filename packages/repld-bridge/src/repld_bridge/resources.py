@@ -1,0 +1,54 @@
+"""The `repld://` resources. Reading one never starts a kernel."""
+
+from __future__ import annotations
+
+import json
+
+from mcp_types import Resource, ResourceTemplate
+
+from repld_kernel import manual
+from repld_kernel.client import Client
+from repld_kernel.errors import RepldError
+from repld_kernel.protocol.requests import ListVariables
+
+_TASK_FIELDS = ("task_id", "kind", "label", "state", "seconds", "error")
+
+
+def listing() -> list[Resource]:
+    return [
+        Resource(uri="repld://vars", name="vars", description="The kernel's variables", mime_type="text/plain"),
+        Resource(uri="repld://tasks", name="tasks", description="Tasks and tickers", mime_type="application/json"),
+        *(
+            Resource(uri=f"repld://docs/{topic}", name=topic, description=title, mime_type="text/markdown")
+            for topic, title in manual.topics().items()
+        ),
+    ]
+
+
+def templates() -> list[ResourceTemplate]:
+    return [ResourceTemplate(uri_template="repld://docs/{topic}", name="docs", mime_type="text/markdown")]
+
+
+async def read(uri: str, client: Client) -> tuple[str, str]:
+    """A resource's text and its media type."""
+    match uri.removeprefix("repld://").split("/"):
+        case ["vars"]:
+            return await _variables(client), "text/plain"
+        case ["tasks"]:
+            tasks = [
+                {key: value for key, value in task.items() if key in _TASK_FIELDS} for task in await client.tasks()
+            ]
+            return json.dumps(tasks), "application/json"
+        case ["docs", topic]:
+            return manual.read(topic), "text/markdown"
+    raise RepldError(f"There is no resource {uri!a}.")
+
+
+async def _variables(client: Client) -> str:
+    if not client.attach():
+        return "No kernel is running, so there are no variables."
+    found = await client.request(ListVariables())
+    lines = [f"{each['name']}: {each['type']} {each['size']}".rstrip() for each in found["variables"]]
+    if found["total"] > len(lines):
+        lines.insert(0, f"The newest {len(lines)} of about {found['total']:,}:")
+    return "\n".join(lines) or "No variables yet."

@@ -1,0 +1,121 @@
+"""The SDK server: MCP requests in, calls on a `Bridge` out, and events pushed as channel notifications."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import anyio
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel.server import NotificationOptions, Server
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.shared.exceptions import MCPError
+
+from repld_kernel.client import new_task_id
+from repld_kernel.errors import RepldError
+from repld_kernel.records.preview import clean
+
+if TYPE_CHECKING:
+    from repld_bridge.bridge import Bridge
+
+Context = ServerRequestContext[Any, Any]
+ChannelNotification = types.Notification[dict[str, Any], str]
+
+VERSION = "0.1.0"
+_ABANDONED_REQUESTS = 1000
+_RESOURCE_NOT_FOUND = -32002
+
+
+class RepldServer(Server[Any]):
+    def __init__(self, bridge: Bridge, *, channels: bool) -> None:
+        self._bridge = bridge
+        self._channels = channels
+        self._session: ServerSession | None = None
+        self._initialized = anyio.Event()
+        self._bus = InMemorySubscriptionBus()
+        self._task_of_request: dict[str, str] = {}
+        super().__init__(
+            "repld",
+            version=VERSION,
+            instructions=bridge.instructions(),
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_templates,
+            on_read_resource=self._read_resource,
+            on_subscriptions_listen=ListenHandler(self._bus),
+        )
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._on_initialized)
+        self.add_notification_handler("notifications/cancelled", types.CancelledNotificationParams, self._on_cancelled)
+
+    def get_capabilities(
+        self,
+        notification_options: NotificationOptions | None = None,
+        experimental_capabilities: dict[str, dict[str, Any]] | None = None,
+        extensions: dict[str, dict[str, Any]] | None = None,
+        *,
+        protocol_version: str | None = None,
+    ) -> types.ServerCapabilities:
+        experimental = dict(experimental_capabilities or {})
+        if self._channels:
+            experimental["claude/channel"] = {}
+        return super().get_capabilities(
+            NotificationOptions(tools_changed=True),
+            experimental or None,
+            extensions,
+            protocol_version=protocol_version,
+        )
+
+    async def push_events(self) -> None:
+        """Forward events for as long as the bridge is open. Only the handshake era can take them."""
+        with self._bridge.listening() as events:
+            await self._initialized.wait()
+            async for event in events:
+                params = {"content": event["content"], "meta": event["meta"]}
+                notification: Any = ChannelNotification(method="notifications/claude/channel", params=params)
+                if self._session is not None:
+                    await self._session.send_notification(notification)
+
+    async def tools_changed(self) -> None:
+        """Each era has its own way to hear it."""
+        await self._bus.publish(ToolsListChanged())
+        if self._session is not None:
+            await self._session.send_tool_list_changed()
+
+    async def _on_initialized(self, context: Context, params: types.NotificationParams) -> None:
+        self._session = context.session
+        self._initialized.set()
+        self._bridge.agent.arrive()
+
+    async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await self._bridge.list_tools())
+
+    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        # The SDK cancels a handler both when asked and when the host leaves. Only the first stops the
+        # cell, so the entry stays behind for `_on_cancelled`.
+        request, task_id = str(context.request_id), new_task_id()
+        self._task_of_request[request] = task_id
+        if len(self._task_of_request) > _ABANDONED_REQUESTS:
+            del self._task_of_request[next(iter(self._task_of_request))]
+        reply = await self._bridge.call_tool(params.name, params.arguments, task_id=task_id)
+        self._task_of_request.pop(request, None)
+        return reply
+
+    async def _on_cancelled(self, context: Context, params: types.CancelledNotificationParams) -> None:
+        if task_id := self._task_of_request.pop(str(params.request_id), None):
+            await self._bridge.cancel_if_started(task_id)
+
+    async def _list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=self._bridge.list_resources())
+
+    async def _list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=self._bridge.list_resource_templates())
+
+    async def _read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        try:
+            return await self._bridge.read_resource(params.uri)
+        except RepldError as error:
+            raise MCPError(_RESOURCE_NOT_FOUND, clean(str(error))) from None

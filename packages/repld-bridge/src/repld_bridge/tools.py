@@ -1,0 +1,130 @@
+"""The built-in tools. Each is declared once: its fields are its schema, and `run` is what it does."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+
+import anyio
+from mcp_types import CallToolResult, Tool, ToolAnnotations
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from repld_bridge import replies
+from repld_bridge.agent import Agent
+from repld_bridge.texts import read_text
+from repld_kernel import limits
+from repld_kernel.errors import RepldError
+from repld_kernel.records.preview import one_line
+
+Seconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, allow_inf_nan=False)]
+
+
+class BuiltIn(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    name: ClassVar[str]
+    read_only: ClassVar[bool] = False
+
+    @abstractmethod
+    async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        """A task that this call starts takes `new_task_id`, so that cancelling the request can stop it."""
+
+    @classmethod
+    def describe(cls) -> Tool:
+        schema = cls.model_json_schema()
+        properties = {
+            name: {key: value for key, value in field.items() if key in ("type", "default")}
+            for name, field in schema["properties"].items()
+        }
+        return Tool(
+            name=cls.name,
+            description=read_text(cls.name),
+            input_schema={"type": "object", "properties": properties, "required": schema.get("required", [])},
+            annotations=ToolAnnotations(read_only_hint=True) if cls.read_only else None,
+            _meta={"anthropic/alwaysLoad": True},
+        )
+
+
+class Exec(BuiltIn):
+    name = "exec"
+
+    code: str
+    timeout: Seconds = 2.0
+
+    async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        await agent.start()
+        return await replies.result_reply(await agent.client.exec(self.code, self.timeout, new_task_id))
+
+
+class GetTask(BuiltIn):
+    name = "get_task"
+    read_only = True
+
+    task_id: str
+    wait: Seconds = 0
+
+    async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        task = await agent.client.get_task(self.task_id, self.wait)
+        reply = await replies.status_reply(task)
+        if task["done"]:
+            _mark_completion_shown(agent, self.task_id)
+        return reply
+
+
+class Cancel(BuiltIn):
+    name = "cancel"
+
+    task_id: str
+
+    async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        outcome = await agent.client.cancel(self.task_id)
+        if outcome["cancelled"]:
+            _mark_completion_shown(agent, self.task_id)
+        return replies.json_reply(outcome)
+
+
+class Wait(BuiltIn):
+    name = "wait"
+    read_only = True
+
+    timeout: Seconds = 30
+
+    async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        if not agent.inbox.mailbox:
+            await agent.start()
+        with anyio.move_on_after(self.timeout):
+            await agent.inbox.wait()
+        return replies.text_reply(agent.inbox.take_in_full() or f"No events in {self.timeout:g} s.")
+
+
+class Restart(BuiltIn):
+    name = "restart"
+
+    async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        lost = await agent.restart()
+        version = agent.client.info and agent.client.info["python_version"]
+        return replies.text_reply(f"A fresh kernel is running, on Python {version}.\n{lost or ''}".rstrip())
+
+
+BUILT_IN: dict[str, type[BuiltIn]] = {tool.name: tool for tool in (Exec, GetTask, Cancel, Wait, Restart)}
+
+
+def parse_call(name: str, arguments: dict[str, Any]) -> BuiltIn:
+    try:
+        return BUILT_IN[name].model_validate(arguments)
+    except ValidationError as error:
+        raise bad_arguments(name, error) from None
+
+
+def bad_arguments(tool: str, error: ValidationError) -> RepldError:
+    """An error that names each argument at fault."""
+    problems = [
+        f"`{one_line('.'.join(map(str, problem['loc'])), 80)}`: {problem['msg']}" for problem in error.errors()[:10]
+    ]
+    return RepldError(f"Bad arguments for {tool}: {'; '.join(problems)}.")
+
+
+def _mark_completion_shown(agent: Agent, task_id: str) -> None:
+    agent.inbox.mark_shown(
+        lambda event: event["meta"].get("kind") == "task_done" and event["meta"].get("task_id") == task_id
+    )

@@ -1,0 +1,1 @@
+"""The `repld` command: arguments, prompts and exit codes live here and nowhere else."""
