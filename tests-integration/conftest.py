@@ -1,0 +1,54 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Agent, Project
+
+
+@pytest.fixture
+def project():
+    # Not under tmp_path, whose length would push every socket out to the shared fallback folder.
+    project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
+    yield project
+    project.clean_up()
+
+
+@pytest.fixture
+async def connect(project):
+    """Opens an agent, on this project unless given another."""
+    agents = []
+
+    async def connect(*arguments, on=project, **options):
+        agents.append(await Agent(on, *arguments, **options).open())
+        return agents[-1]
+
+    yield connect
+    for agent in agents:
+        await agent.close()
+
+
+@pytest.fixture
+async def agent(connect):
+    """An agent with a project and a kernel of its own."""
+    return await connect()
+
+
+@pytest.fixture(scope="module")
+async def shared_agent():
+    project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
+    agent = await Agent(project).open()
+    agent.project = project
+    yield agent
+    await agent.close()
+    project.clean_up()
+
+
+@pytest.fixture
+async def kernel(shared_agent):
+    """An agent with a fresh kernel, on a bridge that the module's tests share, since a bridge is slow to start."""
+    await shared_agent.call("restart")
+    while (await shared_agent.call("get_task", task_id="ambient")).digest:
+        pass
+    shared_agent.pushes.clear()
+    return shared_agent

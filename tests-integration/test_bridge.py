@@ -1,0 +1,62 @@
+"""The MCP surface."""
+
+import asyncio
+import json
+
+from harness import RawBridge, eventually
+
+
+async def test_discovery_needs_no_kernel(project, agent):
+    assert agent.client.protocol_version == "2025-11-25"
+    assert agent.client.server_capabilities.experimental == {"claude/channel": {}}
+    assert agent.client.server_capabilities.tools.list_changed
+    tools = {tool.name: tool.input_schema for tool in (await agent.client.list_tools()).tools}
+    assert list(tools) == ["exec", "get_task", "cancel", "wait", "restart"]
+    assert tools["exec"]["properties"] == {"code": {"type": "string"}, "timeout": {"type": "number", "default": 2.0}}
+    assert await agent.resource("repld://tasks") == "[]"
+    assert "No kernel" in await agent.resource("repld://vars")
+    assert project.kernels() == []
+
+
+async def test_requests_are_concurrent(kernel):
+    await kernel.run("import threading; go, inside = threading.Event(), threading.Event()")
+    slow = asyncio.create_task(kernel.run("inside.set(); go.wait(); 'released'"))
+    await eventually(lambda: kernel.value("inside.is_set()"))
+    running = [task for task in json.loads(await kernel.resource("repld://tasks")) if task["state"] == "running"]
+    assert (await kernel.task(running[0]["task_id"]))["done"] is False
+    await kernel.run("go.set()")
+    assert (await slow).endswith("'released'")
+
+
+async def test_cancelling_a_request_stops_its_cell_and_nothing_else(project):
+    with RawBridge(project) as bridge:
+        bystander = json.loads(bridge.call("exec", code="import time; time.sleep(60)", timeout=0))["task_id"]
+        watcher = bridge.send("tools/call", {"name": "get_task", "arguments": {"task_id": bystander, "wait": 60}})
+        code = "try:\n    state = 'spinning'\n    while True: pass\nfinally:\n    state = 'stopped'"
+        spinner = bridge.send("tools/call", {"name": "exec", "arguments": {"code": code, "timeout": 60}})
+        await eventually(lambda: "'spinning'" in bridge.call("exec", code="globals().get('state')"))
+        assert bridge.request("ping", {})["result"] == {}
+        for request in (watcher, spinner):
+            bridge.notify("notifications/cancelled", {"requestId": request})
+        await eventually(lambda: "'stopped'" in bridge.call("exec", code="state"))
+        assert json.loads(bridge.call("get_task", task_id=bystander))["state"] == "running"
+
+
+async def test_the_bridge_exits_with_its_stdin_and_leaves_the_cell_running(project, connect):
+    with RawBridge(project) as bridge:
+        bridge.call("exec", code="import threading; go, inside = threading.Event(), threading.Event()", timeout=30)
+        bridge.send("tools/call", {"name": "exec", "arguments": {"code": "inside.set(); go.wait(); 7", "timeout": 60}})
+        bridge.call("exec", code="inside.wait()", timeout=30)
+        bridge.process.stdin.close()
+        assert bridge.process.wait(30) == 0
+    successor = await connect()
+    await successor.run("go.set()")
+    assert (await successor.push(kind="task_done", state="done")).content.endswith("= 7")
+
+
+async def test_the_connection_survives_a_restart(kernel):
+    before = await kernel.value("(precious := __import__('os').getpid())")
+    assert "Lost variables: precious" in (await kernel.call("restart")).text
+    reply = await kernel.exec("precious")
+    assert "NameError" in reply.text and reply.digest == ""
+    assert await kernel.value("__import__('os').getpid()") != before

@@ -1,0 +1,76 @@
+"""Who hears of what, with channels and without."""
+
+from harness import eventually
+
+HOLD = "import threading; go = threading.Event()"
+
+
+async def test_completions_go_to_their_client_and_ambient_events_to_all(connect):
+    first, second = await connect(), await connect()
+    await first.run(HOLD)
+    await second.run("1")
+    task_id = await first.begin("go.wait(); 'result'")
+    await second.run("notify('to all'); go.set()")
+    assert "'result'" in (await first.push(kind="task_done", task_id=task_id)).content
+    assert [push.content for push in await second.pushes_so_far()] == ["to all"]
+    assert first.pushed("to all")
+
+
+async def test_an_inline_cell_pushes_nothing(kernel):
+    await kernel.run("print(1)")
+    await kernel.exec("1 / 0")
+    assert await kernel.pushes_so_far() == []
+
+
+async def test_the_next_reply_digests_each_event_once(kernel):
+    await kernel.run(HOLD)
+    task_id = await kernel.begin("go.wait(); 'result'")
+    kernel.project.cli("exec", "notify('deployed', env='prod'); go.set()", check=0)
+    await kernel.push(kind="task_done")
+    digest = (await kernel.exec("1")).digest
+    assert "[notify env=prod] deployed" in digest and f"[task_done] Task {task_id}" in digest and "'result'" in digest
+    assert (await kernel.exec("1")).digest == ""
+
+
+async def test_get_task_spares_the_agent_the_same_result_in_a_digest(kernel):
+    task_id = (await kernel.exec("import time; time.sleep(0.2)", timeout=0)).json["task_id"]
+    assert (await kernel.call("get_task", task_id=task_id, wait=30)).digest == ""
+    assert (await kernel.exec("1")).digest == ""
+
+
+async def test_a_host_without_channels_waits_for_events(connect):
+    agent = await connect("--no-channels")
+    assert agent.client.protocol_version == "2026-07-28"
+    assert (await agent.call("wait", timeout=0.05)).text == "No events in 0.05 s."
+    await agent.exec("import time; time.sleep(0.3); 'slow'", timeout=0)
+    assert (await agent.call("wait")).text.endswith("_1 = 'slow'")
+    assert agent.pushes == []
+
+
+async def test_events_without_an_agent_reach_the_next_one(project, connect):
+    first = await connect()
+    await first.run(HOLD)
+    task_id = await first.begin("go.wait(); 'orphaned'")
+    await first.close()
+    project.cli("exec", "notify('while away'); go.set()", check=0)
+    second = await connect()
+    await second.push("orphaned", kind="task_done", task_id=task_id)
+    await second.push("while away")
+    assert "while away" in (await second.exec("1")).digest
+    await second.close()
+    assert await (await connect()).pushes_so_far() == []
+
+
+async def test_a_task_that_ends_after_a_reconnect_goes_to_the_new_client(connect):
+    first = await connect()
+    await first.run(HOLD)
+    task_id = await first.begin("go.wait()")
+    await first.close()
+    second = await connect()
+    await second.run("go.set()")
+    await second.push(kind="task_done", task_id=task_id)
+
+
+async def test_an_idle_bridge_joins_a_kernel_that_someone_else_starts(project, agent):
+    project.cli("exec", "notify('from the shell')", check=0)
+    await eventually(lambda: agent.pushed("from the shell"))
