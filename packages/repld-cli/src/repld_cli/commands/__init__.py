@@ -7,4 +7,11 @@ COMMANDS = {
     "stop": "stop the kernel",
     "restart": "replace the kernel with a fresh one",
     "status": "describe the kernel",
+    "log": "show or export what has happened",
+    "tasks": "list, wait for or cancel tasks",
+    "gate": "list or answer questions for a human",
+    "gist": "create, link, fetch and lint gists",
+    "browser": "start a Chrome that the kernel can drive",
+    "dashboard": "serve a live page about the kernel",
+    "help": "read the manual",
 }

@@ -9,7 +9,8 @@ from contextlib import ExitStack
 from typing import NoReturn
 
 import repld
-from repld_kernel.adapters import children, libraries, prompts, threads
+from repld_kernel import browser, gists
+from repld_kernel.adapters import children, completion, libraries, prompts, threads
 from repld_kernel.boot.keeper import Inherited
 from repld_kernel.paths import Home
 from repld_kernel.runtime.kernel import Kernel
@@ -41,6 +42,9 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
             children.installed(kernel),
             prompts.installed(kernel),
             libraries.installed(kernel),
+            completion.installed(kernel),
+            gists.installed(kernel),
+            browser.installed(kernel),
         ):
             hooks.enter_context(hook)
         # Our imports come first, so that a project's own `queue.py` cannot break them.
