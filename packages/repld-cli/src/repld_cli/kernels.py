@@ -1,11 +1,15 @@
-"""What the commands share for reaching and describing a kernel."""
+"""What the commands share for finding, reaching and describing kernels."""
 
 from __future__ import annotations
 
 import argparse
 
 from repld_kernel.client import Client, find_project
+from repld_kernel.client.transport import connect
+from repld_kernel.errors import KernelBusy
+from repld_kernel.paths import Home
 from repld_kernel.protocol.views import KernelInfo
+from repld_kernel.records import files
 from repld_kernel.records.preview import clean
 
 
@@ -13,6 +17,22 @@ def client_for(arguments: argparse.Namespace) -> Client:
     return Client(find_project(arguments.project), "command", name="shell", python=arguments.python)
 
 
+def live_kernels() -> list[KernelInfo]:
+    """This user's running kernels, by project. It asks them nothing, so a frozen one costs no time."""
+    infos = (info for home in Home.all() if (info := files.read_info(home)) and _is_listening(home))
+    return sorted(infos, key=lambda info: info["project"])
+
+
 def describe(info: KernelInfo | None) -> str:
     assert info is not None
     return clean(f"for {info['project']} (pid {info['pid']}, Python {info['python_version']})")
+
+
+def _is_listening(home: Home) -> bool:
+    try:
+        socket = connect(home)
+    except KernelBusy:  # its backlog is full
+        return True
+    if socket is not None:
+        socket.close()
+    return socket is not None
