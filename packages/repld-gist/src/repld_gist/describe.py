@@ -1,0 +1,106 @@
+"""What a gist says about itself, read without running it."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import os
+from typing import NamedTuple
+
+from repld_gist.errors import GistError
+from repld_gist.folders import StrPath
+from repld_gist.source import Function, Source, Unparsable, assignments, first_line
+
+_NAMES_IN_HINT = 4
+_VALUE_CHARS = 80
+
+
+class Summary(NamedTuple):
+    description: str
+    usage: str
+    problem: str | None = None
+    """Why the file could not be read or parsed."""
+
+
+def summarise(path: StrPath, name: str | None = None) -> Summary:
+    """A file's description and import hint. It raises nothing: see `Summary.problem`."""
+    name = name or os.path.basename(path).removesuffix(".py")
+    try:
+        source = Source.read(path)
+    except GistError as error:
+        problem = f"does not parse: {error}" if isinstance(error, Unparsable) else str(error)
+        return Summary("", f"import {name}", problem)
+    return Summary(description(source), usage(source, name))
+
+
+def description(source: Source) -> str:
+    """`__repld_help__`, else the first line of the module's docstring, else nothing."""
+    return _setting(source, "__repld_help__") or first_line(source.tree)
+
+
+def usage(source: Source, name: str) -> str:
+    """`__repld_usage__`, else a line that imports the gist's public names."""
+    if hint := _setting(source, "__repld_usage__"):
+        return hint
+    public = {each.name: each for each in source.statements if _is_public(each) and isinstance(each, _Definition)}
+    for each in public.values():
+        if isinstance(each, ast.ClassDef) and (connect := _connect_method(each)):
+            wait = "await " if isinstance(connect, ast.AsyncFunctionDef) else ""
+            return f"from {name} import {each.name}; {wait}{each.name}.connect()"
+    return f"from {name} import {', '.join(public)}" if 0 < len(public) <= _NAMES_IN_HINT else f"import {name}"
+
+
+def outline(source: Source) -> str:
+    """The module's docstring, constants, public signatures and tools, with their docstrings, as a Python stub."""
+    try:
+        return ast.unparse(ast.Module(_outlined(source.tree, source.statements), []))
+    except (RecursionError, ValueError) as error:
+        raise GistError(f"The gist cannot be outlined ({error}). Read its file.") from None
+
+
+_Definition = Function | ast.ClassDef
+
+
+def _setting(source: Source, name: str) -> str:
+    value = source.assigned(name)
+    return value.value.strip() if isinstance(value, ast.Constant) and isinstance(value.value, str) else ""
+
+
+def _is_public(statement: ast.stmt) -> bool:
+    return isinstance(statement, _Definition) and not statement.name.startswith("_")
+
+
+def _connect_method(definition: ast.ClassDef) -> Function | None:
+    methods = (each for each in definition.body if isinstance(each, Function))
+    return next((each for each in methods if each.name == "connect" and each.decorator_list), None)
+
+
+def _outlined(owner: ast.Module | _Definition, body: list[ast.stmt]) -> list[ast.stmt]:
+    kept = owner.body[:1] if ast.get_docstring(owner, clean=False) else []
+    for statement in body:
+        if isinstance(statement, _Definition):
+            if _is_public(statement) or statement.name.startswith(("_tool_", "__init__", "__call__")):
+                stub = copy.copy(statement)
+                inside = _outlined(statement, statement.body if isinstance(statement, ast.ClassDef) else [])
+                stub.body = inside or [ast.Expr(ast.Constant(...))]
+                kept.append(stub)
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            target = statement.target if isinstance(statement, ast.AnnAssign) else statement.targets[0]
+            if isinstance(target, ast.Name) and not target.id.startswith("_"):
+                kept.append(_without_value(statement) if _hides_value(statement, owner) else statement)
+    return kept
+
+
+def _hides_value(statement: ast.stmt, owner: ast.AST) -> bool:
+    """A module's string may be a credential, and a long value is data rather than interface."""
+    return any(
+        (isinstance(owner, ast.Module) and isinstance(value, ast.Constant | ast.Dict))
+        or len(ast.unparse(value)) > _VALUE_CHARS
+        for value in assignments(statement).values()
+    )
+
+
+def _without_value(statement: ast.Assign | ast.AnnAssign) -> ast.stmt:
+    stub = copy.copy(statement)
+    stub.value = ast.Constant(...)
+    return stub

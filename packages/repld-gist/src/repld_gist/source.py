@@ -1,0 +1,117 @@
+"""A gist's text, parsed the way Python would read it and never run."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from importlib.util import decode_source
+from typing import NamedTuple
+
+from repld_gist.errors import GistError
+from repld_gist.folders import StrPath
+
+MAX_BYTES = 2_000_000
+_FILENAME = "<repld gist>"
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Problem(NamedTuple):
+    """Something wrong at a place in a gist. Lines and columns count from 1, and columns count characters."""
+
+    line: int
+    column: int
+    message: str
+
+
+class Unparsable(GistError):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(f"line {problem.line}: {problem.message}")
+        self.problem = problem
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """A gist's content. Raises `GistError` if it cannot be read or is over the limit."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            if file.seek(0, 2) > MAX_BYTES:
+                raise GistError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a gist. Move its data out.")
+            file.seek(0)
+            return file.read()
+    except OSError as error:
+        raise GistError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+class Source:
+    """Parses `content`, or raises `Unparsable`. Bytes may have a BOM, CRLF or a coding line."""
+
+    def __init__(self, content: bytes | str) -> None:
+        self._content = content.removeprefix("\ufeff") if isinstance(content, str) else content
+        # The compiler's warnings are for whoever imports the gist. `catch_warnings` is not safe among threads.
+        warnings.filterwarnings("ignore", module=_FILENAME)
+        try:
+            self.tree = ast.parse(self._content, _FILENAME)
+        except SyntaxError as error:
+            raise Unparsable(Problem(error.lineno or 1, max(error.offset or 1, 1), error.msg)) from None
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise Unparsable(Problem(1, 1, str(error) or "too deeply nested")) from None
+
+    @classmethod
+    def read(cls, path: StrPath) -> Source:
+        return cls(read_bytes(path))
+
+    @cached_property
+    def statements(self) -> list[ast.stmt]:
+        """What runs at import: the top level, with the insides of its `if`, `try` and `with` blocks."""
+        return list(_flatten(self.tree.body))
+
+    def assigned(self, name: str) -> ast.expr | None:
+        """The expression that the module last assigns to `name`."""
+        return next((value for each in reversed(self.statements) if (value := assignments(each).get(name))), None)
+
+    def problem(self, node: ast.expr | ast.stmt | ast.arg, message: str) -> Problem:
+        before = self._lines[node.lineno - 1].encode()[: node.col_offset]
+        return Problem(node.lineno, len(before.decode(errors="ignore")) + 1, message)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        try:
+            text = self._content if isinstance(self._content, str) else decode_source(self._content)
+        except (SyntaxError, UnicodeDecodeError):  # the parser lets stray bytes pass in a comment
+            text = str(self._content, "utf-8-sig", "replace")  # type: ignore[arg-type]
+        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def assignments(statement: ast.stmt) -> dict[str, ast.expr]:
+    """The plain names that a statement assigns to, each with its value."""
+    match statement:
+        case ast.Assign(targets, value):
+            return {target.id: value for target in targets if isinstance(target, ast.Name)}
+        case ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value):
+            return {name: value}
+    return {}
+
+
+def first_line(node: ast.Module | ast.ClassDef | Function) -> str:
+    """The first line of a docstring, or nothing."""
+    return (ast.get_docstring(node, clean=False) or "").strip().partition("\n")[0].strip()
+
+
+def _flatten(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    pending = body[::-1]
+    while pending:
+        match statement := pending.pop():
+            case ast.If(test=ast.Compare(left=ast.Name("__name__"), ops=[ast.Eq()])):
+                pending += statement.orelse[::-1]
+            case ast.If():
+                pending += (statement.body + statement.orelse)[::-1]
+            case ast.With():
+                pending += statement.body[::-1]
+            case ast.Try():
+                # A fallback comes first, so that what it stands in for has the last word.
+                fallbacks = [each for handler in statement.handlers for each in handler.body]
+                pending += (fallbacks + statement.body + statement.orelse + statement.finalbody)[::-1]
+            case _:
+                yield statement

@@ -1,0 +1,165 @@
+"""Finds the `_tool_*` functions, and decides which can be offered to a host."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from repld_gist.errors import GistError
+from repld_gist.source import Function, Problem, Source, first_line
+from repld_gist.tools.annotations import Resolver, TooComplex
+from repld_gist.tools.metadata import with_default
+from repld_gist.tools.scope import Scope
+from repld_gist.tools.shapes import ANY, STRING, Field, Map, Record, Schema, Shape, json_schema
+
+PREFIX = "_tool_"
+BUILT_IN_NAMES = ("exec", "get_task", "cancel", "wait", "restart")
+MAX_DESCRIPTION_CHARS = 2048
+MAX_SCHEMA_CHARS = 50_000
+
+_TOOL_NAME = re.compile(r"[A-Za-z0-9_]{1,48}")
+_PARAMETER_NAME = re.compile(r"[A-Za-z0-9_]{1,64}")
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    """The first line of the handler's docstring, if it has one."""
+    schema: Schema
+    parameters: Record
+    definitions: dict[str, Shape]
+    """What each `Reference` among the parameters stands for."""
+    is_async: bool
+    line: int
+    column: int
+
+
+class Withheld(NamedTuple):
+    name: str
+    problem: Problem
+
+
+class GistTools(NamedTuple):
+    tools: list[Tool]
+    withheld: list[Withheld]
+    untyped: list[Problem]
+    """Parameters with no annotation, which take a string, or with one that is not understood, which take any JSON."""
+
+
+def read_tools(source: Source) -> GistTools:
+    """A gist's tools. Handlers of the removed `__repld_tools__` API are passed over in silence."""
+    found = GistTools([], [], [])
+    handlers = {
+        each.name.removeprefix(PREFIX): each
+        for each in source.statements
+        if isinstance(each, Function) and each.name.startswith(PREFIX)
+    }
+    if not handlers:
+        return found
+    scope = Scope(source)
+    legacy = source.assigned("__repld_tools__") is not None
+    for name, handler in handlers.items():
+        try:
+            if not (legacy and _takes_one_dict(scope, handler)):
+                found.tools.append(_Reader(source, scope, found.untyped).tool(name, handler))
+        except (GistError, RecursionError) as error:
+            reason = error if isinstance(error, GistError) else TooComplex()
+            found.withheld.append(Withheld(name, source.problem(handler, _withheld(name, reason))))
+    return found
+
+
+def share_names(gists: Mapping[str, GistTools]) -> dict[str, GistTools]:
+    """Withhold each tool whose name an earlier gist has taken. Pass the gists by name, in the catalog's order."""
+    owners: dict[str, str] = {}
+    shared = {}
+    for gist, found in gists.items():
+        kept = shared[gist] = GistTools([], list(found.withheld), found.untyped)
+        for tool in found.tools:
+            if (owner := owners.setdefault(tool.name, gist)) == gist:
+                kept.tools.append(tool)
+            else:
+                message = _withheld(tool.name, f"the gist {owner} has a tool of that name; rename one of them")
+                kept.withheld.append(Withheld(tool.name, Problem(tool.line, tool.column, message)))
+    return shared
+
+
+def _withheld(name: str, reason: object) -> str:
+    return f"the tool {name[:80]!r} is withheld: {reason}"
+
+
+def _takes_one_dict(scope: Scope, handler: Function) -> bool:
+    match list(_parameters(handler.args)):
+        case [(parameter, _)] if parameter.annotation is None:
+            return parameter.arg in ("args", "arguments", "params")
+        case [(parameter, _)] if parameter.annotation:
+            return Resolver(scope).shape(parameter.annotation) == Map(STRING, ANY)
+    return False
+
+
+def _parameters(arguments: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr | None]]:
+    positional = arguments.posonlyargs + arguments.args
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
+    yield from zip(positional + arguments.kwonlyargs, defaults + arguments.kw_defaults, strict=True)
+
+
+class _Reader:
+    """Reads one handler."""
+
+    def __init__(self, source: Source, scope: Scope, untyped: list[Problem]) -> None:
+        self._source = source
+        self._scope = scope
+        self._resolver = Resolver(scope)
+        self._untyped = untyped
+
+    def tool(self, name: str, handler: Function) -> Tool:
+        if not _TOOL_NAME.fullmatch(name):
+            raise GistError("hosts take names of 1 to 48 ASCII letters, digits and underscores; rename it")
+        if name in BUILT_IN_NAMES:
+            raise GistError("repld has a built-in tool of that name; rename it")
+        fields = {each.arg: self._field(each, default) for each, default in _parameters(handler.args)}
+        parameters = Record(fields)
+        if rest := handler.args.kwarg:
+            parameters = Record(fields, extra=self._shape(rest) if rest.annotation else ANY)
+        definitions = self._resolver.definitions
+        schema = json_schema(parameters)
+        if definitions:
+            schema["$defs"] = {key: json_schema(shape) for key, shape in definitions.items()}
+        if len(json.dumps(schema)) > MAX_SCHEMA_CHARS:
+            raise GistError(f"its schema is over {MAX_SCHEMA_CHARS:,} characters; simplify its types")
+        description = first_line(handler)[:MAX_DESCRIPTION_CHARS]
+        line, column, _ = self._source.problem(handler, "")
+        is_async = isinstance(handler, ast.AsyncFunctionDef)
+        return Tool(name, description, schema, parameters, definitions, is_async, line, column)
+
+    def _field(self, parameter: ast.arg, default: ast.expr | None) -> Field:
+        if not _PARAMETER_NAME.fullmatch(parameter.arg):
+            raise GistError(
+                f"hosts take parameter names of up to 64 ASCII letters, digits and underscores; "
+                f"rename {parameter.arg[:80]!r}"
+            )
+        field = with_default(self._scope, self._shape(parameter), default)
+        if member := self._resolver.enum_member(default):
+            return replace(field, default=member.values[0])
+        if self._scope.called(default) == "Field" and field.default is ...:
+            return replace(field, required=True)
+        # A plain function does not unwrap `Field(5)`, so the caller has to supply the 5.
+        return replace(field, supplied=not field.required) if self._scope.called(default) == "Field" else field
+
+    def _shape(self, parameter: ast.arg) -> Shape:
+        if parameter.annotation is None:
+            message = f"the parameter {parameter.arg!r} has no annotation, so it takes a string"
+            self._untyped.append(self._source.problem(parameter, message))
+            return STRING
+        self._resolver.unresolved.clear()
+        shape = self._resolver.shape(parameter.annotation)
+        if unresolved := self._resolver.unresolved:
+            message = (
+                f"the parameter {parameter.arg!r} takes any JSON for `{unresolved[0][:80]}`, "
+                "which is neither a standard type nor a data class of this file"
+            )
+            self._untyped.append(self._source.problem(parameter, message))
+        return shape
