@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+from repld_kernel.runtime.hints import SPAWNED_WORKERS
 from repld_kernel.runtime.kernel import Kernel
 
 
@@ -56,6 +57,8 @@ def installed(kernel: Kernel) -> Iterator[None]:
         {
             "matplotlib.pyplot": functools.partial(_show_plots_as_pictures, kernel),
             "pandas": _widen_tables,
+            "multiprocessing.context": _fork_by_default,
+            "multiprocessing.pool": _refuse_unreachable_functions,
         }
     )
     sys.meta_path.insert(0, finder)
@@ -79,3 +82,27 @@ def _widen_tables(pandas: Any) -> None:
     """With no terminal to measure, pandas would hide all but a few columns."""
     if hasattr(pandas, "set_option"):
         pandas.set_option("display.max_columns", 40, "display.width", 200)
+
+
+def _fork_by_default(context: Any) -> None:
+    """Only a forked worker has the functions that cells define. Python 3.14 stopped forking by default."""
+    if sys.platform == "linux":
+        # Not `set_start_method`, which would make the user's own call of it fail.
+        context._default_context._default_context = context._default_context.get_context("fork")
+
+
+def _refuse_unreachable_functions(pool: Any) -> None:
+    """A `Pool` whose workers cannot find the function replaces them forever, and never returns."""
+
+    def checked(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def call(self: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
+            in_cell = getattr(getattr(func, "func", func), "__module__", None) == "__main__"
+            if in_cell and not isinstance(self, pool.ThreadPool) and self._ctx.get_start_method() != "fork":
+                raise RuntimeError(SPAWNED_WORKERS)
+            return method(self, func, *args, **kwargs)
+
+        return call
+
+    for name in ("apply_async", "map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered"):
+        setattr(pool.Pool, name, checked(getattr(pool.Pool, name)))

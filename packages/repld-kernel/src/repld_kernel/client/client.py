@@ -32,6 +32,9 @@ T = TypeVar("T")
 # A C call that holds the GIL keeps the kernel's control thread from running. Many such calls
 # check for signals, and the kernel's handler lets go of the GIL, so an overdue reply gets nudges.
 _NUDGE_SECONDS = 0.02
+# During a long wait, pings reveal such a call.
+_FIRST_PING_SECONDS = 0.1
+_LAST_PING_SECONDS = 2.0
 _TASK_PATIENCE = 0.4
 _PATIENCE = 3.0
 _CANCEL_SECONDS = 1.0
@@ -222,15 +225,22 @@ class Client:
         return await self._connection_type.offload(lambda: call(launcher))
 
     async def _result(self, connection: Connection, reply: Reply, wait: float, patience: float) -> Any:
-        give_up = time.monotonic() + wait + patience
-        await connection.wait(reply, wait + 2 * _NUDGE_SECONDS)
+        due = time.monotonic() + wait
+        ping: Reply | None = None
+        pause = _FIRST_PING_SECONDS
+        await connection.wait(reply, min(wait + 2 * _NUDGE_SECONDS, pause))
         while reply.message is None:
+            now = time.monotonic()
             if connection.closed:
                 raise KernelGone((await self.ending_of(connection.pid))["event"]["content"])
-            if time.monotonic() > give_up:
+            if now > due + patience:
                 raise KernelBusy(f"{_FROZEN} {_WAY_OUT}")
-            processes.send_signal(connection.pid, signal.SIGURG)
-            await connection.wait(reply, _NUDGE_SECONDS)
+            if now > due or (ping is not None and ping.message is None):
+                processes.send_signal(connection.pid, signal.SIGURG)
+                await connection.wait(reply, _NUDGE_SECONDS)
+            else:
+                ping, pause = connection.ask(requests.Ping()), min(2 * pause, _LAST_PING_SECONDS)
+                await connection.wait(reply, min(due - now + 2 * _NUDGE_SECONDS, pause))
         if "error" in reply.message:
             raise RepldError(reply.message["error"])
         return reply.message["result"]
@@ -270,6 +280,7 @@ class Client:
             seconds=0,
             spill_path=None,
             size=0,
+            dropped=0,
             result_at=None,
             images=[],
             error=None,

@@ -75,5 +75,9 @@ class AnswerGate(Request[GateView]):
     answer: str
 
 
+class Ping(Request[None]):
+    pass
+
+
 class Stop(Request[None]):
     pass

@@ -35,6 +35,8 @@ class TaskSummary(TypedDict):
     spill_path: str | None
     size: int
     """Bytes in the spill file."""
+    dropped: int
+    """Bytes of output that there was no room to keep."""
     result_at: int | None
     """Where in that file the value or the traceback starts."""
     images: list[str]

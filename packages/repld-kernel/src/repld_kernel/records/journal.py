@@ -98,7 +98,7 @@ def newest_first(home: Home, containing: str = "") -> Iterator[Record]:
 
 def view_of(task: TaskSummary) -> TaskView:
     """A recorded task with a preview of its output."""
-    text, truncated = preview(task["spill_path"], error=task["error"])
+    text, truncated = preview(task["spill_path"], dropped=task["dropped"], error=task["error"])
     return {**task, "text": text, "truncated": truncated, "where": None, "leftovers": [], "stopped": task["done"]}
 
 

@@ -7,7 +7,7 @@ import signal
 import time
 from contextlib import closing, suppress
 
-from repld_kernel import limits
+from repld_kernel import limits, processes
 from repld_kernel.paths import Home, open_private
 from repld_kernel.protocol.views import AMBIENT, Ending, TaskSummary
 from repld_kernel.records import files
@@ -22,6 +22,7 @@ def settle(home: Home) -> None:
     """Account for the last kernel, if nobody has yet. The caller holds the project's lock."""
     info = files.read_info(home)
     if info is not None:
+        _wait_for_exit_code(home, info["keeper_pid"])
         _record_ending(home, info["pid"])
     for leftover in (
         home.info,
@@ -35,6 +36,13 @@ def settle(home: Home) -> None:
     ):
         with suppress(FileNotFoundError):
             os.unlink(leftover)
+
+
+def _wait_for_exit_code(home: Home, keeper: int) -> None:
+    """The keeper's hold on the lock normally ensures this, but not once the lock file has been replaced."""
+    deadline = time.monotonic() + 1
+    while not files.read_bytes(home.exit_code) and keeper in processes.living() and time.monotonic() < deadline:
+        time.sleep(0.005)
 
 
 def _record_ending(home: Home, pid: int) -> None:
@@ -74,8 +82,8 @@ def describe_exit(home: Home) -> str:
 
 
 def _faulting_stack(home: Home) -> bytes:
-    """The fault handler's report, without repld's frames."""
-    lines = files.read_bytes(home.fault).splitlines(keepends=True)
+    """The fault handler's report, without repld's frames or the long C stack of newer Pythons."""
+    lines = files.read_bytes(home.fault).partition(b"Current thread's C stack")[0].splitlines(keepends=True)
     return b"".join(line for line in lines if b"/repld_kernel/" not in line and not line.startswith(b"Extension"))
 
 

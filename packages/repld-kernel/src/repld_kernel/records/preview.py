@@ -44,7 +44,12 @@ def shorten(text: str, budget: int, whole: str) -> str:
 
 
 def preview(
-    path: str | None, *, unwritten: bytes = b"", error: str | None = None, budget: int = limits.INLINE_CHARS
+    path: str | None,
+    *,
+    unwritten: bytes = b"",
+    dropped: int = 0,
+    error: str | None = None,
+    budget: int = limits.INLINE_CHARS,
 ) -> Preview:
     """The output in `path` followed by `unwritten`. An `error` line is kept whatever else is cut."""
     head, tail, size = _read_ends(path) if path else (b"", None, 0)
@@ -55,6 +60,8 @@ def preview(
     else:
         start, end = _decode(head), _decode(tail + unwritten)
     marker = f"cut; {size:,} bytes in {path}" if path else "cut"
+    if dropped:
+        marker += f"; {dropped:,} bytes dropped"
     text = _join(start, end, marker, budget)
     if error and error.rstrip("…") not in text:
         text = _join(start, end, marker, budget - len(error) - 1).rstrip("\n") + "\n" + error

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import sys
 
+SPAWNED_WORKERS = (
+    "A worker that is spawned, not forked, cannot see functions defined in cells. "
+    "Put the function in a module, or use multiprocessing.get_context('fork')."
+)
+
 
 def hint_for(error: BaseException, headline: str, *, displaced: bool) -> str | None:
     """`displaced` says that the code ran off the main thread because another cell held it."""
@@ -21,6 +26,8 @@ def hint_for(error: BaseException, headline: str, *, displaced: bool) -> str | N
         return "This cell runs on the loop, so use `await` in place of asyncio.run()."
     if type(error).__name__ == "SynchronousOnlyOperation":
         return "This cell runs on the loop. Put the ORM call in a cell that has no `await`."
+    if type(error).__name__ == "BrokenProcessPool":
+        return SPAWNED_WORKERS
     if displaced and ("same thread" in headline or "main thread" in headline):
         return "Another cell held the main thread, so this one ran on another. Wait for that cell or cancel it."
     if isinstance(error, ModuleNotFoundError) and not hasattr(error, "__notes__"):

@@ -36,6 +36,7 @@ class Operations:
             requests.ListVariables: self._list_variables,
             requests.ListGates: self._list_gates,
             requests.AnswerGate: self._answer_gate,
+            requests.Ping: lambda request, call: call.reply(None),
             requests.Stop: lambda request, call: kernel.stop(),
         }
         for request, handler in routes.items():

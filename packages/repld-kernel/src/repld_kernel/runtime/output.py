@@ -18,11 +18,10 @@ from repld_kernel.runtime import rawpipe
 from repld_kernel.runtime.control import Control, Timer
 from repld_kernel.runtime.server import Server
 from repld_kernel.runtime.spill import AmbientSpill, Budget, Spill
-from repld_kernel.runtime.streams import RoutedStream
+from repld_kernel.runtime.streams import RoutedStream, pieces
 from repld_kernel.runtime.task import Task, current_task
 
 _BUFFER_BYTES = 64 * 1024
-_PIECE_BYTES = 1024 * 1024
 _FLUSH_SECONDS = 0.05
 
 
@@ -69,10 +68,6 @@ class Output:
         task = current_task.get()
         if task is not None and task.owes_interrupt:
             self.checkpoint()  # a loop that prints is nearly always paused inside this method
-        if len(data) > _PIECE_BYTES:
-            for start in range(0, len(data), _PIECE_BYTES):
-                self.write(data[start : start + _PIECE_BYTES])
-            return
         with self._lock:
             # What a child or C code wrote earlier comes first. `print` sends its newline separately.
             if data != b"\n" and (self._poller.poll(0) or self._flags[rawpipe.RESCUED]):
@@ -83,16 +78,21 @@ class Output:
             else:
                 self._append(spill, data)
 
+    def remap(self) -> None:
+        """Move the buffer to a new file, after the old one has been deleted."""
+        self._flush()
+        self._buffer = _map(self._home.unflushed_output)
+
     def write_line(self, text: str, task: Task | None = None) -> int | None:
         """Record text of ours, on a line of its own. Returns its offset in the spill."""
-        data = text.encode("utf-8", "backslashreplace")
         with self._lock:
             spill = self.spill_of(task or current_task.get())
             self.settle()
             if spill.mid_line:
                 spill.append(b"\n")
             offset = spill.end_offset()
-            spill.append(data if data.endswith(b"\n") else data + b"\n")
+            for piece in pieces(text if text.endswith("\n") else text + "\n"):
+                spill.append(piece)
             self._note_growth(spill)
             return offset
 
@@ -123,7 +123,8 @@ class Output:
     def drain(self) -> None:
         if self._flags[rawpipe.RESCUED]:
             self._take_rescued()
-        for reader, _ in self._poller.poll(0):
+        # The shared pipe goes last: it was emptied when each child started.
+        for reader, _ in sorted(self._poller.poll(0), key=lambda ready: ready[0] == self._pipe.reader):
             self._read_pipe(reader)
 
     def _append(self, spill: Spill, data: bytes) -> None:
@@ -137,13 +138,18 @@ class Output:
 
     def _flush(self) -> None:
         spill, self._buffered = self._buffered, None
-        if spill is not None:
-            end = self._buffer.tell()
-            data = self._buffer[UNFLUSHED_HEADER_BYTES:end]
-            if data:
-                spill.append(data)
-            self._buffer[:end] = bytes(end)
-            self._buffer.seek(0)
+        if spill is None:
+            return
+        # Emptied first, since a `__del__` that prints can run at any point below.
+        content = self._buffer[: self._buffer.tell()]
+        self._buffer[: len(content)] = bytes(len(content))
+        self._buffer.seek(0)
+        try:
+            spill.append(content[UNFLUSHED_HEADER_BYTES:])
+        except RecursionError:  # the writer is at the bottom of its stack
+            self._buffered = spill
+            self._buffer.write(content)
+            raise
 
     def _note_growth(self, spill: Spill) -> None:
         self._grown.add(spill)
@@ -199,12 +205,12 @@ class Output:
             os.replace(self._home.rescued_output, taken)
             with open(taken, "rb") as file:
                 os.unlink(taken)
-                while data := file.read(_PIECE_BYTES):
+                while data := file.read(_BUFFER_BYTES):
                     self._append(self._raw_destination(None), data)
 
 
 def _map(path: str) -> mmap.mmap:
-    with open(path, "w+b", opener=open_private) as file:
+    with open(open_private(path, os.O_RDWR), "r+b") as file:
         # Real blocks, since a mapped page that the disk cannot back kills the process.
         file.write(bytes(_BUFFER_BYTES))
         file.flush()

@@ -47,9 +47,11 @@ class Spill:
         self._charged = 0
         self._full: str | None = None
         self._tail = bytearray()
-        self._dropped = 0
+        self.dropped = 0
 
     def append(self, data: bytes) -> None:
+        if not data:
+            return
         self.mid_line = not data.endswith(b"\n")
         if self._full is None:
             room = limits.SPILL_HEAD_BYTES - self.size
@@ -60,7 +62,7 @@ class Spill:
             self._tail += data
             excess = max(len(self._tail) - limits.SPILL_TAIL_BYTES, 0)
             del self._tail[:excess]
-            self._dropped += excess
+            self.dropped += excess
 
     def save_picture(self, data: bytes, extension: str) -> str:
         """Write a picture beside the spill. Raises OSError if there is no room."""
@@ -85,13 +87,14 @@ class Spill:
             ending = self._unwritten()
             unwritten = ending[self._write(ending, over_budget=True) :]
             self._tail = self._tail[-min(len(unwritten), _KEPT_IN_MEMORY_BYTES) :] if unwritten else bytearray()
-            self._dropped += max(len(unwritten) - _KEPT_IN_MEMORY_BYTES, 0)
+            self.dropped += max(len(unwritten) - _KEPT_IN_MEMORY_BYTES, 0)
         self._budget.retire(self)
 
     def preview(self, error: str | None, budget: int) -> Preview:
         if not self.size and not self._tail:
             return Preview("", False)
-        return preview(self.path if self.size else None, unwritten=self._unwritten(), error=error, budget=budget)
+        path = self.path if self.size else None
+        return preview(path, unwritten=self._unwritten(), dropped=self.dropped, error=error, budget=budget)
 
     def delete(self) -> None:
         for path in [self.path] * bool(self.size) + self.pictures:
@@ -108,8 +111,8 @@ class Spill:
             self._budget.used -= size
 
     def _unwritten(self) -> bytes:
-        if self._tail and self._dropped:
-            return f"\n[… {self._dropped:,} bytes dropped: {self._full} …]\n".encode() + self._tail
+        if self._tail and self.dropped:
+            return f"\n[… {self.dropped:,} bytes dropped: {self._full} …]\n".encode() + self._tail
         return bytes(self._tail)
 
     def _write(self, data: bytes, *, over_budget: bool = False) -> int:

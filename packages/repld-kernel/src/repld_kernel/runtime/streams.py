@@ -4,8 +4,16 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
+
+# A huge write is copied in pieces, so that it needs little memory and can be cancelled.
+_PIECE = 1024 * 1024
+
+
+def pieces(text: str) -> Iterator[bytes]:
+    for start in range(0, len(text), _PIECE):
+        yield text[start : start + _PIECE].encode("utf-8", "backslashreplace")
 
 
 class RoutedBuffer(io.BufferedIOBase):
@@ -17,9 +25,10 @@ class RoutedBuffer(io.BufferedIOBase):
         self._fd = fd
 
     def write(self, data: Any, /) -> int:
-        data = data if type(data) is bytes else bytes(memoryview(data))
-        self.record(data)
-        return len(data)
+        view = memoryview(data).cast("B")
+        for start in range(0, len(view), _PIECE):
+            self.record(bytes(view[start : start + _PIECE]))
+        return len(view)
 
     def writable(self) -> bool:
         return True
@@ -45,7 +54,11 @@ class RoutedStream(io.TextIOBase):
     def write(self, text: str, /) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        self.buffer.record(text.encode("utf-8", "backslashreplace"))
+        if len(text) <= _PIECE:
+            self.buffer.record(text.encode("utf-8", "backslashreplace"))
+        else:
+            for piece in pieces(text):
+                self.buffer.record(piece)
         return len(text)
 
     def writable(self) -> bool:

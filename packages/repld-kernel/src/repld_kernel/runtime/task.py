@@ -81,6 +81,7 @@ class Task:
             "seconds": round((self.ended or time.time()) - self.started, 3),
             "spill_path": self.spill.path if own_output and self.spill.size else None,
             "size": self.spill.size if own_output else 0,
+            "dropped": self.spill.dropped if own_output else 0,
             "result_at": self.result_at,
             "images": list(self.spill.pictures) if own_output else [],
             "error": self.error,

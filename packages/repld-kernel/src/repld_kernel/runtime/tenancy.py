@@ -60,6 +60,7 @@ class Tenancy:
                 os.close(self._lock)
                 self._lock = lock
             self._home.create()
+            self._kernel.output.remap()
             self._kernel.journal.reopen()
             self._kernel.tasks.record_running()
             self.move_in()

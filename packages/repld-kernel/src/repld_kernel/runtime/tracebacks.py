@@ -26,15 +26,17 @@ class Failure(NamedTuple):
 
 def describe(error: BaseException) -> Failure:
     """This calls the exception's `__str__`, which is user code."""
+    name = type(error).__name__
+    try:
+        message = error.msg if isinstance(error, SyntaxError) else frames.call_user(str, error)
+    except BaseException as second:
+        message = f"<its text raised {type(second).__name__}>"
     try:
         report = frames.call_user(traceback.TracebackException.from_exception, error, compact=True)
         _hide_our_frames(report)
         text = "".join(report.format())
-        message = report.msg if isinstance(error, SyntaxError) else str(report)
-    except BaseException as second:
-        text = message = f"<could not be formatted: {type(second).__name__}>"
-        text = f"{type(error).__name__}: {message}\n"
-    name = type(error).__name__
+    except BaseException:  # no descriptors, memory or stack left to format it with
+        text = f"{name}: {message}\n"
     first_line = one_line(str(message).strip().partition("\n")[0], _HEADLINE_CHARS)
     return Failure(text, f"{name}: {first_line}" if first_line else name)
 
