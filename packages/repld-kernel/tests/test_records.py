@@ -1,0 +1,48 @@
+import time
+
+import pytest
+
+from repld_kernel import limits
+from repld_kernel.paths import Home
+from repld_kernel.records import journal
+from repld_kernel.records.mailbox import HeldEvents, count_of
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = Home(str(tmp_path / "home"))
+    (tmp_path / "home").mkdir(0o700)
+    return home
+
+
+def event(seq, rank="normal"):
+    return {"seq": seq, "time": time.time(), "content": str(seq), "meta": {}, "rank": rank}
+
+
+def test_numbering_carries_on_past_a_torn_line(home):
+    first = journal.Journal(home, 1)
+    for text in ("short", "long" * 100_000):
+        first.append("boot", text=text)
+    first.close()
+    with open(home.journal, "ab") as file:
+        file.write(b'{"seq":3,"ti')
+    second = journal.Journal(home, 2)
+    second.append("boot", text="after")
+    second.close()
+    assert [(record["seq"], record["text"][:5]) for record in journal.newest_first(home)] == [
+        (3, "after"),
+        (2, "longl"),
+        (1, "short"),
+    ]
+
+
+@pytest.mark.parametrize("total", [3, 250, 1000])
+def test_held_events_keep_their_count_and_their_essentials_across_kernels(home, total):
+    held = HeldEvents(home)
+    held.add(event(0, "essential"))
+    for seq in range(1, total + 1):
+        held.add(event(seq))
+    essential, *ordinary = HeldEvents(home).take()
+    assert essential["seq"] == 0 and ordinary[-1]["seq"] == total
+    assert len(ordinary) <= limits.MAILBOX_EVENTS and sum(map(count_of, ordinary)) == total
+    assert HeldEvents(home).take() == []

@@ -1,0 +1,165 @@
+"""The kernel always answers, and `cancelled` tells the truth."""
+
+import os
+import signal
+
+import pytest
+
+from harness import eventually, is_alive
+
+SET_UP = "import asyncio, os, re, socket, subprocess, sys, threading, time; kept = 'state'"
+
+
+@pytest.mark.parametrize("prefix", ["", "await asyncio.sleep(0)\n"], ids=["blocking", "after-await"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "re.match('(a+)+$', 'a' * 64 + 'b')",
+        "10**10**8",
+        "while True: pass",
+        "while True: print('spam')",
+        "while True: notify('spam')",
+        "(pair := socket.socketpair())[0].recv(1)",
+        "threading.Event().wait()",
+    ],
+)
+async def test_runaway_code_is_named_and_stopped(kernel, prefix, line):
+    await kernel.run(SET_UP)
+    task_id = await kernel.begin(prefix + line, at=line)
+    assert (await kernel.cancel(task_id))["cancelled"] is True
+    assert await kernel.value("kept") == "state"
+
+
+@pytest.mark.parametrize("line", ["while True: pass", "time.sleep(60)", "await asyncio.sleep(0); time.sleep(60)"])
+async def test_cancel_reaches_code_off_the_main_thread_and_spares_its_holder(kernel, line):
+    await kernel.run(SET_UP)
+    holder = await kernel.begin("time.sleep(60)", at="sleep")
+    assert (await kernel.cancel(await kernel.begin(line, at=line)))["cancelled"] is True
+    assert (await kernel.task(holder))["state"] == "running"
+
+
+async def test_cancel_reaches_work_in_a_thread_pool_and_in_a_gathered_task(kernel):
+    await kernel.run(f"""
+        {SET_UP}
+        from concurrent.futures import ThreadPoolExecutor
+        spinning = set()
+        def spin(name):
+            try:
+                spinning.add(name)
+                while True: time.sleep(0.001)
+            finally:
+                spinning.discard(name)
+        async def spin_on_loop(): spin('loop')
+    """)
+    for code in (
+        "await asyncio.to_thread(spin, 'helper')",
+        "with ThreadPoolExecutor(2) as pool: list(pool.map(spin, range(50)))",
+        "await asyncio.gather(spin_on_loop(), asyncio.sleep(60))",
+        "asyncio.run(spin_on_loop())",
+    ):
+        task_id = await kernel.begin(code)
+        await eventually(lambda: kernel.value("len(spinning)"))
+        assert (await kernel.cancel(task_id))["cancelled"] is True, code
+        assert await kernel.value("len(spinning)") == 0
+
+
+async def test_a_cell_gets_through_while_a_regex_holds_the_interpreter(kernel):
+    await kernel.run(SET_UP)
+    await kernel.begin("re.match('(a+)+$', 'a' * 64 + 'b')", at="re.match")
+    assert (await kernel.exec("print(kept)", timeout=3600)).text == "state"
+
+
+async def test_async_clean_up_is_not_cancelled_a_second_time(kernel):
+    await kernel.run(SET_UP)
+    code = (
+        "try:\n    await asyncio.sleep(0)\n    time.sleep(60)\nfinally:\n    kept = await asyncio.sleep(0.05, 'tidy')"
+    )
+    assert (await kernel.cancel(await kernel.begin(code, at="time.sleep")))["cancelled"]
+    assert await kernel.value("kept") == "tidy"
+
+
+async def test_code_that_swallows_the_cancel_is_not_called_cancelled(kernel):
+    await kernel.run(SET_UP)
+    task_id = await kernel.begin("while True:\n    try: time.sleep(60)\n    except BaseException: pass", at="sleep")
+    outcome = await kernel.cancel(task_id)
+    assert (outcome["cancelled"], outcome["done"]) == (False, False) and "restart" in outcome["message"]
+    await kernel.call("restart")
+    assert (await kernel.task(task_id))["state"] == "lost"
+    task_id = await kernel.begin("import time\ntry: time.sleep(60)\nexcept KeyboardInterrupt: pass", at="sleep")
+    outcome = await kernel.cancel(task_id)
+    assert (outcome["cancelled"], outcome["done"]) == (False, True)
+
+
+async def test_a_frozen_kernel_still_answers_and_restart_ends_it_with_its_children(kernel):
+    await kernel.run(SET_UP)
+    pids = await kernel.value(
+        "[os.getpid(), *(subprocess.Popen(['sleep', '60'], start_new_session=own).pid for own in (True, False))]"
+    )
+    task_id = (await kernel.exec("sum(range(10**12))", timeout=0.2)).json["task_id"]
+
+    async def frozen():
+        return "not answering" in (await kernel.task(task_id))["where"]
+
+    await eventually(frozen)
+    assert (await kernel.exec("1 + 1", timeout=0)).json["done"] is False
+    outcome = await kernel.cancel(task_id)
+    assert outcome["cancelled"] is False and "restart" in outcome["message"]
+    assert task_id in (await kernel.call("restart")).text
+    await eventually(lambda: not any(map(is_alive, pids)))
+    assert await kernel.value("1 + 1") == 2
+
+
+async def test_a_cell_sent_to_a_frozen_kernel_runs_once_and_reports(kernel):
+    await kernel.run(f"{SET_UP}; runs = []")
+    pid = await kernel.value("os.getpid()")
+    os.kill(pid, signal.SIGSTOP)
+    task_id = (await kernel.exec("runs.append(1); 'thawed'", timeout=0.05)).json["task_id"]
+    os.kill(pid, signal.SIGCONT)
+    await kernel.push("'thawed'", kind="task_done", task_id=task_id)
+    assert await kernel.value("runs") == [1]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "subprocess.run(COMMAND, shell=True)",
+        "os.system(COMMAND)",
+        "await (await asyncio.create_subprocess_shell(COMMAND)).wait()",
+        "subprocess.Popen('trap \"\" TERM; ' + COMMAND, shell=True).wait()",
+    ],
+)
+async def test_cancel_ends_the_child_processes_being_waited_on(kernel, call):
+    await kernel.run(f"{SET_UP}; COMMAND = 'sleep 60 & echo $$ $!; wait'")
+    task_id = await kernel.begin(call)
+
+    async def printed_pids():
+        return list(map(int, (await kernel.task(task_id))["text"].split()))
+
+    pids = await eventually(printed_pids)
+    assert await kernel.cancel(task_id) == {"task_id": task_id, "cancelled": True, "done": True, "message": "Stopped."}
+    assert not any(map(is_alive, pids))
+
+
+async def test_cancel_names_what_it_leaves_running(kernel):
+    await kernel.run(SET_UP)
+    task_id = await kernel.begin(
+        "daemon = subprocess.Popen(['sleep', '60'], start_new_session=True)\n"
+        "threading.Thread(target=time.sleep, args=[60], name='poller').start()\n"
+        "time.sleep(61)",
+        at="61",
+    )
+    message = (await kernel.cancel(task_id))["message"]
+    assert f"process {await kernel.value('daemon.pid')} (sleep)" in message and "thread poller" in message
+
+
+async def test_stop_runs_clean_up_and_flushes_open_files(kernel):
+    await kernel.run(f"""
+        {SET_UP}
+        import atexit
+        report = open('report.txt', 'w'); report.write('buffered,')
+        atexit.register(report.write, 'atexit')
+        threading.Thread(target=time.sleep, args=[600]).start()
+    """)
+    await kernel.begin("try:\n    time.sleep(60)\nfinally:\n    report.write('finally,')", at="sleep")
+    await kernel.call("restart")
+    assert (kernel.project.path / "report.txt").read_text() == "buffered,finally,atexit"

@@ -1,0 +1,134 @@
+"""Whatever a task does wrong costs that task at most."""
+
+import pytest
+
+from harness import eventually
+
+BYSTANDER = """
+    import asyncio, io, os, sys, time
+    ticks = []
+    @every(0.005)
+    async def bystander():
+        ticks.append(1)
+"""
+
+
+async def assert_unharmed(kernel):
+    assert await kernel.run("print('out'); print('err', file=sys.stderr)") == "out\nerr"
+    before = await kernel.value("await asyncio.sleep(0, len(ticks))")
+    await eventually(lambda: kernel.value(f"len(ticks) > {before}"))
+
+
+async def test_fifty_sleeping_cells_delay_nothing(kernel):
+    await kernel.run(BYSTANDER)
+    sleepers = [(await kernel.exec("time.sleep(100)", timeout=0)).json["task_id"] for _ in range(50)]
+    assert await kernel.value("1 + 1") == 2
+    await assert_unharmed(kernel)
+    assert {(await kernel.task(sleeper))["state"] for sleeper in sleepers} == {"running"}
+
+
+@pytest.mark.parametrize("error", ["SystemExit(3)", "KeyboardInterrupt", "StopIteration", "GeneratorExit"])
+async def test_exceptions_that_end_programs_end_only_their_task(kernel, error):
+    name = error.partition("(")[0]
+    await kernel.run(BYSTANDER)
+    await kernel.run(f"def blocking(): raise {error}\nasync def awaiting(): raise {error}")
+    for code in ("blocking()", "await awaiting()"):
+        reply = await kernel.exec(code)
+        assert reply.is_error and name in reply.text
+    await kernel.run("""
+        for function in (blocking, awaiting):
+            defer(function)
+            every(60)(function)
+        stray = asyncio.create_task(awaiting())
+        asyncio.get_running_loop().call_soon(blocking);
+    """)
+    for label in ("blocking", "awaiting"):
+        await kernel.push(name, kind="task_done", label=label)
+        await kernel.push(name, kind="every", label=label)
+    await eventually(lambda: len(kernel.pushed(name, kind="bg_task_error")) == 2)
+    await assert_unharmed(kernel)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "asyncio.get_event_loop().stop()",
+        "asyncio.get_running_loop().stop(); await asyncio.sleep(0.01)",
+        "asyncio.get_event_loop().close()",
+        "asyncio.set_event_loop(None)",
+        "sys.stdout = io.StringIO(); sys.stderr = None",
+        "del sys.stdout",
+        "sys.stdout.close(); sys.stderr.buffer.close()",
+        "sys.stdout = io.TextIOWrapper(sys.stdout.detach(), encoding='utf-8')",
+        "os.chdir('/'); os.umask(0o777)",
+        "sys.exit()",
+        "exit(0)",
+    ],
+)
+async def test_tampering_does_not_outlast_its_cell(kernel, code):
+    await kernel.run(BYSTANDER)
+    await kernel.run(code)
+    await assert_unharmed(kernel)
+
+
+async def test_bad_reprs_and_bad_exceptions(kernel):
+    await kernel.run(BYSTANDER)
+    await kernel.run("""
+        class Broken(Exception):
+            def __repr__(self): raise OSError('no repr')
+            __str__ = __repr__
+    """)
+    assert "repr raised OSError: no repr" in await kernel.run("Broken()")
+    assert await kernel.value("type(_).__name__") == "Broken"
+    assert "Broken" in (await kernel.exec("raise Broken()")).text
+    assert len(await kernel.run("list(range(1_000_000))")) <= 8000
+    hanging = await kernel.begin("class Slow:\n    def __repr__(self): time.sleep(60)\nSlow()", at="sleep")
+    assert (await kernel.cancel(hanging))["cancelled"]
+    await assert_unharmed(kernel)
+
+
+async def test_deep_recursion_loses_no_output(kernel):
+    await kernel.run(BYSTANDER)
+    reply = await kernel.exec(
+        "def dive(n):\n    global depth; depth = n\n    print(n, '.' * 200)\n    dive(n + 1)\ndive(0)"
+    )
+    assert reply.is_error and reply.text.rpartition("\n")[2].startswith("RecursionError")
+    with open(reply.meta["spill_path"]) as spill:
+        numbers = [int(line.split()[0]) for line in spill if line[0].isdigit()]
+    assert numbers[: await kernel.value("depth")] == list(range(await kernel.value("depth")))
+    assert (await kernel.exec("(" * 5000 + ")" * 5000)).is_error
+    assert (await kernel.exec("+".join(["x"] * 100_000))).is_error
+    await assert_unharmed(kernel)
+
+
+@pytest.mark.parametrize("ending", ["", "if pid: await asyncio.sleep(0.01)", "if not pid: sys.exit(0)"])
+async def test_a_forked_child_ends_with_the_cell(kernel, ending):
+    await kernel.run(f"{BYSTANDER}\n    import warnings; warnings.simplefilter('ignore')")
+    text = await kernel.run(f"pid = os.fork()\nif pid: status = os.waitpid(pid, 0)[1]\nelse: print('child')\n{ending}")
+    assert text == "child"
+    assert await kernel.value("status") == 0
+    await assert_unharmed(kernel)
+
+
+async def test_a_process_pool_runs_a_function_from_a_cell(kernel):
+    await kernel.run("import concurrent.futures, multiprocessing\ndef square(n): return n * n")
+    await kernel.run("with multiprocessing.Pool(2) as pool: first = pool.map(square, [1, 2, 3])")
+    await kernel.run("with concurrent.futures.ProcessPoolExecutor(2) as pool: second = list(pool.map(square, [4]))")
+    assert await kernel.value("first + second") == [1, 4, 9, 16]
+    await kernel.run("spawning = multiprocessing.get_context('spawn')")
+    for pool in ("spawning.Pool(1)", "concurrent.futures.ProcessPoolExecutor(1, spawning)"):
+        reply = await kernel.exec(f"with {pool} as pool: list(pool.map(square, [1]))")
+        assert reply.is_error and "cannot see functions defined in cells" in reply.text
+
+
+async def test_running_out_of_descriptors_is_survived(kernel):
+    await kernel.run(BYSTANDER)
+    reply = await kernel.exec("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
+        files = []
+        while True: files.append(open(os.devnull))
+    """)
+    assert reply.is_error and "Too many open files" in reply.text
+    await kernel.run("files.clear()")
+    await assert_unharmed(kernel)
