@@ -1,0 +1,53 @@
+// Builds elements. A string only ever becomes a text node.
+
+export const byId = (id) => document.getElementById(id);
+
+/** `el("p.quiet", { title: "…" }, "text", child)`. The properties are optional, and false or empty children are left out. */
+export function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  if (children[0]?.constructor === Object) Object.assign(element, children.shift());
+  element.append(...children.flat().filter(Boolean));
+  return element;
+}
+
+/** Makes `nodes` the children, moving none that is already in order: a move would cost its focus and selection. */
+export function arrange(parent, nodes) {
+  const kept = new Set(nodes);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextElementSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+const drawn = new WeakMap();
+
+/** Shows `items`, drawing only those that differ from last time. `note` comes after them. */
+export function showList(parent, items, draw, note) {
+  const before = drawn.get(parent) ?? new Map();
+  const now = new Map();
+  for (const item of items) {
+    let key = JSON.stringify(item);
+    while (now.has(key)) key += "+";
+    now.set(key, before.get(key) ?? draw(item));
+  }
+  if (note) now.set(note, before.get(note) ?? el(parent.tagName === "UL" ? "li.note" : "p.note", prose(note)));
+  drawn.set(parent, now);
+  arrange(parent, [...now.values()]);
+}
+
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** One of repld's own messages, whose `backticks` mark code. */
+export const prose = (text) => text.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));
+
+export const joined = (...pieces) => pieces.filter(Boolean).join(" · ");
+export const count = (number) => number.toLocaleString("en");
+
+/** Whether any of `texts` has the filter's words in it. */
+export const matches = (search, ...texts) => texts.join("\n").toLowerCase().includes(search.toLowerCase());

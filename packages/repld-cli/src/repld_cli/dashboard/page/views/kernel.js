@@ -1,0 +1,70 @@
+// What the top of the page says: the kernel's state, trouble with it, and pending gates.
+
+import { actionButton, copyButton } from "../actions.js";
+import { post, Unauthorized, Unreachable } from "../api.js";
+import { byId, el, joined, prose, setText, showList } from "../dom.js";
+import { clock } from "../time.js";
+
+export function showKernel(kernel) {
+  const { name = "repld", project = "", gates = [], clients = [] } = kernel;
+  const [tone, label, notice] = condition(kernel);
+  setText(byId("project-name"), name);
+  setText(byId("project-path"), project);
+  const names = [...new Set(clients)].join(", ");
+  setText(byId("facts"), kernel.pid ? joined(names, `Python ${kernel.python_version}`, `pid ${kernel.pid}`) : "");
+  byId("facts").title = kernel.python ?? "";
+  document.title = `${gates.length ? `(${gates.length}) ` : ""}${name} · repld`;
+  document.body.classList.remove("offline");
+  showState(tone, label, notice);
+  showList(byId("gates"), gates, gate);
+}
+
+export function showFailure(error) {
+  let notice = { title: "The dashboard failed.", text: error.message };
+  if (error instanceof Unauthorized) {
+    notice = { title: "This page needs its private link.", text: error.message };
+  } else if (error instanceof Unreachable) {
+    const text = "What you see is out of date; the kernel is not affected. Run `repld dashboard` for a new link.";
+    notice = { title: "The dashboard has stopped.", text };
+  }
+  document.title = "Offline · repld";
+  document.body.classList.add("offline");
+  showState("off", "Offline", notice);
+  showList(byId("gates"), [], gate);
+}
+
+function condition({ state, ending, reason, error, gates, tasks }) {
+  if (error) return ["bad", "Unknown", { title: "The kernel's state cannot be read.", text: error }];
+  if (state === "silent") {
+    return ["waiting", "Not answering", { title: "What you see may be out of date.", text: reason }];
+  }
+  if (state === "running") {
+    if (gates.length) return ["waiting", "Waiting for you"];
+    return tasks.total ? ["running", "Busy"] : ["good", "Idle"];
+  }
+  if (ending?.meta.kind === "kernel_crashed") {
+    return ["bad", "Crashed", { text: ending.content.split("\n")[0], offersStart: true }];
+  }
+  const text = "Your agent's next call starts one, and this page will follow it.";
+  return ["off", "Stopped", { title: "No kernel is running.", text, offersStart: true }];
+}
+
+function showState(tone, label, notice) {
+  byId("state").className = `state ${tone}`;
+  setText(byId("state"), label);
+  showList(byId("notice"), notice ? [{ ...notice, tone }] : [], banner);
+}
+
+function banner({ tone, title, text, offersStart }) {
+  const start = offersStart && actionButton("button.primary", "Start a kernel", () => post("kernel/start"));
+  return el(`div.banner.${tone}`, el("p.grow", title && el("b", title), " ", prose(text)), start);
+}
+
+function gate({ gate_id, prompt, answers, command, expires, default: fallback }) {
+  const expiry = expires && [" Expires in ", clock(expires, -1), fallback === null ? "." : `, with ${fallback}.`];
+  return el(
+    "div.banner.waiting.gate",
+    el("div.grow", el("p.prompt", prompt), el("p.quiet", `In a terminal in this project, answer ${answers}.`, expiry)),
+    el("div.command", el("code", command, " ", el("i", "ANSWER")), copyButton(`${command} `, `Copy the command for ${gate_id}`)),
+  );
+}

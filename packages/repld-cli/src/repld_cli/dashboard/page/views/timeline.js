@@ -1,0 +1,107 @@
+// A window on a long list. It follows the newest entries until the reader scrolls away from them.
+
+import { arrange, count, el, showList } from "../dom.js";
+
+const NEAR_THE_END_PX = 24;
+
+export class TimelineView {
+  /** The number of the first entry to show, or null to follow the latest. */
+  first = null;
+  #rows = new Map();
+  #window = { order: [], earlier: 0, later: 0 };
+  #Row;
+  #refresh;
+  #whenEmpty;
+  #list = el("div.entries");
+  #empty = el("div.empty");
+  #earlier = el("button.more", { hidden: true, onclick: () => this.#pin(this.#window.earlier_from) });
+  #later = el("button.more", { hidden: true, onclick: () => this.#pin(this.#window.order.at(-this.#overlap)) });
+  #latest = el("button.latest.primary", { hidden: true, onclick: () => this.#jump() }, "Jump to latest");
+  #content = el("div.content", this.#earlier, this.#list, this.#empty, this.#later);
+  #scroller = el("div.scroller", { tabIndex: 0, onscroll: () => this.#onScroll() }, this.#content);
+  #lastTop = 0;
+
+  /** A `Row` has a `node` and `show(entry)`. `refresh` asks the server for the window again. */
+  constructor(parent, Row, refresh, whenEmpty) {
+    this.#Row = Row;
+    this.#refresh = refresh;
+    this.#whenEmpty = whenEmpty;
+    parent.prepend(el("div.timeline", this.#scroller, this.#latest));
+    const resizes = new ResizeObserver(() => this.#stick());
+    resizes.observe(this.#content);
+    resizes.observe(this.#scroller);
+  }
+
+  follow() {
+    this.first = null;
+    this.#latest.hidden = true;
+    this.#stick();
+  }
+
+  show(window, search) {
+    const keepPlace = this.#markPlace(window.order);
+    for (const entry of window.entries) {
+      // Numbers start again in a new journal.
+      const known = this.#rows.get(entry.seq);
+      const row = known?.time === entry.time ? known : new this.#Row();
+      if (row.revision !== entry.revision) row.show(entry);
+      this.#rows.set(entry.seq, Object.assign(row, { time: entry.time, revision: entry.revision }));
+    }
+    // The server forgot its oldest entries, so the window slid onto some that it never sent.
+    if (window.order.some((seq) => !this.#rows.has(seq))) return this.#refresh();
+    this.#window = window;
+    this.#rows = new Map(window.order.map((seq) => [seq, this.#rows.get(seq)]));
+    arrange(this.#list, [...this.#rows.values()].map((row) => row.node));
+    showList(this.#empty, [], null, window.order.length ? "" : search ? "Nothing matches the filter." : this.#whenEmpty);
+    Object.assign(this.#earlier, { hidden: !window.earlier, textContent: `Show earlier (${count(window.earlier)})` });
+    Object.assign(this.#later, { hidden: !window.later, textContent: `Show later (${count(window.later)})` });
+    keepPlace();
+    this.#stick();
+  }
+
+  /** How many entries stay in the window when it moves on: those in sight, and a few more. */
+  get #overlap() {
+    const top = this.#scroller.getBoundingClientRect().top;
+    const inSight = [...this.#rows.values()].filter((row) => row.node.getBoundingClientRect().bottom > top);
+    return Math.min(inSight.length + 5, this.#rows.size - 1);
+  }
+
+  /** Returns a function that scrolls what the reader sees now back to where it is now. */
+  #markPlace(staying) {
+    if (this.first === null) return () => {};
+    const top = this.#scroller.getBoundingClientRect().top;
+    const nodes = staying.map((seq) => this.#rows.get(seq)?.node);
+    const anchor = nodes.find((node) => node?.isConnected && node.getBoundingClientRect().bottom > top);
+    const before = anchor?.getBoundingClientRect().top;
+    return () => {
+      if (anchor) this.#scroller.scrollTop += anchor.getBoundingClientRect().top - before;
+    };
+  }
+
+  #stick() {
+    if (this.first !== null) return;
+    this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    this.#lastTop = this.#scroller.scrollTop;
+  }
+
+  #onScroll() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    const atEnd = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
+    const wentUp = scrollTop < this.#lastTop;
+    this.#lastTop = scrollTop;
+    if (this.first === null && wentUp && !atEnd) this.#pin(this.#window.order[0]);
+    else if (this.first !== null && !wentUp && atEnd && !this.#window.later) this.#jump();
+  }
+
+  #pin(first) {
+    this.first = first;
+    this.#latest.hidden = false;
+    this.#refresh();
+  }
+
+  #jump() {
+    if (document.activeElement === this.#latest) this.#scroller.focus();
+    this.follow();
+    this.#refresh();
+  }
+}

@@ -1,0 +1,149 @@
+"""`repld dashboard` as a process, and its page in a tab that is driven over CDP."""
+
+import asyncio
+import base64
+import http.client
+import json
+from itertools import count
+from urllib.parse import urlencode, urlsplit
+
+from websockets.asyncio.client import connect
+
+from harness.project import PATIENCE, eventually
+
+_KEY_CODES = {"Enter": 13, "Tab": 9, "Escape": 27, "ArrowRight": 39, "ArrowLeft": 37}
+
+
+class Dashboard:
+    def __init__(self, project, *arguments):
+        self.process = project.spawn("dashboard", *arguments, text=True)
+        self.link = self.process.stdout.readline().strip()
+        assert self.link, self.process.communicate()
+        parts = urlsplit(self.link)
+        self.port, self.token, self.origin = parts.port, parts.fragment, f"http://{parts.netloc}"
+
+    def close(self):
+        """End it, and return what it wrote to stderr."""
+        self.process.kill()
+        return self.process.communicate()[1]
+
+    def request(self, path, method="GET", body=None, **headers):
+        """With the token, unless `Authorization` is None. The response has `content`."""
+        headers = {"Authorization": f"Bearer {self.token}", **headers}
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        try:
+            connection.request(method, path, body, {name: value for name, value in headers.items() if value})
+            response = connection.getresponse()
+            response.content = response.read()
+            return response
+        finally:
+            connection.close()
+
+    def changes(self, **query):
+        response = self.request(f"/api/changes?{urlencode(query)}")
+        assert response.status == 200, response.content
+        return json.loads(response.content)
+
+
+class Page:
+    """A new tab in `chromium`. `problems` collects its uncaught errors and its breaches of the security policy."""
+
+    def __init__(self, chromium):
+        self.problems = []
+        self._address = chromium.websocket_url
+        self._ids = count(1)
+        self._replies = {}
+        self._session = {}
+
+    async def __aenter__(self):
+        self._socket = await connect(self._address, max_size=None, proxy=None)
+        self._reader = asyncio.create_task(self._read())
+        self._target = await self.cdp("Target.createTarget", url="about:blank", newWindow=True)
+        self._session = await self.cdp("Target.attachToTarget", **self._target, flatten=True)
+        for domain in ("Runtime", "Log"):
+            await self.cdp(f"{domain}.enable")
+        await self.cdp("Emulation.setFocusEmulationEnabled", enabled=True)
+        await self.resize(1200, 800)
+        return self
+
+    async def __aexit__(self, *exception):
+        self._session = {}
+        await self.cdp("Target.closeTarget", **self._target)
+        await self._socket.close()
+        await self._reader
+
+    async def cdp(self, method, **params):
+        number = next(self._ids)
+        reply = self._replies[number] = asyncio.get_running_loop().create_future()
+        await self._socket.send(json.dumps({"id": number, "method": method, "params": params, **self._session}))
+        message = await asyncio.wait_for(reply, PATIENCE)
+        assert "error" not in message, (method, message)
+        return message["result"]
+
+    async def go(self, url):
+        await self.cdp("Page.navigate", url=url)
+        await self.until("!['Connecting', undefined].includes(document.getElementById('state')?.textContent)")
+
+    async def resize(self, width, height, scale=1):
+        size = {"width": width, "height": height, "deviceScaleFactor": scale}
+        await self.cdp("Emulation.setDeviceMetricsOverride", **size, mobile=False)
+
+    async def prefer(self, scheme):
+        await self.cdp("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    async def js(self, expression):
+        """`$` and `$$` find one element and all of them."""
+        options = {"returnByValue": True, "awaitPromise": True, "includeCommandLineAPI": True}
+        reply = await self.cdp("Runtime.evaluate", expression=expression, **options)
+        assert "exceptionDetails" not in reply, reply
+        return reply["result"].get("value")
+
+    async def until(self, expression):
+        return await eventually(lambda: self.js(expression))
+
+    async def texts(self, selector):
+        """Of the elements that can be seen."""
+        return await self.js(f"$$({json.dumps(selector)}).filter(e => e.checkVisibility()).map(e => e.innerText)")
+
+    async def shows(self, selector, text=""):
+        """Wait for an element with this in its text, and return the whole text."""
+        seen = []
+
+        async def found():
+            seen[:] = await self.texts(selector)
+            return [each for each in seen if text in each]
+
+        try:
+            return (await eventually(found))[0]
+        except AssertionError:
+            raise AssertionError(f"no {selector} has {text!r}: {seen[-5:]} {self.problems}") from None
+
+    async def lacks(self, selector):
+        await self.until(f"!$$({json.dumps(selector)}).some(e => e.checkVisibility())")
+
+    async def click(self, selector):
+        """Focus it and press Enter, which no change of layout can make miss."""
+        await self.until(f"(e => (e?.focus(), e === document.activeElement))($({json.dumps(selector)}))")
+        await self.key("Enter")
+
+    async def key(self, key):
+        text = "\r" if key == "Enter" else key * (len(key) == 1)
+        for kind in ("keyDown", "keyUp"):
+            code = _KEY_CODES.get(key, 0)
+            await self.cdp("Input.dispatchKeyEvent", type=kind, key=key, text=text, windowsVirtualKeyCode=code)
+
+    async def type(self, text):
+        await self.cdp("Input.insertText", text=text)
+
+    async def screenshot(self):
+        return base64.b64decode((await self.cdp("Page.captureScreenshot"))["data"])
+
+    async def _read(self):
+        async for line in self._socket:
+            message = json.loads(line)
+            if "id" in message:
+                self._replies.pop(message["id"]).set_result(message)
+            elif message["method"] == "Runtime.exceptionThrown":
+                self.problems.append(message["params"]["exceptionDetails"])
+            elif message["method"] == "Log.entryAdded" and message["params"]["entry"]["source"] == "security":
+                self.problems.append(message["params"]["entry"]["text"])
