@@ -1,0 +1,95 @@
+"""Finds gists for `import`, from a place on `sys.path` after the project's packages and before the shared ones."""
+
+from __future__ import annotations
+
+import importlib.util
+import linecache
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+
+from repld_gist import catalog, folders
+from repld_kernel.gists.modules import Modules, Version
+from repld_kernel.gists.shared_folder import SharedFolder
+
+# A gist that has an installed package's name is loaded under this prefix, so that its tools still work.
+ALIAS = "_repld_gist_"
+
+
+class GistLoader(SourceFileLoader):
+    """Reads and writes no .pyc file, which would miss an edit that keeps the size and the second."""
+
+    def __init__(self, name: str, gist: catalog.Gist, modules: Modules) -> None:
+        super().__init__(name, gist.path)
+        self._gist = gist
+        self._modules = modules
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        version = Version(self._gist, self.get_data(self.path), module)
+        linecache.cache.pop(self.path, None)
+        try:
+            self._modules.begin(self.name, version)
+            exec(self.source_to_code(version.content, self.path), vars(module))
+        except ImportError as error:
+            self._modules.explain(version, error)
+            raise
+        finally:
+            version.loading_on = None
+
+
+class GistFinder:
+    def __init__(self, project: str, modules: Modules, shared: SharedFolder) -> None:
+        self._project = project
+        self._modules = modules
+        self._shared = shared
+        # The real folders, so that a spawned child process, which inherits only `sys.path`, finds gists too.
+        self._entries = [folders.local_folder(project), folders.global_folder()]
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        sys.path_hooks.insert(0, self._for_entry)
+        for entry in self._entries:
+            sys.path_importer_cache.pop(entry, None)
+        sys.path += [*self._entries, self._shared.path]
+        try:
+            yield
+        finally:
+            sys.path_hooks.remove(self._for_entry)
+
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        gist = catalog.find(self._project, fullname.removeprefix(ALIAS))
+        if gist is None or (gist.name == fullname and self._is_installed(fullname)):
+            self._shared.refresh()  # it is searched next
+            return None
+        loader = GistLoader(fullname, gist, self._modules)
+        return importlib.util.spec_from_file_location(fullname, gist.path, loader=loader)
+
+    def _for_entry(self, entry: str) -> GistFinder:
+        if entry not in self._entries:
+            raise ImportError("not a folder of gists")
+        return self
+
+    def _is_installed(self, name: str) -> bool:
+        """Python would rank two kinds of package below a gist: namespace packages, and some editable installs."""
+        libraries = (entry for entry in sys.path if entry.endswith("-packages"))
+        later_finders = sys.meta_path[sys.meta_path.index(PathFinder) + 1 :]
+        return any(os.path.isdir(f"{entry}/{name}") for entry in libraries) or any(
+            finder.find_spec(name, None) for finder in later_finders if hasattr(finder, "find_spec")
+        )
+
+
+def rival_of(name: str) -> str | None:
+    """Where `import name` leads, if that is somewhere other than to a gist."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except ValueError:
+        return "a module that was put into sys.modules"
+    if spec is None or isinstance(spec.loader, GistLoader):
+        return None
+    return spec.origin or next(iter(spec.submodule_search_locations or ()), "another module")

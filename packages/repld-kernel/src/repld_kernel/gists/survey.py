@@ -1,0 +1,151 @@
+"""Looks over the project's gists on a thread of its own: records them, and reports what they lack."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+
+from repld_gist import folders, store
+from repld_gist.catalog import Gist
+from repld_gist.errors import GistError
+from repld_gist.watch import File, Watcher
+from repld_kernel.gists.finder import rival_of
+from repld_kernel.gists.modules import Modules, Version
+from repld_kernel.gists.shared_folder import SharedFolder
+from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependencies, MissingDependencies
+from repld_kernel.protocol.views import Rank
+from repld_kernel.runtime.kernel import Kernel
+from repld_kernel.runtime.operations import reply_from_thread
+
+# The first cell comes straight after the boot, and has the interpreter to itself.
+_FIRST_LOOK_SECONDS = 0.1
+_INTERVAL_SECONDS = 1.0
+_DECLARATION = b"__repld_deps__"
+
+
+class Survey:
+    def __init__(self, kernel: Kernel, shared: SharedFolder) -> None:
+        self._kernel = kernel
+        self._shared = shared
+        self._watcher = Watcher(kernel.project)
+        self._imported: SimpleQueue[Gist] = SimpleQueue()
+        self._said: set[str] = set()
+        self._checked: object = None
+        self._lacking: set[str] = set()
+        kernel.server.route(ListMissingDependencies, lambda _, call: reply_from_thread(kernel, call, self._check_now))
+
+    @contextmanager
+    def running(self, modules: Modules) -> Iterator[None]:
+        modules.before_load.append(self._prepare)
+        modules.explain = self._explain
+        threading.Thread(target=self._run, name="repld-gists", daemon=True).start()
+        yield
+
+    def _prepare(self, version: Version) -> None:
+        """A gist is about to run."""
+        self._shared.refresh()
+        if _DECLARATION in version.content:
+            from repld_kernel.gists import needs
+
+            paths = needs.declared_by(File(version.gist, version.content)).paths
+            sys.path[:0] = [path for path in paths if path not in sys.path]
+            for path in paths:
+                sys.path_importer_cache.pop(path, None)  # it may have been missing last time
+        self._imported.put(version.gist)
+
+    def _explain(self, version: Version, error: ImportError) -> None:
+        if _DECLARATION in version.content and not hasattr(error, "__notes__"):
+            from repld_kernel.gists import needs
+
+            if note := needs.explain(needs.check([File(version.gist, version.content)], self._shared.path)):
+                error.add_note(note)
+
+    def _check_now(self) -> MissingDependencies:
+        from repld_kernel.gists import needs
+
+        watcher = Watcher(self._kernel.project)
+        watcher.poll()
+        self._shared.refresh()
+        return needs.check(_declaring(watcher.files.values()), self._shared.path)
+
+    def _run(self) -> None:
+        imported = self._wait_for_imports(_FIRST_LOOK_SECONDS)
+        while True:
+            try:
+                self._look(imported)
+            except Exception:
+                self._say_once(f"repld could not check the gists.\n{traceback.format_exc()}")
+            imported = self._wait_for_imports(_INTERVAL_SECONDS)
+
+    def _wait_for_imports(self, seconds: float) -> set[Gist]:
+        try:
+            first = self._imported.get(timeout=seconds)
+        except Empty:
+            return set()
+        return {first, *(self._imported.get() for _ in range(self._imported.qsize()))}
+
+    def _look(self, imported: set[Gist]) -> None:
+        before = self._watcher.files
+        self._watcher.poll()
+        edited = [file.gist for name, file in self._watcher.files.items() if before.get(name) != file]
+        self._check_dependencies()
+        self._register(imported | {gist for gist in edited if gist.origin == "local"})
+        for gist in edited:
+            if rival := rival_of(gist.name):
+                self._say_once(f"`import {gist.name}` gives {rival}, not the gist {gist.path}. Rename the gist.")
+
+    def _register(self, gists: set[Gist]) -> None:
+        projects: dict[str, dict[str, str]] = {}
+        for gist in gists:
+            if gist.origin != "global" and not gist.private:
+                from repld_gist.describe import summarise
+
+                projects.setdefault(folders.project_of(gist.path), {})[gist.path] = summarise(gist.path).description
+                time.sleep(0.001)  # lets a waiting cell have the interpreter
+        try:
+            for project, descriptions in projects.items():
+                store.register(project, descriptions)
+        except GistError as error:
+            self._say_once(f"Gists cannot be recorded for linking. {error}")
+
+    def _check_dependencies(self) -> None:
+        files = _declaring(self._watcher.files.values())
+        # An install changes the date of a folder on the path.
+        state = files and (files, [os.stat(each).st_mtime_ns for each in sys.path if os.path.isdir(each)])
+        if state == self._checked or not (files or self._lacking):
+            return
+        from repld_kernel.gists import needs
+
+        self._checked = state
+        self._shared.refresh()
+        report = needs.check(files, self._shared.path)
+        before, self._lacking = (
+            self._lacking,
+            {*report["problems"], *(each["requirement"] for each in report["missing"])},
+        )
+        if self._lacking - before:
+            self._announce(needs.explain(report), "essential")
+        elif before and not self._lacking:
+            self._announce("No gist lacks a dependency any more.", "notice")
+
+    def _announce(self, content: str, rank: Rank) -> None:
+        events = self._kernel.events
+        with self._kernel.lock:
+            events.retract(lambda event: event["meta"].get("kind") == DEPENDENCIES_EVENT)
+            events.emit(content, {"kind": DEPENDENCIES_EVENT}, rank=rank)
+
+    def _say_once(self, content: str) -> None:
+        if content not in self._said:
+            self._said.add(content)
+            with self._kernel.lock:
+                self._kernel.events.emit(content, {"kind": "gist"}, rank="notice")
+
+
+def _declaring(files: Iterable[File]) -> list[File]:
+    return [file for file in files if _DECLARATION in file.content]

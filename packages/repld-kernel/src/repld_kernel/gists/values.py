@@ -1,0 +1,122 @@
+"""A tool's arguments, from JSON to real values, and its result, from a real value to text."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import importlib
+import json
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Set, ValuesView
+from types import ModuleType
+from typing import Any
+
+_CONTAINERS: dict[str, Callable[[Any], object]] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
+_FROM_TEXT = {"path": ("pathlib", "Path"), "decimal": ("decimal", "Decimal"), "uuid": ("uuid", "UUID")}
+_PICTURE_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
+
+
+class Builder:
+    """Follows the recipes of a `CallTool` request, with the classes of the gist as it is loaded now."""
+
+    def __init__(self, module: ModuleType, marker: str) -> None:
+        self._module = module
+        self._marker = marker
+
+    def fields(self, data: dict[str, Any]) -> dict[str, Any]:
+        return {name: self._build(value) for name, value in data.items()}
+
+    def _build(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            return self.fields(data)
+        if not isinstance(data, list):
+            return data
+        match data:
+            case [self._marker, "member", name, member]:
+                return getattr(self._module, name)[member]
+            case [self._marker, "instance", name, keywords]:
+                return getattr(self._module, name)(**self.fields(keywords))
+            case [self._marker, "date" | "time" | "datetime" as name, text]:
+                return getattr(importlib.import_module("datetime"), name).fromisoformat(text)
+            case [self._marker, kind, text] if kind in _FROM_TEXT:
+                library, name = _FROM_TEXT[kind]
+                return getattr(importlib.import_module(library), name)(text)
+            case [self._marker, kind, items]:
+                return _CONTAINERS[kind](self._build(items))
+        return [self._build(item) for item in data]
+
+
+def result_text(value: object, render: Callable[[object], str]) -> str:
+    """A string as it is, and data as JSON. `render` gives the text of anything else, and saves a picture."""
+    data = _Flattener(render).flatten(value) if not isinstance(value, dict | list) else value
+    if isinstance(data, str):
+        return data
+    try:
+        return json.dumps(data, ensure_ascii=False)
+    except (TypeError, ValueError):  # it holds more than JSON data
+        return json.dumps(_Flattener(render).flatten(data), ensure_ascii=False)
+
+
+class _PictureFile:
+    """The content of a PNG or JPEG file, in a form that `pictures` knows."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def _repr_png_(self) -> bytes:
+        return self._content
+
+
+class _Flattener:
+    def __init__(self, render: Callable[[object], str]) -> None:
+        self._render = render
+        self._open: set[int] = set()
+
+    def flatten(self, value: Any) -> Any:
+        if isinstance(value, enum.Enum):
+            return self.flatten(value.value)
+        if isinstance(value, str | int | float | None):
+            return value
+        if id(value) in self._open:
+            return "<circular reference>"
+        self._open.add(id(value))
+        data = self._compound(value)
+        self._open.remove(id(value))
+        return data
+
+    def _compound(self, value: Any) -> Any:
+        kind = type(value)  # mocks and proxies claim to have every attribute, and their classes do not
+        if hasattr(kind, "_repr_png_") or hasattr(kind, "_repr_jpeg_"):
+            return self._render(value)
+        if isinstance(value, Mapping):
+            data = {self._key(key): self.flatten(item) for key, item in value.items()}
+            # Two keys may read the same, and pairs lose neither.
+            return data if len(data) == len(value) else self.flatten(list(value.items()))
+        if dataclasses.is_dataclass(kind):
+            return {field.name: self.flatten(getattr(value, field.name)) for field in dataclasses.fields(kind)}
+        if hasattr(kind, "model_dump"):
+            return self.flatten(value.model_dump(by_alias=True))
+        if hasattr(kind, "__fields__") and hasattr(kind, "dict"):  # pydantic 1
+            return self.flatten(value.dict(by_alias=True))
+        if isinstance(value, tuple) and hasattr(kind, "_asdict"):
+            return self.flatten(kind._asdict(value))
+        if isinstance(value, list | tuple | Set | deque | range | ValuesView | Iterator):
+            return [self.flatten(item) for item in value]
+        return self._single(value)
+
+    def _single(self, value: Any) -> Any:
+        kind = type(value)
+        if hasattr(kind, "isoformat"):
+            return value.isoformat()
+        if isinstance(value, os.PathLike) or kind.__module__ in ("decimal", "uuid", "datetime"):
+            return str(value)
+        if kind.__module__ == "numpy" and hasattr(kind, "tolist") and type(listed := value.tolist()) is not kind:
+            return self.flatten(listed)
+        if isinstance(value, bytes) and value.startswith(_PICTURE_SIGNATURES):
+            return self._render(_PictureFile(value))
+        return self._render(value)
+
+    def _key(self, key: object) -> str:
+        data = self.flatten(key)
+        return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
