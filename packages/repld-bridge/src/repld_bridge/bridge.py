@@ -14,6 +14,8 @@ from mcp.server.runner import serve_loop
 
 from repld_bridge import replies, resources, tools
 from repld_bridge.agent import Agent
+from repld_bridge.gists import overview
+from repld_bridge.gists.toolbox import Toolbox
 from repld_bridge.inbox import EventQueue
 from repld_bridge.server import RepldServer
 from repld_bridge.texts import read_text
@@ -21,6 +23,10 @@ from repld_kernel.client import find_project, new_task_id
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.views import Event
 from repld_kernel.records.preview import clean
+
+# Some hosts cut the instructions here.
+_INSTRUCTION_CHARS = 2048
+_GIST_LIST_CHARS = 1100
 
 
 class Bridge:
@@ -39,6 +45,7 @@ class Bridge:
     ) -> None:
         self.project = find_project(project, default=os.environ.get("CLAUDE_PROJECT_DIR"))
         self.agent = Agent(self.project, python)
+        self._toolbox = Toolbox(self.project, self.agent)
         self.server = RepldServer(self, channels=channels)
         """An SDK `Server`, for any of the SDK's transports."""
         self._channels = channels
@@ -47,6 +54,7 @@ class Bridge:
     async def __aenter__(self) -> Self:
         self._tasks = await anyio.create_task_group().__aenter__()
         self.agent.run_in(self._tasks)
+        self._tasks.start_soon(self._toolbox.watch, self.server.tools_changed)
         if self._channels:
             self._tasks.start_soon(self.server.push_events)
         return self
@@ -68,20 +76,24 @@ class Bridge:
             await self.server.run(read, write, self.server.create_initialization_options())
 
     def instructions(self) -> str:
-        return read_text("instructions")
+        text = read_text("instructions")
+        room = min(_GIST_LIST_CHARS, _INSTRUCTION_CHARS - len(text) - 1)
+        return f"{text}\n{overview.for_instructions(self._toolbox.watcher.catalog.public, room)}"
 
     async def list_tools(self) -> list[types.Tool]:
-        return list(self._built_in)
+        return [*self._built_in, *self._toolbox.listing()]
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any] | None = None, *, task_id: str | None = None
     ) -> types.CallToolResult:
         """Run one of `list_tools`. A failure is a result with `is_error`, not an exception."""
         self.agent.present = True
+        task_id = task_id or new_task_id()
         try:
-            if name not in tools.BUILT_IN:
-                raise RepldError(f"There is no tool {name[:80]!r}.")
-            reply = await tools.parse_call(name, arguments or {}).run(self.agent, task_id or new_task_id())
+            if name in tools.BUILT_IN:
+                reply = await tools.parse_call(name, arguments or {}).run(self.agent, task_id)
+            else:
+                reply = await self._toolbox.call(name, arguments or {}, task_id)
         except (RepldError, OSError) as error:
             reply = replies.text_reply(str(error), is_error=True)
         await self.agent.explain_losses()
@@ -94,7 +106,7 @@ class Bridge:
             await self.agent.client.cancel(task_id)
 
     def list_resources(self) -> list[types.Resource]:
-        return resources.listing()
+        return resources.listing(self.project)
 
     def list_resource_templates(self) -> list[types.ResourceTemplate]:
         return resources.templates()

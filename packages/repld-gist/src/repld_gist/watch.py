@@ -17,7 +17,7 @@ _COARSEST_TICK_NS = 2_000_000_000
 Stamp = tuple[int, int, int, int]
 
 
-def stamp_of(path: str) -> Stamp | None:
+def _stamp(path: str) -> Stamp | None:
     """A value that any later write changes. None if the file is missing or too fresh to promise that."""
     try:
         found = os.stat(path)
@@ -54,7 +54,7 @@ class Watcher:
     def poll(self) -> bool:
         """Look again. True if anything differs."""
         latest = catalog.scan(self._project)
-        stamps = {gist: stamp_of(gist.path) for gist in latest.gists.values()}
+        stamps = {gist: _stamp(gist.path) for gist in latest.gists.values()}
         files = {
             gist.name: self.files[gist.name] if stamp and stamp == self._stamps.get(gist) else File.read(gist)
             for gist, stamp in stamps.items()

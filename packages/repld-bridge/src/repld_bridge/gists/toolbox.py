@@ -1,0 +1,145 @@
+"""The gists' tools: kept in step with the files, listed without a kernel, and run in one."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+import anyio
+import mcp_types as types
+from pydantic_core import SchemaValidator, ValidationError
+
+from repld_bridge import replies
+from repld_bridge.agent import Agent
+from repld_bridge.gists.arguments import MARKER, validator_for
+from repld_bridge.tools import bad_arguments
+from repld_gist import catalog
+from repld_gist.source import Source, Unparsable
+from repld_gist.tools import GistTools, Tool, read_tools, share_names
+from repld_gist.watch import File, Watcher
+from repld_kernel.errors import RepldError
+from repld_kernel.protocol.gists import CallTool
+from repld_kernel.records.preview import clean
+
+REPLY_SECONDS = 30
+_POLL_SECONDS = 1.0
+_NOTICE = "gist"
+
+
+class _Reading(NamedTuple):
+    found: GistTools
+    problem: str | None = None
+
+    @classmethod
+    def of(cls, file: File) -> _Reading:
+        try:
+            return cls(read_tools(Source(file.content)), file.problem)
+        except Unparsable as error:
+            return cls(GistTools([], [], []), f"{file.gist.path} does not parse, so it has no tools: {error}.")
+
+
+class _Offer:
+    """One tool of one version of a gist."""
+
+    def __init__(self, file: File, tool: Tool) -> None:
+        self.file = file
+        self.tool = tool
+        description = clean(tool.description) or f"A tool of the gist {file.gist.name}."
+        self.listing = types.Tool(name=tool.name, description=description, input_schema=tool.schema)
+        self._validator: SchemaValidator | None = None
+
+    def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        self._validator = self._validator or validator_for(self.tool)
+        try:
+            return dict(self._validator.validate_python(arguments))
+        except ValidationError as error:
+            raise bad_arguments(self.tool.name, error) from None
+
+
+class Toolbox:
+    """Gists are parsed only once their tools are asked for, and then only when they change."""
+
+    def __init__(self, project: str, agent: Agent) -> None:
+        self.watcher = Watcher(project)
+        self.watcher.poll()
+        self._project = project
+        self._agent = agent
+        self._readings: dict[File, _Reading] = {}
+        self._offers: dict[str, _Offer] = {}
+        self._withheld: dict[str, str] = {}
+        self._problems: list[str] = []
+        self._outdated = True
+        self._unannounced = False
+
+    def listing(self) -> list[types.Tool]:
+        self._update()
+        return [offer.listing for offer in self._offers.values()]
+
+    async def call(self, name: str, arguments: dict[str, Any], task_id: str) -> types.CallToolResult:
+        offer = self._offers.get(name)
+        if offer is None or not self._is_current(offer.file):
+            self._update()
+            offer = self._offers.get(name)
+        if offer is None:
+            raise RepldError(self._withheld.get(name) or f"There is no tool {name[:80]!r}.")
+        request = CallTool(
+            task_id=task_id,
+            deadline=0,
+            gist=offer.file.gist.name,
+            tool=name,
+            is_async=offer.tool.is_async,
+            arguments=offer.validate(arguments),
+            marker=MARKER,
+        )
+        await self._agent.start()
+        return await replies.result_reply(await self._agent.client.run(request, REPLY_SECONDS))
+
+    async def watch(self, on_change: Callable[[], Awaitable[object]]) -> None:
+        while True:
+            await anyio.sleep(_POLL_SECONDS)
+            self._update()
+            if self._unannounced:
+                self._unannounced = False
+                await on_change()
+
+    def _is_current(self, file: File) -> bool:
+        return catalog.first_file(self._project, file.gist.name) == file.gist and File.read(file.gist) == file
+
+    def _update(self) -> None:
+        if self.watcher.poll():
+            self._outdated = self._unannounced = True
+        if self._outdated:
+            self._outdated = False
+            self._report(self._rebuild())
+
+    def _rebuild(self) -> list[str]:
+        """Returns what keeps a gist or a tool from the agent."""
+        files = self.watcher.files
+        self._readings = {file: self._readings.get(file) or _Reading.of(file) for file in files.values()}
+        public = {file.gist.name: reading.found for file, reading in self._readings.items() if not file.gist.private}
+        offers, self._withheld, refusals = {}, {}, []
+        for gist, found in share_names(public).items():
+            file = files[gist]
+            for tool in found.tools:
+                known = self._offers.get(tool.name)
+                offers[tool.name] = known if known and known.file == file else _Offer(file, tool)
+            for name, problem in found.withheld:
+                self._withheld[name] = f"{file.gist.path}, line {problem.line}: {problem.message}."
+                refusals.append(self._withheld[name])
+        self._offers = offers
+        seen = self.watcher.catalog
+        return [
+            *seen.problems,
+            *(f"{gist.path} cannot be imported: {why}. Rename it." for gist, why, by in seen.shadowed if by is None),
+            *(reading.problem for reading in self._readings.values() if reading.problem),
+            *refusals,
+        ]
+
+    def _report(self, problems: list[str]) -> None:
+        """Tell the agent of each problem once, unless it is gone before the next reply."""
+        before, self._problems = set(self._problems), problems
+        settled = before.difference(problems)
+        self._agent.inbox.mark_shown(lambda event: event["content"] in settled)
+        for problem in problems:
+            if problem not in before:
+                self._agent.notice(_NOTICE, problem)
