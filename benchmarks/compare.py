@@ -46,10 +46,10 @@ ROWS: dict[str, tuple[str, float | None]] = {
 
 def measure_cells(install: Install) -> Figures:
     with rig.project(install) as project, project.session() as session:
-        listing = session.request("tools/list", {})
-        figures = {"context": float(len(session.hello.get("instructions", "")) + len(json.dumps(listing)))}
-        project.cli("stop", check=False)
-        figures["first"] = milliseconds(lambda: session.exec(*cells.TRIVIAL))
+        session.request("tools/list", {})
+        figures = {"first": milliseconds(lambda: session.exec(*cells.TRIVIAL))}
+        listing = session.request("tools/list", {})  # repld-tool lists more once its kernel is up
+        figures["context"] = len(session.hello.get("instructions", "")) + len(json.dumps(listing))
         figures["memory"] = rig.resident_mb(session.number("__import__('os').getpid()"))
         session.exec("import asyncio, sys")
         for name, (cell, repeats) in cells.TIMED.items():

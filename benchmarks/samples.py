@@ -41,4 +41,6 @@ def write_gists(folder: Path, count: int) -> None:
 
 def table_page(rows: int) -> str:
     cells = "".join(f"<tr><td>Order {n}<td><a href='#{n}'>Open {n}</a><td><input value={n}>" for n in range(rows))
-    return f"<title>Orders</title><button id=save onclick='window.saves=(window.saves||0)+1'>Save</button><table>{cells}"
+    return (
+        f"<title>Orders</title><button id=save onclick='window.saves=(window.saves||0)+1'>Save</button><table>{cells}"
+    )

@@ -23,6 +23,7 @@ from repld_kernel.protocol import wire
 
 async def serve_stdio(bridge: Bridge) -> None:
     """Serve until standard input closes."""
+    bridge.server.middleware.clear()  # tracing, which costs every call, and this process has no exporter
     if all(stat.S_IFMT(os.fstat(fd).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK) for fd in (0, 1)):
         writer = _PipeWriter(1)
         await bridge.serve(_PipeReader(0, writer), writer)

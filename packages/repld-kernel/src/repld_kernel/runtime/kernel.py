@@ -95,6 +95,5 @@ class Kernel:
         self.forked = True
         Kernel.active = None
         self.server.close_in_child()
-        self.output.stdout.bypass()
-        self.output.stderr.bypass()
+        self.output.bypass()
         self.loop.timed_selector.forked = True

@@ -18,11 +18,12 @@ from repld_kernel.runtime import rawpipe
 from repld_kernel.runtime.control import Control, Timer
 from repld_kernel.runtime.server import Server
 from repld_kernel.runtime.spill import AmbientSpill, Budget, Spill
-from repld_kernel.runtime.streams import RoutedStream, pieces
+from repld_kernel.runtime.streams import RoutedBuffer, RoutedStream, pieces, write_text
 from repld_kernel.runtime.task import Task, current_task
 
 _BUFFER_BYTES = 64 * 1024
 _FLUSH_SECONDS = 0.05
+_NOBODY = object()
 
 
 class Output:
@@ -35,8 +36,6 @@ class Output:
         self.ambient = AmbientSpill(AMBIENT, home.spill(os.getpid(), AMBIENT), self.budget)
         self.foreground: list[Task] = []
         self.checkpoint: Callable[[], None] = lambda: None
-        self.stdout = RoutedStream("<stdout>", 1, self.write)
-        self.stderr = RoutedStream("<stderr>", 2, self.write)
         self._home = home
         self._pipe = pipe
         self._flags = pipe.flags
@@ -50,6 +49,9 @@ class Output:
         self._poller = select.poll()
         self._pipe_owners: dict[int, Task | None] = {}
         self._watch_pipe(pipe.reader, None)
+        self._writer: object = _NOBODY
+        buffers = RoutedBuffer("<stdout>", 1, self.write), RoutedBuffer("<stderr>", 2, self.write)
+        self.stdout, self.stderr = (RoutedStream(buffer, self._text_writer(buffer)) for buffer in buffers)
         control.repeat(1.0, self.drain)
 
     @contextmanager
@@ -69,14 +71,35 @@ class Output:
         if task is not None and task.owes_interrupt:
             self.checkpoint()  # a loop that prints is nearly always paused inside this method
         with self._lock:
-            # What a child or C code wrote earlier comes first. `print` sends its newline separately.
-            if data != b"\n" and (self._poller.poll(0) or self._flags[rawpipe.RESCUED]):
-                self.drain()
-            spill = self.ambient if task is None or task.ended else task.spill
-            if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
-                self._buffer.write(data)
-            else:
-                self._append(spill, data)
+            self.drain()  # what a child or C code wrote earlier comes first
+            self._append(self.spill_of(task), data)
+            if self._buffered is not None:
+                self._writer = task
+
+    def _text_writer(self, buffer: RoutedBuffer) -> Callable[[str], int]:
+        """`write` for text. While one task keeps printing and the pipes are empty, it only adds to the buffer."""
+        running_task, lock, poll, flags = current_task.get, self._lock, self._poller.poll, self._flags
+
+        def write(text: str) -> int:
+            if (task := running_task()) is self._writer:
+                try:
+                    with lock:
+                        # `print` sends its newline separately, and nothing should come between the two.
+                        in_order = text == "\n" or not (poll(0) or flags[rawpipe.RESCUED])
+                        if in_order and task is self._writer and (length := len(text)) < _BUFFER_BYTES:
+                            self._buffer.write(str.encode(text))
+                            return length
+                except (ValueError, TypeError):  # a full buffer, a lone surrogate, or no text at all
+                    pass
+            return write_text(text, buffer.record)
+
+        return write
+
+    def bypass(self) -> None:
+        """Keep a forked child off the buffer, which it shares with its parent."""
+        self._writer = _NOBODY
+        self.stdout.buffer.bypass()
+        self.stderr.buffer.bypass()
 
     def remap(self) -> None:
         """Move the buffer to a new file, after the old one has been deleted."""
@@ -128,6 +151,9 @@ class Output:
             self._read_pipe(reader)
 
     def _append(self, spill: Spill, data: bytes) -> None:
+        if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
+            self._buffer.write(data)
+            return
         self._flush()
         if len(data) >= _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES:
             spill.append(data)
@@ -137,7 +163,7 @@ class Output:
         self._note_growth(spill)
 
     def _flush(self) -> None:
-        spill, self._buffered = self._buffered, None
+        spill, self._buffered, self._writer = self._buffered, None, _NOBODY
         if spill is None:
             return
         # Emptied first, since a `__del__` that prints can run at any point below.

@@ -88,7 +88,6 @@ class Spill:
             unwritten = ending[self._write(ending, over_budget=True) :]
             self._tail = self._tail[-min(len(unwritten), _KEPT_IN_MEMORY_BYTES) :] if unwritten else bytearray()
             self.dropped += max(len(unwritten) - _KEPT_IN_MEMORY_BYTES, 0)
-        self._budget.retire(self)
 
     def preview(self, error: str | None, budget: int) -> Preview:
         if not self.size and not self._tail:

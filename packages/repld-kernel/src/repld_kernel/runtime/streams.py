@@ -16,6 +16,14 @@ def pieces(text: str) -> Iterator[bytes]:
         yield text[start : start + _PIECE].encode("utf-8", "backslashreplace")
 
 
+def write_text(text: str, record: Callable[[bytes], None]) -> int:
+    if not isinstance(text, str):
+        raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+    for piece in pieces(text):
+        record(piece)
+    return len(text)
+
+
 class RoutedBuffer(io.BufferedIOBase):
     mode = "wb"
 
@@ -39,6 +47,14 @@ class RoutedBuffer(io.BufferedIOBase):
     def close(self) -> None:
         pass
 
+    def bypass(self) -> None:
+        """Write straight to the descriptor from now on, as a forked child must."""
+        self.record = self._write_to_descriptor
+
+    def _write_to_descriptor(self, data: bytes) -> None:
+        while data:
+            data = data[os.write(self._fd, data) :]
+
 
 class RoutedStream(io.TextIOBase):
     mode = "w"
@@ -47,19 +63,10 @@ class RoutedStream(io.TextIOBase):
     line_buffering = True
     write_through = True
 
-    def __init__(self, name: str, fd: int, record: Callable[[bytes], None]) -> None:
-        self.name = name
-        self.buffer = RoutedBuffer(name, fd, record)
-
-    def write(self, text: str, /) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        if len(text) <= _PIECE:
-            self.buffer.record(text.encode("utf-8", "backslashreplace"))
-        else:
-            for piece in pieces(text):
-                self.buffer.record(piece)
-        return len(text)
+    def __init__(self, buffer: RoutedBuffer, write: Callable[[str], int]) -> None:
+        self.name = buffer.name
+        self.buffer = buffer
+        self.write = write  # type: ignore[method-assign]
 
     def writable(self) -> bool:
         return True
@@ -75,11 +82,3 @@ class RoutedStream(io.TextIOBase):
 
     def reconfigure(self, **options: object) -> None:
         """Accepted for scripts that call it; the stream stays unbuffered UTF-8."""
-
-    def bypass(self) -> None:
-        """Write straight to the descriptor from now on, as a forked child must."""
-        self.buffer.record = self._write_to_descriptor
-
-    def _write_to_descriptor(self, data: bytes) -> None:
-        while data:
-            data = data[os.write(self.fileno(), data) :]

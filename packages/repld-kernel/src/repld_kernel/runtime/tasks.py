@@ -94,6 +94,9 @@ class Tasks:
         callbacks, task.on_done = task.on_done, []
         for callback in callbacks:
             callback()
+        # Housekeeping comes after the callbacks, which send the replies.
+        if task.spill is not output.ambient:
+            output.budget.retire(task.spill)
         self._kernel.journal.rotate_if_full()
 
     def announce(self, task: Task) -> None:
