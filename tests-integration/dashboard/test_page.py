@@ -69,11 +69,19 @@ async def test_a_gate_shows_its_command_and_no_way_to_answer(run, page, project)
     task = await run("await choose('Which way?', ['left', 'right'], timeout=600)", timeout=0)
     assert "1) left, 2) right" in await page.shows(".gate", "Which way?")
     assert await page.texts(".gate :is(button, input)") == ["Copy"]
-    assert await page.js("document.title") == "(1) project · repld"
     command = (await page.shows(".gate code")).replace("ANSWER", "right").split()
     await run.client.request(AnswerGate(gate_id=command[-2], answer="right"))
     await page.shows(f"{cell(task)} .value", "right")
     await page.lacks(".gate")
+
+
+async def test_a_hidden_page_counts_gates_in_its_title_and_catches_up_when_shown(run, page):
+    await page.hide(True)
+    task = await run("await confirm('Go on?')", timeout=0)
+    await page.until("document.title === '(1) project · repld'")
+    assert not await page.texts(".cell")
+    await page.hide(False)
+    await page.shows(cell(task), "Go on?")
 
 
 async def test_text_from_the_kernel_and_from_files_stays_text(run, page, project):
@@ -170,6 +178,8 @@ async def test_a_long_history_is_paged_and_filtered_and_keeps_the_readers_place(
         await page.shows("#cells .more", f"earlier ({earlier})")
     assert len(await page.texts(".cell")) == 300
     await page.shows("#cells .more", "later (51)")
+    await page.click("#cells .more:last-child")
+    await page.shows(".value", "cell 401.")
     await page.click("#cells .latest")
     await page.until("$$('.cell').length === 50 && $$('.cell').at(-1).getBoundingClientRect().bottom < innerHeight")
 

@@ -88,6 +88,13 @@ class Page:
         size = {"width": width, "height": height, "deviceScaleFactor": scale}
         await self.cdp("Emulation.setDeviceMetricsOverride", **size, mobile=False)
 
+    async def hide(self, hidden):
+        window = (await self.cdp("Browser.getWindowForTarget"))["windowId"]
+        await self.cdp("Emulation.setFocusEmulationEnabled", enabled=not hidden)
+        state = "minimized" if hidden else "normal"
+        await self.cdp("Browser.setWindowBounds", windowId=window, bounds={"windowState": state})
+        await self.until(f"document.hidden === {json.dumps(hidden)}")
+
     async def prefer(self, scheme):
         await self.cdp("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
 
@@ -123,7 +130,13 @@ class Page:
 
     async def click(self, selector):
         """Focus it and press Enter, which no change of layout can make miss."""
-        await self.until(f"(e => (e?.focus(), e === document.activeElement))($({json.dumps(selector)}))")
+        await self._focus(selector)
+        await self.key("Enter")
+
+    async def fill(self, selector, text):
+        """Type into a field, and submit its form."""
+        await self._focus(selector)
+        await self.type(text)
         await self.key("Enter")
 
     async def key(self, key):
@@ -137,6 +150,9 @@ class Page:
 
     async def screenshot(self):
         return base64.b64decode((await self.cdp("Page.captureScreenshot"))["data"])
+
+    async def _focus(self, selector):
+        await self.until(f"(e => (e?.focus(), e === document.activeElement && !e.ariaBusy))($({json.dumps(selector)}))")
 
     async def _read(self):
         async for line in self._socket:

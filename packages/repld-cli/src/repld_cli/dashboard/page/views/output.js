@@ -41,6 +41,7 @@ export class OutputView {
       const key = kind === "picture" ? text : `${kind} ${index}`;
       const node = this.#nodes.get(key) ?? (kind === "picture" ? this.#picture(text) : textBlock(kind));
       if (kind !== "picture") setText(node.firstChild, text.replace(/\n$/, ""));
+      if (kind === "value") node.classList.toggle("table", looksLikeTable(text));
       nodes.set(key, node);
     });
     this.#nodes = nodes;
@@ -69,4 +70,5 @@ export class OutputView {
   }
 }
 
+const looksLikeTable = (text) => text.trim().includes("\n") && text.split("\n").every((line) => line.length < 400);
 const textBlock = (kind) => el(`div.block.${kind}`, el("pre"));
