@@ -14,7 +14,11 @@ from repld_kernel.records.preview import clean
 
 
 def client_for(arguments: argparse.Namespace) -> Client:
-    return Client(find_project(arguments.project), "command", name="shell", python=arguments.python)
+    return client_of(find_project(arguments.project), arguments.python)
+
+
+def client_of(project: str, python: str | None = None) -> Client:
+    return Client(project, "command", name="shell", python=python)
 
 
 def live_kernels() -> list[KernelInfo]:

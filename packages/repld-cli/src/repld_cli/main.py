@@ -4,64 +4,75 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
 import os
 import sys
 
+from repld_cli.arguments import PROJECT_OPTIONS, Parser, add_project_options
 from repld_cli.commands import COMMANDS
+from repld_cli.terminal import INTERRUPTED, has_terminal, say
 from repld_kernel.errors import RepldError
-from repld_kernel.records.preview import clean
 
-_DEFAULT_COMMAND = "start"
-_INTERRUPTED = 130
+__all__ = ["add_project_options", "main"]
+
 _BROKEN_PIPE = 141
 
 
 def main(argv: list[str] | None = None) -> int:
-    shared = _top_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            return _run(sys.argv[1:] if argv is None else argv)
+        finally:
+            sys.stdout.flush()
+    except RepldError as error:
+        say(str(error))
+        return 1
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit might fail again
+        if isinstance(error, BrokenPipeError):
+            return _BROKEN_PIPE
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(words: list[str]) -> int:
+    # A command's words never pass through the top parser, which would take some of them for its own.
+    at = 0
+    while at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] in PROJECT_OPTIONS else 1
+    shared = _top_parser().parse_args(words[: at + 1])
     if shared.version:
         from importlib.metadata import version
 
         print(f"repld {version('repld-cli')}")
         return 0
-    name = shared.command or _DEFAULT_COMMAND
+    arguments = argparse.Namespace(project=shared.project, python=shared.python)
+    if shared.command is None and has_terminal():
+        from repld_cli.pane import run_pane
+
+        return run_pane(arguments)
+    name = shared.command or "start"
     command = importlib.import_module(f"repld_cli.commands.{name}")
-    parser = argparse.ArgumentParser(f"repld {name}", description=COMMANDS.get(name))
+    parser = Parser(f"repld {name}", description=COMMANDS[name])
     add_project_options(parser)
     command.configure(parser)
-    arguments = parser.parse_args(shared.rest, argparse.Namespace(project=shared.project, python=shared.python))
-    try:
-        code: int = command.run(arguments)
-        sys.stdout.flush()
-    except RepldError as error:
-        print(f"repld: {clean(str(error))}", file=sys.stderr)
-        return 1
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit would complain
-        return _BROKEN_PIPE
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    code: int = command.run(parser.parse_args(words[at + 1 :], arguments))
     return code
 
 
-def add_project_options(parser: argparse.ArgumentParser) -> None:
-    """They are accepted on either side of a command's name."""
-    for option, name, meaning in (
-        ("--project", "FOLDER", "the project (default: the one around the working directory)"),
-        ("--python", "PYTHON", "the interpreter for a kernel that this starts"),
-    ):
-        parser.add_argument(option, metavar=name, help=meaning, default=argparse.SUPPRESS)
-
-
-def _top_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _top_parser() -> Parser:
+    parser = Parser(
         "repld",
-        description="A persistent Python kernel that a coding agent and its human share.",
+        description="A persistent Python kernel that a coding agent and its human share.\n"
+        "With no command, it opens the pane: a live view of the kernel, with a prompt.",
         epilog="commands:\n" + "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add_project_options(parser)
     parser.set_defaults(project=None, python=None)
     parser.add_argument("--version", action="store_true", help="show the version")
     parser.add_argument("command", nargs="?", choices=COMMANDS, metavar="COMMAND", help="one of those below")
-    parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser

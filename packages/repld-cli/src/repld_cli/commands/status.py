@@ -2,20 +2,78 @@ from __future__ import annotations
 
 import argparse
 import json
+import time
+from collections.abc import Mapping
 
-from repld_cli.kernels import client_for, describe
-from repld_kernel.client import run_blocking
+from repld_cli.arguments import add_json_option
+from repld_cli.commands.tasks import print_tasks
+from repld_cli.kernels import client_for, describe, live_kernels
+from repld_cli.terminal import duration, print_table
+from repld_kernel.client import Client, run_blocking
+from repld_kernel.errors import KernelBusy, KernelGone, NoKernel
 from repld_kernel.protocol.requests import GetStatus
+from repld_kernel.protocol.views import Status
+from repld_kernel.records import journal
+from repld_kernel.records.preview import clean, one_line
+
+_PATIENCE = 1.5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    status = run_blocking(client_for(arguments).request(GetStatus()))
+    client = client_for(arguments)
+    status: Status | None = None
+    facts: Mapping[str, object]
+    try:
+        facts = status = run_blocking(client.request(GetStatus(), patience=_PATIENCE))
+        state, headline = "running", f"Running {describe(status)}."
+    except KernelBusy as busy:
+        facts = client.info or {}
+        state, headline = "frozen", f"Frozen {describe(client.info)}. {busy}" if client.info else str(busy)
+    except (NoKernel, KernelGone):
+        facts = {}
+        state, headline = "stopped", f"No kernel is running for {client.project}. {_last_words(client)}"
+    others = [info for info in live_kernels() if info["project"] != client.project]
     if arguments.json:
-        print(json.dumps(status))
-    else:
-        print(f"Running {describe(status)}: {status['cells']} cells run, {len(status['running'])} tasks running.")
-    return 0
+        print(json.dumps({"state": state, "project": client.project, **facts, "others": others}))
+        return 0 if status else 1
+    print(clean(headline))
+    if status:
+        _print_details(status)
+    if others:
+        print("\nYour other kernels:")
+        rows = [(str(each["pid"]), each["python_version"], _age(each["started"]), each["project"]) for each in others]
+        print_table([("PID", "PYTHON", "UP", "PROJECT"), *rows])
+    return 0 if status else 1
+
+
+def _print_details(status: Status) -> None:
+    for name, value in (
+        ("Python", status["python"]),
+        ("Up", _age(status["started"])),
+        ("Cells", f"{status['cells']:,}"),
+        ("Clients", ", ".join(status["clients"]) or "none"),
+    ):
+        print(f"  {name:<9}{clean(value)}")
+    if status["running"]:
+        print()
+        print_tasks(status["running"])
+    if status["gates"]:
+        print("\nWaiting for you (`repld gate` says how to answer):")
+    for gate in status["gates"]:
+        print(f"  {gate['gate_id']}  {one_line(gate['prompt'], 66)}")
+
+
+def _last_words(client: Client) -> str:
+    run_blocking(client.settle())
+    latest = next(journal.newest_first(client.home), None)
+    if latest and "event" in latest and latest["event"]["meta"].get("kind") == "kernel_crashed":
+        return f"The last one crashed {_age(latest['time'])} ago; `repld log` says how."
+    return "`repld start` starts one."
+
+
+def _age(since: float) -> str:
+    return duration(time.time() - since)

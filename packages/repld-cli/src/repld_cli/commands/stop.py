@@ -2,15 +2,20 @@ from __future__ import annotations
 
 import argparse
 
-from repld_cli.kernels import client_for
-from repld_kernel.client import run_blocking
+from repld_cli.kernels import client_of, live_kernels
+from repld_kernel.client import find_project, run_blocking
+from repld_kernel.records.preview import clean
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument("--all", action="store_true", help="stop every kernel of yours")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ending = run_blocking(client_for(arguments).stop())
-    print("Stopped the kernel." if ending else "No kernel is running.")
+    projects = [info["project"] for info in live_kernels()] if arguments.all else [find_project(arguments.project)]
+    for project in projects:
+        ending = run_blocking(client_of(project).stop())
+        print(clean(f"Stopped the kernel for {project}." if ending else f"No kernel is running for {project}."))
+    if not projects:
+        print("No kernel is running.")
     return 0

@@ -5,16 +5,17 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import Coroutine, Generator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, TypeVar
 
 from repld_kernel import limits, processes
-from repld_kernel.answers import parse_answer, valid_answers
+from repld_kernel.answers import how_to_answer, parse_answer, why_not_open
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.views import GateView
+from repld_kernel.records.preview import one_line, shorten
 from repld_kernel.runtime.control import Timer
 from repld_kernel.runtime.server import Peer
 from repld_kernel.runtime.task import Task, current_task
@@ -26,7 +27,7 @@ T = TypeVar("T")
 GateKind = Literal["ask", "confirm", "choose"]
 GateState = Literal["open", "answered", "expired", "withdrawn"]
 
-_REMEMBERED_GATES = 200
+_OPEN_GATES = 1000
 
 
 class GateSurface(Protocol):
@@ -77,6 +78,7 @@ class Question(Coroutine[Any, Any, T], Generic[T]):
     def __init__(self, kind: str, coroutine: Coroutine[Any, Any, T]) -> None:
         self._kind = kind
         self._coroutine = coroutine
+        self.__qualname__ = kind  # its label in `defer`
 
     def __await__(self) -> Generator[Any, None, T]:
         return self._coroutine.__await__()
@@ -108,7 +110,6 @@ class Gates:
     def __init__(self, kernel: Kernel) -> None:
         self.pending: dict[str, Gate] = {}
         self._kernel = kernel
-        self._closed: dict[str, Gate] = {}
         kernel.server.on_leave.append(self._on_leave)
 
     def question(
@@ -125,9 +126,9 @@ class Gates:
             try:
                 return await asyncio.wrap_future(gate.future)
             finally:
-                with self._kernel.lock:
-                    self._close(gate, "withdrawn")
+                self._withdraw(gate)
 
+        wait.__qualname__ = kind  # for Python's warning that it was never awaited
         return Question(kind, wait())
 
     def ask_blocking(self, prompt: str) -> str:
@@ -144,17 +145,21 @@ class Gates:
     ) -> Gate:
         if len(prompt) + sum(map(len, options)) > limits.NOTIFY_CHARS:
             raise ValueError(f"The question is over the limit of {limits.NOTIFY_CHARS:,} characters.")
-        gate_id = "g" + os.urandom(3).hex()
         expires = None if timeout is None else time.time() + timeout
         task = current_task.get()
-        gate = Gate(gate_id, kind, prompt, list(options), default, expires, task, f"repld gate answer {gate_id}")
         with self._kernel.lock:
+            if len(self.pending) >= _OPEN_GATES:
+                raise RuntimeError(f"{_OPEN_GATES:,} questions are open, which is the limit. Ask fewer at once.")
+            while (gate_id := "g" + os.urandom(3).hex()) in self.pending:
+                pass
+            gate = Gate(gate_id, kind, prompt, list(options), default, expires, task, f"repld gate answer {gate_id}")
             gate.on_pill = tab is not None and kind != "ask" and tab.offer_gate(gate)
             self.pending[gate.id] = gate
+            self._kernel.output.settle()  # what was printed before the question may be what it is about
             self._kernel.journal.append("gate", gate=gate.view())
             if timeout is not None:
                 gate.timer = self._kernel.control.call_later(timeout, lambda: self._close(gate, "expired"))
-            gate.future.add_done_callback(self._withdrawal(gate))
+            gate.future.add_done_callback(lambda _: self._withdraw(gate))
             self.announce(gate)
         return gate
 
@@ -164,17 +169,16 @@ class Gates:
             return
         if gate.on_pill:
             how = "They can answer on the pinned browser tab."
-        elif any(peer.role == "pane" for peer in self._kernel.server.peers):
+        elif self._has_pane():
             how = "They can answer in their repld pane."
         else:
             gate.command_sent = True
             how = (
                 "No pane is open, so pass this on to your human; do not run it yourself. In any terminal:\n"
-                f"  {gate.command} {'yes' if gate.kind == 'confirm' else 'ANSWER'}\n"
-                f"They answer {valid_answers(gate.kind, gate.options)}."
+                + how_to_answer(gate.view())
             )
         meta = {"kind": "awaiting_human", "gate_id": gate.id} | ({"task_id": gate.task.id} if gate.task else {})
-        prompt = gate.prompt if len(gate.prompt) <= limits.PUSH_CHARS else gate.prompt[: limits.PUSH_CHARS] + "…"
+        prompt = shorten(gate.prompt, limits.PUSH_CHARS, "`repld gate` has it all")
         self._kernel.events.emit(f"Waiting for your human: {prompt}\n{how}", meta, rank="essential")
 
     def answer_from(self, peer: Peer, gate_id: str, text: str) -> Gate:
@@ -188,33 +192,27 @@ class Gates:
         """The first valid answer wins. Needs the lock."""
         gate = self.pending.get(gate_id)
         if gate is None:
-            closed = self._closed.get(gate_id)
-            if closed is None:
-                raise RepldError(f"There is no gate {gate_id[:40]!r}. `repld gate` lists the open ones.")
-            by = f" ({closed.surface})" if closed.surface else ""
-            raise RepldError(f"Gate {gate_id} is closed: it was {closed.state}{by}.")
-        gate.answer, gate.surface = parse_answer(gate.kind, gate.options, text), surface
+            raise RepldError(why_not_open(gate_id, [self._kernel.home]))
+        gate.answer, gate.surface = parse_answer(gate.kind, gate.options, text, gate.default), surface
         self._close(gate, "answered")
         return gate
 
     def blocking(self, task: Task) -> Gate | None:
         return next((gate for gate in self.pending.values() if gate.task is task), None)
 
-    def _withdrawal(self, gate: Gate) -> Callable[[object], None]:
-        def withdraw(_: object) -> None:
-            with self._kernel.lock:
-                self._close(gate, "withdrawn")
+    def _has_pane(self) -> bool:
+        return any(peer.role == "pane" for peer in self._kernel.server.peers)
 
-        return withdraw
+    def _withdraw(self, gate: Gate) -> None:
+        with self._kernel.lock:
+            self._close(gate, "withdrawn")
 
     def _close(self, gate: Gate, state: GateState) -> None:
         if gate.state != "open":
             return
         gate.state = state
         self._kernel.control.cancel(gate.timer)
-        self._closed[gate.id] = self.pending.pop(gate.id)
-        if len(self._closed) > _REMEMBERED_GATES:
-            del self._closed[next(iter(self._closed))]
+        del self.pending[gate.id]
         self._kernel.journal.append("gate", gate=gate.view())
         self._kernel.events.retract(lambda event: event["meta"].get("gate_id") == gate.id)
         with suppress(InvalidStateError):  # its waiter was cancelled at this very moment
@@ -225,10 +223,10 @@ class Gates:
             elif gate.default is not None:
                 gate.future.set_result(gate.default)
             else:
-                gate.future.set_exception(TimeoutError(f"Nobody answered in time: {gate.prompt[:200]}"))
+                gate.future.set_exception(TimeoutError(f"Nobody answered in time: {one_line(gate.prompt, 200)}"))
 
     def _on_leave(self, peer: Peer) -> None:
-        if peer.role == "pane" and not any(each.role == "pane" for each in self._kernel.server.peers):
+        if peer.role == "pane" and not self._has_pane():
             for gate in self.pending.values():
                 if not gate.on_pill:
                     self.announce(gate)

@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterator
+
+from repld_cli.arguments import add_json_option
+from repld_cli.kernels import client_of, live_kernels
+from repld_cli.terminal import painter, say
+from repld_cli.transcript.wording import answer_text, question_text
+from repld_kernel.answers import commands_for, why_not_open
+from repld_kernel.client import Client, run_blocking
+from repld_kernel.errors import RepldError
+from repld_kernel.paths import Home
+from repld_kernel.protocol.requests import AnswerGate, ListGates
+from repld_kernel.protocol.views import GateView
+from repld_kernel.records.preview import clean
+
+_PATIENCE = 1.5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_json_option(parser)
+    parser.set_defaults(words=None)
+    answer = parser.add_subparsers(metavar="ACTION").add_parser(
+        "answer", usage="repld gate answer ID ANSWER...", help="answer a question"
+    )
+    answer.add_argument("words", nargs=argparse.REMAINDER, metavar="ID ANSWER", help="all after the id is the answer")
+    answer.set_defaults(misuse=answer.error)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.words is None:
+        return _list(as_json=arguments.json)
+    if len(arguments.words) < 2:
+        arguments.misuse("give the gate's id and then the answer; `repld gate` lists the open gates")
+    return _answer(arguments.words[0], " ".join(arguments.words[1:]))
+
+
+def _list(*, as_json: bool) -> int:
+    silent: list[str] = []
+    gates = list(_open_gates(silent))
+    paint = painter()
+    if as_json:
+        print(json.dumps([{**gate, "project": client.project} for client, gate in gates]))
+    elif gates:
+        entries = (
+            f"{paint(gate['gate_id'], 'bold yellow')} {paint(clean(client.project), 'dim')}\n"
+            f"{question_text(gate)}\n{paint(commands_for(gate), 'dim')}"
+            for client, gate in gates
+        )
+        print("\n\n".join(entries))
+    elif not silent:
+        print("No question is waiting.")
+    for problem in silent:
+        say(problem)
+    return 1 if silent else 0
+
+
+def _answer(gate_id: str, text: str) -> int:
+    silent: list[str] = []
+    for client, gate in _open_gates(silent):
+        if gate["gate_id"] == gate_id:
+            answered = run_blocking(client.request(AnswerGate(gate_id=gate_id, answer=text)))
+            print(f"Answered {gate_id}: {answer_text(answered['answer'])}")
+            return 0
+    raise RepldError("\n".join(silent) or why_not_open(gate_id, Home.all()))
+
+
+def _open_gates(silent: list[str]) -> Iterator[tuple[Client, GateView]]:
+    """The gates of all the user's kernels. One that cannot be asked is noted in `silent`, and holds up no other."""
+    for info in live_kernels():
+        client = client_of(info["project"])
+        try:
+            gates = run_blocking(client.request(ListGates(), patience=_PATIENCE))
+        except RepldError as error:
+            silent.append(f"Cannot see the gates of {client.project}. {error}")
+        else:
+            yield from ((client, gate) for gate in gates)
+        client.close()

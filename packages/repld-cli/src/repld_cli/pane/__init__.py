@@ -1,0 +1,16 @@
+"""The pane: a live view of the kernel above a prompt of one's own."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+
+from repld_cli.pane.pane import Pane
+from repld_kernel.client import Client, find_project
+from repld_kernel.client.aio import AsyncioConnection
+
+
+def run_pane(arguments: argparse.Namespace) -> int:
+    client = Client(find_project(arguments.project), "pane", python=arguments.python, connection=AsyncioConnection)
+    print(asyncio.run(Pane(client).run()))
+    return 0

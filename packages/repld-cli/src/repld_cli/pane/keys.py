@@ -1,0 +1,93 @@
+"""The pane's keys, on top of prompt-toolkit's Emacs ones."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from prompt_toolkit.filters import Condition, has_focus
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from repld_cli.pane.editing import INDENT, indent_after, is_finished
+
+if TYPE_CHECKING:
+    from repld_cli.pane.pane import Pane
+
+_FAREWELLS = ("exit", "quit", "exit()", "quit()")
+
+
+def key_bindings(pane: Pane) -> KeyBindings:
+    keys = KeyBindings()
+    screen, questions, code = pane.screen, pane.questions, pane.screen.code
+    coding, answering = has_focus(code), has_focus(screen.answer)
+    in_indent = Condition(lambda: not code.document.current_line_before_cursor.strip())
+
+    def take_code() -> str:
+        text = code.text
+        code.reset(append_to_history=True)
+        return text.rstrip()
+
+    @keys.add("enter", filter=coding)
+    def run_or_continue(event: KeyPressEvent) -> None:
+        if code.complete_state and code.complete_state.current_completion:
+            code.complete_state = None
+        elif code.text.strip() in _FAREWELLS:
+            event.app.exit()
+        elif not code.text.strip():
+            code.reset()
+        elif "\n" in code.document.text_after_cursor or not is_finished(code.text):
+            code.insert_text("\n" + indent_after(code.document.current_line_before_cursor))
+        else:
+            pane.spawn(pane.cells.run_in_turn(take_code()))
+
+    @keys.add("escape", "enter", filter=coding)
+    def run_now(event: KeyPressEvent) -> None:
+        if code.text.strip():
+            pane.spawn(pane.cells.run_now(take_code()))
+
+    @keys.add("c-o", filter=coding)
+    def new_line(event: KeyPressEvent) -> None:
+        code.insert_text("\n" + indent_after(code.document.current_line_before_cursor))
+
+    @keys.add("tab", filter=coding)
+    def indent_or_complete(event: KeyPressEvent) -> None:
+        if in_indent():
+            code.insert_text(INDENT)
+        elif code.complete_state:
+            code.complete_next()
+        else:
+            code.start_completion(insert_common_part=True)
+
+    @keys.add("backspace", filter=coding & in_indent)
+    def dedent(event: KeyPressEvent) -> None:
+        code.delete_before_cursor(len(INDENT) if code.document.text_before_cursor.endswith(INDENT) else 1)
+
+    @keys.add("enter", filter=answering)
+    def answer(event: KeyPressEvent) -> None:
+        if questions.current:
+            pane.answer(screen.answer.text)
+            screen.answer.reset()
+        screen.refresh()
+
+    @keys.add("c-g", filter=coding | answering)
+    def switch(event: KeyPressEvent) -> None:
+        questions.switch()
+        screen.refresh()
+
+    @keys.add("c-c", filter=coding | answering)
+    @keys.add("<sigint>")
+    def cancel(event: KeyPressEvent) -> None:
+        if screen.answer.text:
+            screen.answer.reset()
+        elif questions.current and not (questions.current.is_own and pane.cells.running):
+            questions.put_all_aside()
+        elif pane.cells.running:
+            pane.spawn(pane.cells.cancel_latest())
+        else:
+            code.reset()
+        screen.refresh()
+
+    @keys.add("c-d", filter=(coding | answering) & Condition(lambda: not code.text and not screen.answer.text))
+    def leave(event: KeyPressEvent) -> None:
+        event.app.exit()
+
+    return keys

@@ -1,0 +1,96 @@
+"""The text of each kind of entry. Whatever came from a kernel is cleaned here."""
+
+from __future__ import annotations
+
+import time
+
+from repld_cli.terminal import Paint, counted, duration
+from repld_kernel.answers import outcome
+from repld_kernel.protocol.views import Event, GateView, TaskSummary
+from repld_kernel.records.preview import clean, one_line
+
+_MARKS = {
+    "done": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "cancelled": ("✗", "yellow"),
+    "lost": ("✗", "red"),
+}
+_ALARMS = ("kernel_crashed", "init_error", "bg_task_error", "loop_blocked", "loop_kill", "console_error")
+_KINDS = {"defer": "deferred", "every": "ticker", "tool": "tool"}
+
+
+def clock(moment: float) -> str:
+    then = time.localtime(moment)
+    return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M:%S", then)
+
+
+def task_name(task: TaskSummary) -> str:
+    if task["kind"] == "cell":
+        return f"cell {task['cell']}"
+    return one_line(f"{_KINDS.get(task['kind'], '')} {task['label']}", 40)
+
+
+def task_heading(task: TaskSummary, paint: Paint, *, opens: bool) -> str:
+    """The line that opens a task's entry, or the one that closes it. One that has ended already needs just one."""
+    mark, colour = _MARKS.get(task["state"], ("▸", "cyan"))
+    details = [one_line(task["client"], 24)] if task["client"] != "kernel" else []
+    if opens:
+        details.append(clock(task["started"]))
+    if task["done"]:
+        took = duration(task["seconds"])
+        details.append(took if task["state"] == "done" else f"{task['state']} after {took}")
+    else:
+        details.append(task["task_id"])
+    return paint(f"{mark} {task_name(task)}", f"bold {colour}") + paint(" · ".join(["", *details]), "dim")
+
+
+def activity(running: list[TaskSummary]) -> list[str]:
+    """A few words on each of the newest running tasks, and a count of the rest."""
+    tasks = [task for task in running if task["kind"] != "every"]
+    parts = [f"{task_name(task)} for {duration(max(int(time.time() - task['started']), 1))}" for task in tasks[-2:]]
+    parts += [f"{len(tasks) - 2} more"] if len(tasks) > 2 else []
+    return parts + ([counted(len(running) - len(tasks), "ticker")] if len(running) > len(tasks) else [])
+
+
+def event_text(event: Event, paint: Paint) -> str:
+    meta = event["meta"]
+    kind = meta.get("kind", "notify")
+    content = clean(event["content"])
+    if kind in ("init_loaded", "init_error") and event["rank"] == "essential":
+        content = content.partition("\n")[0]  # the rest is the task's output, which has been shown
+    # The kernel's own events repeat their fields in their text; a `notify` does not.
+    own = event["rank"] != "normal" or kind in ("every", "bg_task_error")
+    fields = [] if own else [f"{key}={value}" for key, value in meta.items() if key != "kind"]
+    colour = "red" if kind in _ALARMS or meta.get("error") == "true" else "magenta"
+    details = " · ".join(["", clock(event["time"]), *filter(None, [one_line(" ".join(fields), 200)])])
+    heading = paint(f"● {one_line(kind, 40)}", f"bold {colour}") + paint(details, "dim")
+    return f"{heading}\n{indented(content)}" if "\n" in content or len(content) > 50 else f"{heading}  {content}"
+
+
+def gate_text(gate: GateView, moment: float | None, paint: Paint) -> str:
+    if gate["state"] == "open":
+        heading = paint(f"? question {gate['gate_id']}", "bold yellow")
+        heading += paint(f" · {clock(moment)}", "dim") if moment else ""
+        return f"{heading}\n{question_text(gate)}"
+    value = gate["answer"] if gate["state"] == "answered" else gate["default"] if gate["state"] == "expired" else None
+    ending = "" if value is None else f"{':' if gate['state'] == 'answered' else ', so the default holds:'} "
+    return paint(f"? {gate['gate_id']} {outcome(gate)}{ending}", "yellow") + (ending and answer_text(value))
+
+
+def question_text(gate: GateView) -> str:
+    """The whole prompt, the options, and what happens if nobody answers."""
+    lines = [gate["prompt"], *(f"{number:>3}) {option}" for number, option in enumerate(gate["options"], 1))]
+    if gate["expires"] is not None:
+        default = "" if gate["default"] is None else f", and then the answer is {answer_text(gate['default'])}"
+        lines.append(f"It expires at {clock(gate['expires'])}{default}.")
+    elif gate["kind"] == "ask" and gate["default"] is not None:
+        lines.append(f"An empty answer means {answer_text(gate['default'])}.")
+    return indented(clean("\n".join(lines)))
+
+
+def answer_text(value: object) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else one_line(str(value), 200) or '""'
+
+
+def indented(text: str) -> str:
+    return "\n".join(f"  {line}" for line in text.rstrip("\n").split("\n"))
