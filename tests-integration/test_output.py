@@ -140,3 +140,20 @@ async def test_a_child_that_outlives_its_cell_writes_ambient_output(kernel):
         return (await kernel.task("ambient"))["text"] == "late\n"
 
     await eventually(ambient)
+
+
+async def test_threads_that_write_at_once_lose_nothing(kernel):
+    reply = await kernel.exec("""
+        import os, sys, threading
+        sys.setswitchinterval(1e-5)
+        def count(name, write):
+            for n in range(20_000): write(f'{name} {n}\\n')
+        writers = {'a': sys.stdout.write, 'b': sys.stdout.write, 'c': sys.stderr.write}
+        writers['d'] = lambda text: os.write(1, text.encode())
+        threads = [threading.Thread(target=count, args=item) for item in writers.items()]
+        for thread in threads: thread.start()
+        for thread in threads: thread.join()
+    """)
+    lines = Path(reply.meta["spill_path"]).read_text().splitlines()
+    for name in "abcd":
+        assert [line for line in lines if line[0] == name] == [f"{name} {n}" for n in range(20_000)]

@@ -24,6 +24,7 @@ from repld_kernel.runtime.task import Task, current_task
 _BUFFER_BYTES = 64 * 1024
 _FLUSH_SECONDS = 0.05
 _NOBODY = object()
+_HAS_GIL = "t" not in sys.abiflags
 
 
 class Output:
@@ -47,6 +48,7 @@ class Output:
         self._grown: set[Spill] = set()
         self._flush_timer: Timer | None = None
         self._poller = select.poll()
+        self._unlocked_poller = select.poll()
         self._pipe_owners: dict[int, Task | None] = {}
         self._watch_pipe(pipe.reader, None)
         self._writer: object = _NOBODY
@@ -73,24 +75,31 @@ class Output:
         with self._lock:
             self.drain()  # what a child or C code wrote earlier comes first
             self._append(self.spill_of(task), data)
-            if self._buffered is not None:
+            if self._buffered is not None and _HAS_GIL:
                 self._writer = task
 
     def _text_writer(self, buffer: RoutedBuffer) -> Callable[[str], int]:
-        """`write` for text. While one task keeps printing and the pipes are empty, it only adds to the buffer."""
-        running_task, lock, poll, flags = current_task.get, self._lock, self._poller.poll, self._flags
+        """`write` for text. While one task keeps printing and the pipes are empty, it only adds to the buffer.
+
+        That needs no lock: whoever else touches the buffer first clears `_writer`, and with no call
+        between the last look at it and the copy, the GIL keeps the two together.
+        """
+        running_task, poll, flags, rescued = current_task.get, self._unlocked_poller.poll, self._flags, rawpipe.RESCUED
 
         def write(text: str) -> int:
-            if (task := running_task()) is self._writer:
-                try:
-                    with lock:
-                        # `print` sends its newline separately, and nothing should come between the two.
-                        in_order = text == "\n" or not (poll(0) or flags[rawpipe.RESCUED])
-                        if in_order and task is self._writer and (length := len(text)) < _BUFFER_BYTES:
-                            self._buffer.write(str.encode(text))
-                            return length
-                except (ValueError, TypeError):  # a full buffer, a lone surrogate, or no text at all
-                    pass
+            try:
+                # `print` sends its newline separately, and nothing should come between the two.
+                if text == "\n":
+                    data, length = b"\n", 1
+                elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[rescued]):
+                    data = text.encode()
+                else:
+                    data = b""
+                if data and running_task() is self._writer:
+                    self._buffer.write(data)
+                    return length
+            except (ValueError, TypeError, AttributeError, RuntimeError):
+                pass  # a full buffer, a lone surrogate, no text at all, or another thread in `poll`
             return write_text(text, buffer.record)
 
         return write
@@ -144,6 +153,7 @@ class Output:
             self._grown.discard(task.spill)
 
     def drain(self) -> None:
+        self._writer = _NOBODY
         if self._flags[rawpipe.RESCUED]:
             self._take_rescued()
         # The shared pipe goes last: it was emptied when each child started.
@@ -193,7 +203,8 @@ class Output:
 
     def _watch_pipe(self, reader: int, owner: Task | None) -> None:
         self._pipe_owners[reader] = owner
-        self._poller.register(reader, select.POLLIN)
+        for poller in (self._poller, self._unlocked_poller):
+            poller.register(reader, select.POLLIN)
         self._control.watch(reader, lambda _: self.drain())
 
     def _raw_destination(self, owner: Task | None) -> Spill:
@@ -215,7 +226,8 @@ class Output:
             self._append(self._raw_destination(owner), data)
         else:
             del self._pipe_owners[reader]
-            self._poller.unregister(reader)
+            for poller in (self._poller, self._unlocked_poller):
+                poller.unregister(reader)
             self._control.unwatch(reader)
             with suppress(OSError):
                 os.close(reader)
