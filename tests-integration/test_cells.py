@@ -119,3 +119,16 @@ async def test_resources_list_variables_and_tasks(kernel):
     await kernel.run("rows = [1, 2, 3]; limit = 7")
     assert await kernel.resource("repld://vars") == "rows: list len 3\nlimit: int 7"
     assert '"label": "rows = [1, 2, 3]; limit = 7", "state": "done"' in await kernel.resource("repld://tasks")
+
+
+async def test_library_frames_are_folded_and_stay_within_reach(kernel):
+    text = (await kernel.exec("import json\njson.loads('[nope]')")).text
+    assert "json.loads('[nope]')" in text and "frames in json …]" in text and text.count('File "') == 2
+    assert "in decode" in await kernel.run("import sys, traceback; traceback.print_exception(sys.last_value)")
+
+
+async def test_only_a_blocking_timeout_on_the_loop_gets_the_hint(kernel):
+    await kernel.run("import asyncio\ndef fetch(): raise TimeoutError")
+    assert "Hint" in (await kernel.exec("await asyncio.sleep(0); fetch()")).text
+    assert "Hint" not in (await kernel.exec("await asyncio.wait_for(asyncio.sleep(1), 0)")).text
+    assert "Hint" not in (await kernel.exec("fetch()")).text

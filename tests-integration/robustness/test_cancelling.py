@@ -87,7 +87,7 @@ async def test_code_that_swallows_the_cancel_is_not_called_cancelled(kernel):
     assert (await kernel.task(task_id))["state"] == "lost"
     task_id = await kernel.begin("import time\ntry: time.sleep(60)\nexcept KeyboardInterrupt: pass", at="sleep")
     outcome = await kernel.cancel(task_id)
-    assert (outcome["cancelled"], outcome["done"]) == (False, True)
+    assert outcome["cancelled"] and "caught the cancel" in outcome["message"]
 
 
 async def test_a_frozen_kernel_still_answers_and_restart_ends_it_with_its_children(kernel):
@@ -145,11 +145,13 @@ async def test_cancel_names_what_it_leaves_running(kernel):
     task_id = await kernel.begin(
         "daemon = subprocess.Popen(['sleep', '60'], start_new_session=True)\n"
         "threading.Thread(target=time.sleep, args=[60], name='poller').start()\n"
-        "time.sleep(61)",
+        "server = await asyncio.start_server(print, '127.0.0.1'); job = asyncio.create_task(asyncio.sleep(60))\n"
+        "await asyncio.sleep(61)",
         at="61",
     )
     message = (await kernel.cancel(task_id))["message"]
     assert f"process {await kernel.value('daemon.pid')} (sleep)" in message and "thread poller" in message
+    assert "a server on ('127.0.0.1'" in message and f"asyncio task {await kernel.value('job.get_name()')}" in message
 
 
 async def test_stop_runs_clean_up_and_flushes_open_files(kernel):
@@ -163,3 +165,30 @@ async def test_stop_runs_clean_up_and_flushes_open_files(kernel):
     await kernel.begin("try:\n    time.sleep(60)\nfinally:\n    report.write('finally,')", at="sleep")
     await kernel.call("restart")
     assert (kernel.project.path / "report.txt").read_text() == "buffered,finally,atexit"
+
+
+@pytest.mark.skipif("REPLD_TEST_KERNEL_PYTHON" in os.environ, reason="that Python has no uvicorn")
+@pytest.mark.parametrize(
+    "start",
+    ["await server.serve()", "server.run()", "job = asyncio.create_task(server.serve()); await asyncio.sleep(60)"],
+)
+async def test_uvicorn_gets_to_shut_down(kernel, start):
+    log = kernel.project.write("lifespan.txt", "")
+    await kernel.run("""
+        import asyncio, contextlib, pathlib, starlette.applications, uvicorn
+        @contextlib.asynccontextmanager
+        async def lifespan(app):
+            yield
+            pathlib.Path('lifespan.txt').write_text('shut down')
+        server = uvicorn.Server(uvicorn.Config(starlette.applications.Starlette(lifespan=lifespan), port=0))
+    """)
+    task_id = await kernel.begin(start)
+    await eventually(lambda: kernel.value("server.started"))
+    if "create_task" in start:
+        reply = await kernel.call("restart")
+        assert f"Lost tasks: {task_id}" in reply.text and reply.digest == ""
+    else:
+        await kernel.cancel(task_id)
+        assert (await kernel.finished(task_id))["state"] == "cancelled"
+        assert await kernel.value("server.servers[0].is_serving()") is False
+    assert log.read_text() == "shut down"

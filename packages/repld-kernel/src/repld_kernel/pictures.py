@@ -36,14 +36,16 @@ def _recognise(data: bytes | str, method: str) -> Picture:
     raise ValueError(f"{method} returned neither a PNG nor a JPEG")
 
 
-def _figure_of(value: Any) -> Any:
-    """The matplotlib figure that `value` is, or whose axes it is, as `DataFrame.plot()` returns."""
-    figures, axes = sys.modules.get("matplotlib.figure"), sys.modules.get("matplotlib.axes")
-    if figures is None or axes is None:
+def _figure_of(value: Any, depth: int = 2) -> Any:
+    """The matplotlib figure that `value` is or is drawn on. `plt.plot` and `plt.hist` give their parts in lists."""
+    artists = sys.modules.get("matplotlib.artist")
+    if artists is None:
         return None
-    if isinstance(value, axes.Axes):
-        value = value.figure.figure
-    return value if isinstance(value, figures.Figure) else None
+    if isinstance(value, artists.Artist):
+        return value.figure and value.figure.figure
+    if depth and isinstance(value, list | tuple) and value:
+        return _figure_of(value[-1], depth - 1)
+    return None
 
 
 def _draw(figure: Any) -> Picture:

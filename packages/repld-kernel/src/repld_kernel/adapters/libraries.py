@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+from repld_kernel.adapters.servers import adapt_uvicorn
 from repld_kernel.runtime.hints import SPAWNED_WORKERS
 from repld_kernel.runtime.kernel import Kernel
 
@@ -56,6 +57,7 @@ def installed(kernel: Kernel) -> Iterator[None]:
     finder = _AfterImport(
         {
             "matplotlib.pyplot": functools.partial(_show_plots_as_pictures, kernel),
+            "uvicorn.server": functools.partial(adapt_uvicorn, kernel),
             "pandas": _widen_tables,
             "multiprocessing.context": _fork_by_default,
             "multiprocessing.pool": _refuse_unreachable_functions,
@@ -81,7 +83,7 @@ def _show_plots_as_pictures(kernel: Kernel, pyplot: Any) -> None:
 def _widen_tables(pandas: Any) -> None:
     """With no terminal to measure, pandas would hide all but a few columns."""
     if hasattr(pandas, "set_option"):
-        pandas.set_option("display.max_columns", 40, "display.width", 200)
+        pandas.set_option("display.max_columns", 40, "display.expand_frame_repr", False)
 
 
 def _fork_by_default(context: Any) -> None:

@@ -203,7 +203,7 @@ class Client:
         while task["leftovers"] and self.connected and time.monotonic() < deadline:
             await self.idle(_NUDGE_SECONDS)
             task = await self.get_task(task_id)
-        cancelled = task["state"] == "cancelled" and task["stopped"]
+        cancelled = task["stopped"] and (task["state"] == "cancelled" or task["interrupted"])
         return CancelView(task_id=task_id, cancelled=cancelled, done=task["done"], message=_cancel_message(task))
 
     async def tasks(self, finished: int = 20) -> list[TaskSummary]:
@@ -300,8 +300,9 @@ def _cancel_message(task: TaskView) -> str:
             f"It is still running ({task['where']}): it caught the cancel, or is in a call that cannot be "
             "interrupted. Cancel again, or use `restart`, which loses all variables."
         )
-    if task["state"] != "cancelled":
+    if task["state"] != "cancelled" and not task["interrupted"]:
         return f"It was not stopped; it ended by itself ({task['state']})."
     if not task["stopped"]:
         return f"Part of it cannot be interrupted and still runs: {leftovers}. {_WAY_OUT}"
-    return f"Stopped. Still running from it: {leftovers}." if leftovers else "Stopped."
+    stopped = "Stopped." if task["state"] == "cancelled" else "It caught the cancel, and then ran to its end."
+    return f"{stopped} Still running from it: {leftovers}." if leftovers else stopped

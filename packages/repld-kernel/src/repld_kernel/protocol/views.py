@@ -50,6 +50,8 @@ class TaskView(TaskSummary):
     """What an unfinished task is doing."""
     leftovers: list[str]
     """What a cancelled task started that still runs."""
+    interrupted: bool
+    """A cancel was raised in it, whatever it then did."""
     stopped: bool
     """It has ended, and if it was cancelled, so has the work that it gave to thread pools."""
 

@@ -99,7 +99,15 @@ def newest_first(home: Home, containing: str = "") -> Iterator[Record]:
 def view_of(task: TaskSummary) -> TaskView:
     """A recorded task with a preview of its output."""
     text, truncated = preview(task["spill_path"], dropped=task["dropped"], error=task["error"])
-    return {**task, "text": text, "truncated": truncated, "where": None, "leftovers": [], "stopped": task["done"]}
+    return {
+        **task,
+        "text": text,
+        "truncated": truncated,
+        "where": None,
+        "leftovers": [],
+        "interrupted": False,
+        "stopped": task["done"],
+    }
 
 
 def finished_task(home: Home, task_id: str) -> TaskView:

@@ -53,10 +53,10 @@ def _record_ending(home: Home, pid: int) -> None:
         _append(home.spill(pid, writer), unflushed[files.UNFLUSHED_HEADER_BYTES :].rstrip(b"\0"))
     raw = files.read_bytes(home.rescued_output)[-limits.SPILL_TAIL_BYTES :]
     last_words = raw + _faulting_stack(home) if crashed else raw
-    lost = _unfinished(home, pid)
+    lost = _lost_tasks(home, pid)
     with closing(Journal(home, pid)) as journal:
         _append(home.spill(pid, AMBIENT), last_words)
-        for task in lost:
+        for task in (task for task in lost if not task["done"]):
             journal.append("end", task=_mark_lost(task, home.spill(pid, task["task_id"]), last_words, cause))
         journal.append("exit", text=cause)
         content = _report(cause, lost, files.read_bytes(home.variable_names).decode(errors="replace").split())
@@ -93,7 +93,7 @@ def _append(path: str, data: bytes) -> None:
             file.write(data)
 
 
-def _unfinished(home: Home, pid: int) -> list[TaskSummary]:
+def _lost_tasks(home: Home, pid: int) -> list[TaskSummary]:
     accounted: set[str] = set()
     lost = []
     for record in newest_first(home):
@@ -101,7 +101,7 @@ def _unfinished(home: Home, pid: int) -> list[TaskSummary]:
             break
         if "task" in record and record["task"]["task_id"] not in accounted:
             accounted.add(record["task"]["task_id"])
-            if record["type"] == "start":
+            if record["type"] == "start" or record["task"]["state"] == "lost":
                 lost.append(record["task"])
     return lost[::-1]
 

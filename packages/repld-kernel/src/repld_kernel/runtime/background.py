@@ -34,6 +34,9 @@ class Background:
         future = asyncio.current_task(self._kernel.loop)
         return future, self._owners.get(future) if future else None
 
+    def started_by(self, task: Task) -> list[str]:
+        return [_name(future) for future, owner in self._owners.copy().items() if owner is task and not future.done()]
+
     def adopt(self, future: asyncio.Task[Any], owner: Task | None) -> None:
         self._owners[future] = owner
         future.add_done_callback(self._on_done, context=self._detached)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from repld_kernel import pictures
 from repld_kernel.runtime import tracebacks
 from repld_kernel.runtime.frames import call_user
+from repld_kernel.runtime.hints import hint_for
 from repld_kernel.runtime.task import Task, current_task
 
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ class Display:
         try:
             return call_user(as_text, value)
         except Exception as error:
-            return f"<{type(value).__name__} whose repr raised {tracebacks.describe(error).headline}>"
+            headline = tracebacks.describe(error).headline
+            hint = hint_for(error, headline)
+            return f"<{type(value).__name__} whose repr raised {headline}>" + (f"\nHint: {hint}" if hint else "")
 
     def _save(self, picture: pictures.Picture) -> str:
         with self._kernel.lock:

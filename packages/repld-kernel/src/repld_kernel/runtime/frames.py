@@ -16,9 +16,9 @@ T = TypeVar("T")
 _RUNTIME = os.path.dirname(__file__) + os.sep
 _KERNEL = os.path.dirname(os.path.dirname(__file__))
 _OURS = (_KERNEL + os.sep, os.path.join(os.path.dirname(_KERNEL), "repld", ""))
-_STDLIB = os.path.dirname(os.__file__) + os.sep
-_ASYNCIO = os.path.join(_STDLIB, "asyncio", "")
-_LOGGING = os.path.join(_STDLIB, "logging", "__init__.py")
+STDLIB = os.path.dirname(os.__file__) + os.sep
+_ASYNCIO = os.path.join(STDLIB, "asyncio", "")
+_LOGGING = os.path.join(STDLIB, "logging", "__init__.py")
 # An exception here can leave a lock held that every other task's logging needs.
 _LOGGING_LOCKERS = {"acquire", "release", "handle", "flush", "isEnabledFor", "_acquireLock", "_releaseLock"}
 
@@ -50,7 +50,7 @@ def interruptible(frame: FrameType | None, *, on_loop: bool) -> bool:
     code = frame.f_code
     if code.co_filename == _LOGGING and code.co_name in _LOGGING_LOCKERS:
         return False
-    if on_loop and (code.co_filename.startswith(_ASYNCIO) or code.co_filename == _STDLIB + "selectors.py"):
+    if on_loop and (code.co_filename.startswith(_ASYNCIO) or code.co_filename == STDLIB + "selectors.py"):
         return False
     if on_loop and frame.f_back and frame.f_back.f_code.co_name == "drive" and code is call_user.__code__:
         return False
@@ -93,7 +93,7 @@ def describe(frames: list[FrameType]) -> str | None:
     theirs = [frame for frame in frames if not is_ours(frame.f_code.co_filename)]
     if not theirs:
         return None
-    frame = next((each for each in theirs if not _is_library(each.f_code.co_filename)), theirs[0])
+    frame = next((each for each in theirs if not is_library(each.f_code.co_filename)), theirs[0])
     filename, line = frame.f_code.co_filename, _line_of(frame)
     return f"{filename}, line {line}: {one_line(linecache.getline(filename, line), 160)}".rstrip(": ")
 
@@ -104,5 +104,5 @@ def _line_of(frame: FrameType) -> int:
     return frame.f_lineno or [0, *earlier][-1]
 
 
-def _is_library(filename: str) -> bool:
-    return filename.startswith((_STDLIB, "<frozen")) or "-packages/" in filename
+def is_library(filename: str) -> bool:
+    return filename.startswith((STDLIB, "<frozen")) or "-packages/" in filename

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
+import traceback
+
+from repld_kernel.runtime import frames
 
 SPAWNED_WORKERS = (
     "A worker that is spawned, not forked, cannot see functions defined in cells. "
@@ -10,7 +14,7 @@ SPAWNED_WORKERS = (
 )
 
 
-def hint_for(error: BaseException, headline: str, *, displaced: bool) -> str | None:
+def hint_for(error: BaseException, headline: str, *, displaced: bool = False, on_loop: bool = False) -> str | None:
     """`displaced` says that the code ran off the main thread because another cell held it."""
     if isinstance(error, SyntaxError):
         line = (error.text or "").lstrip()
@@ -28,8 +32,17 @@ def hint_for(error: BaseException, headline: str, *, displaced: bool) -> str | N
         return "This cell runs on the loop. Put the ORM call in a cell that has no `await`."
     if type(error).__name__ == "BrokenProcessPool":
         return SPAWNED_WORKERS
+    if on_loop and "Timeout" in type(error).__name__ and not _was_awaiting(error):
+        return "This cell runs on the loop, so a blocking call stalls any in-kernel server. Use an async client."
     if displaced and ("same thread" in headline or "main thread" in headline):
         return "Another cell held the main thread, so this one ran on another. Wait for that cell or cancel it."
     if isinstance(error, ModuleNotFoundError) and not hasattr(error, "__notes__"):
-        return f"The kernel runs {sys.executable}. Install the package there; no restart is needed."
+        return f"The kernel runs {sys.executable}. Install with `uv pip install --python` and that path; no restart."
     return None
+
+
+def _was_awaiting(error: BaseException) -> bool:
+    """Whether the call that the cell made, and that raised `error`, was a coroutine's."""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    called = [code for code in codes if not frames.is_ours(code.co_filename)][1:]
+    return not called or bool(called[0].co_flags & inspect.CO_COROUTINE)

@@ -115,7 +115,8 @@ class Interrupts:
     def _cancel_on_loop(self, task: Task) -> None:
         with self._kernel.lock:
             future = task.future if task.owes_interrupt else None
-            task.owes_interrupt = False
+            if future is not None:
+                task.owes_interrupt, task.interrupted = False, True
         if future is not None:
             future.cancel()
 
@@ -160,7 +161,7 @@ class Interrupts:
     def _pay(self, thread: int, task: Task | None) -> None:
         self._owed_helpers.discard(thread)
         if task is not None:
-            task.owes_interrupt = False
+            task.owes_interrupt, task.interrupted = False, True
         elif thread == self._loop.driver:
             self._hit_round, self._doomed_round = self.loop_round(), None
 

@@ -17,6 +17,7 @@ from repld_kernel.records.journal import Journal
 from repld_kernel.records.mailbox import HeldEvents
 from repld_kernel.runtime import shutdown
 from repld_kernel.runtime.background import Background
+from repld_kernel.runtime.cancelling import Cancelling
 from repld_kernel.runtime.cells import Cells
 from repld_kernel.runtime.control import Control
 from repld_kernel.runtime.display import Display
@@ -66,6 +67,7 @@ class Kernel:
         self.background = Background(self)
         self.interrupts = Interrupts(self)
         self.tasks = Tasks(self)
+        self.cancelling = Cancelling(self)
         self.runner = Runner(self)
         self.display = Display(self)
         self.namespace = Namespace(home)

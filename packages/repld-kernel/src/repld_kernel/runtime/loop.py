@@ -10,7 +10,8 @@ from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
-from repld_kernel.runtime.frames import call_user
+from repld_kernel.runtime.frames import await_user, call_user
+from repld_kernel.runtime.task import current_task
 
 
 class _TimedSelector(selectors.DefaultSelector):
@@ -62,6 +63,12 @@ class KernelLoop(asyncio.SelectorEventLoop):
         if get_ident() != self.driver:
             self.call_soon_threadsafe(int)
         return timer
+
+    async def create_server(self, *args: Any, **kwargs: Any) -> asyncio.Server:
+        server: asyncio.Server = await await_user(super().create_server(*args, **kwargs))
+        if (task := current_task.get()) and not task.done:
+            task.servers[:] = [*filter(asyncio.Server.is_serving, task.servers), server]
+        return server
 
     def run_until_complete(self, future: Any) -> Any:
         return self.run_from_outside(future)

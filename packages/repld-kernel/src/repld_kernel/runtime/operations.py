@@ -67,7 +67,7 @@ class Operations:
     def _cancel(self, request: requests.Cancel, call: Call[TaskView]) -> None:
         before = self._tasks.view_by_id(request.task_id)
         if task := self._tasks.find(request.task_id):
-            self._tasks.cancel(task)
+            self._kernel.cancelling.cancel(task)
         elif not before["done"]:
             raise RepldError("Ambient output is not a task, and cannot be cancelled.")
         call.reply(before)

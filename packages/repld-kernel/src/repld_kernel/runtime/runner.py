@@ -148,11 +148,13 @@ class Runner:
             self._kernel.output.write_line("[SystemExit ended this task; the kernel keeps running.]", task)
             return "done"
         cancelled = task.cancelling or tracebacks.is_cancellation(error)
-        if cancelled and task.kind == "every":
+        if cancelled and (task.kind == "every" or self._kernel.stopping):
             return "cancelled"
         text, task.error = tracebacks.describe(error)
         displaced = task.kind == "cell" and get_ident() != self._kernel.scheduler.main_thread
-        if hint := hints.hint_for(error, task.error, displaced=displaced):
+        if task.kind == "cell":
+            sys.last_value = error
+        if hint := hints.hint_for(error, task.error, displaced=displaced, on_loop=task.future is not None):
             text += f"Hint: {hint}\n"
         with self._kernel.lock:
             task.result_at = self._kernel.output.write_line(text, task)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from repld_kernel.runtime.kernel import Kernel
 
-_TASK_SECONDS = 0.7
+_TASK_SECONDS = 1.0
 _TOTAL_SECONDS = 2.5
 _WRITERS = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
@@ -25,13 +25,15 @@ def stop(kernel: Kernel) -> None:
     kernel.stopping = True
     kernel.control.call_later(_TOTAL_SECONDS, lambda: os._exit(0))
     for task in list(kernel.tasks.running.values()):
-        kernel.tasks.cancel(task)
+        kernel.cancelling.cancel(task)
+    for ask_to_exit in kernel.cancelling.exits:
+        ask_to_exit()
     kernel.scheduler.spawn(lambda: _wind_down(kernel))
 
 
 def _wind_down(kernel: Kernel) -> None:
     deadline = time.monotonic() + _TASK_SECONDS
-    while kernel.tasks.running and time.monotonic() < deadline:
+    while (kernel.tasks.running or kernel.cancelling.exits) and time.monotonic() < deadline:
         time.sleep(0.002)
     try:
         _flush_open_files()  # also before the handlers, in case one of them hangs

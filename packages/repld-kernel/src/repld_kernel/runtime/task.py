@@ -48,10 +48,13 @@ class Task:
     """Pool threads that are working for it."""
     threads: list[Thread] = field(default_factory=list)
     children: list[Popen[Any]] = field(default_factory=list)
+    servers: list[asyncio.Server] = field(default_factory=list)
 
     cancels: int = 0
     owes_interrupt: bool = False
     """A cancel has been asked for and not yet raised in it."""
+    interrupted: bool = False
+    """A cancel has been raised in it."""
     doomed_processes: list[int] = field(default_factory=list)
 
     @property

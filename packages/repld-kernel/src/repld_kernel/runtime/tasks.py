@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import itertools
 import os
-import signal
 import sys
 import time
 from typing import TYPE_CHECKING
 
-from repld_kernel import limits, processes
+from repld_kernel import limits
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.views import AMBIENT, TaskKind, TaskState, TaskView
 from repld_kernel.records import journal
@@ -23,8 +22,7 @@ if TYPE_CHECKING:
     from repld_kernel.runtime.kernel import Kernel
 
 _LABEL_CHARS = 80
-_CHILD_GRACE_SECONDS = 0.4
-_VERBS = {"done": "finished", "failed": "failed", "cancelled": "was cancelled"}
+_VERBS = {"done": "finished", "failed": "failed", "cancelled": "was cancelled", "lost": "was lost"}
 
 
 class Tasks:
@@ -75,6 +73,11 @@ class Tasks:
         if task.done:
             return
         output = self._kernel.output
+        if self._kernel.stopping and state == "cancelled":
+            # The report of the stop names it, so it needs no event of its own.
+            state, task.announces, task.error = "lost", False, "The kernel was stopped before this task finished."
+            if task.kind != "every":
+                task.result_at = output.write_line(task.error, task)
         output.release(task)
         if task in output.foreground:
             output.foreground.remove(task)
@@ -85,6 +88,7 @@ class Tasks:
         if not task.cancelling:
             task.children.clear()
             task.threads.clear()
+            task.servers.clear()
         self.finished[task.id] = self.running.pop(task.id)
         if len(self.finished) > limits.FINISHED_TASKS:
             del self.finished[next(iter(self.finished))]
@@ -119,7 +123,7 @@ class Tasks:
 
     def view_by_id(self, task_id: str) -> TaskView:
         if task_id == AMBIENT:
-            return self.view(Task(AMBIENT, "defer", "ambient output", None, self._kernel.output.ambient))
+            return self.view(Task(AMBIENT, "defer", AMBIENT, None, self._kernel.output.ambient, state="running"))
         task = self.find(task_id)
         return self.view(task) if task else journal.finished_task(self._kernel.home, task_id)
 
@@ -134,7 +138,8 @@ class Tasks:
             "text": text,
             "truncated": truncated,
             "where": where,
-            "leftovers": self._leftovers(task) if was_cancelled else [],
+            "leftovers": self._kernel.cancelling.leftovers(task) if was_cancelled else [],
+            "interrupted": task.interrupted,
             "stopped": task.done and not (was_cancelled and task.helpers),
         }
 
@@ -152,38 +157,8 @@ class Tasks:
         line = frames.describe(frames.awaiting(task.future and task.future.get_coro())) or "awaiting"
         return f"{line}; {holder}" if (holder := self._loop_holder()) else line
 
-    def cancel(self, task: Task) -> None:
-        if task.done and not (task.cancelling and task.helpers):
-            return
-        task.cancels += 1
-        if task.state == "queued" and task.future is None:
-            self.finish(task, "cancelled")
-            return
-        # Listed first, since a child's own children are orphaned once it dies.
-        children = [child.pid for child in task.children if child.returncode is None]
-        family = processes.family(children) if children else []
-        task.doomed_processes = [process.pid for process in family]
-        self._kernel.interrupts.interrupt(task)
-        # As with Ctrl-C in a terminal, a child in a session of its own is left alone.
-        attached = [process for process in family if process.session == os.getsid(0)]
-        if attached:
-            self._kernel.control.call_later(0.02, lambda: processes.signal_survivors(attached, signal.SIGTERM))
-            self._kernel.control.call_later(
-                _CHILD_GRACE_SECONDS, lambda: processes.signal_survivors(attached, signal.SIGKILL)
-            )
-
     def _loop_holder(self) -> str | None:
         if self._kernel.loop.busy_for() < 0.5:
             return None
         owner = self._kernel.background.running()[1]
         return f"the event loop is blocked by {f'task {owner}' if owner else 'a background callback'}"
-
-    def _leftovers(self, task: Task) -> list[str]:
-        living = processes.living() if task.doomed_processes else {}
-        task.doomed_processes = [pid for pid in task.doomed_processes if pid in living]
-        stacks = sys._current_frames()
-        return [
-            *(f"process {pid} ({living[pid].name})" for pid in task.doomed_processes),
-            *(f"thread {thread.name}" for thread in task.threads if thread.is_alive()),
-            *(f"a pool thread at {frames.describe(list(frames.stack(stacks.get(each))))}" for each in task.helpers),
-        ]

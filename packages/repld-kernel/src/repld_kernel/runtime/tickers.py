@@ -53,7 +53,7 @@ class EveryHandle:
         with self._kernel.lock:
             self._stopped = True
             if current_task.get() is not self._task:
-                self._kernel.tasks.cancel(self._task)
+                self._kernel.cancelling.cancel(self._task)
 
     def start(self, delay: float) -> None:
         self._due = time.monotonic() + delay

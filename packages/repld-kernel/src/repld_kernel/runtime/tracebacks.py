@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 import traceback
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from repld_kernel.records.preview import one_line
 from repld_kernel.runtime import frames
@@ -22,6 +23,26 @@ class Failure(NamedTuple):
     text: str
     headline: str
     """The exception's type and the start of its message."""
+
+
+class _FoldedStack(traceback.StackSummary):
+    """Shows the user's frames and the innermost one. A run of library frames becomes one line."""
+
+    def format(self, **options: Any) -> list[str]:
+        lines = []
+        for in_library, group in itertools.groupby(self[:-1], lambda frame: frames.is_library(frame.filename)):
+            run = traceback.StackSummary(group)
+            if in_library and len(run) > 1:
+                packages = dict.fromkeys(_package_of(frame.filename) for frame in run)
+                lines.append(f"  [… {len(run)} frames in {', '.join(packages)} …]\n")
+            else:
+                lines += run.format(**options)
+        return lines + traceback.StackSummary(self[-1:]).format(**options)
+
+
+def _package_of(filename: str) -> str:
+    inside = filename.rpartition("-packages/")[2].removeprefix(frames.STDLIB)
+    return inside.partition("/")[0].removesuffix(".py")
 
 
 def describe(error: BaseException) -> Failure:
@@ -48,7 +69,7 @@ def is_cancellation(error: BaseException) -> bool:
 def _hide_our_frames(root: traceback.TracebackException) -> None:
     reports = [root]
     for report in reports:
-        report.stack[:] = [frame for frame in report.stack if not _is_hidden(frame.filename)]
+        report.stack = _FoldedStack(frame for frame in report.stack if not _is_hidden(frame.filename))
         reports += filter(None, [report.__cause__, report.__context__, *(report.exceptions or ())])
 
 

@@ -54,7 +54,7 @@ class Watchdog:
             if owner is None or not own_task:
                 kernel.interrupts.interrupt_loop()
             elif first:
-                kernel.tasks.cancel(owner)
+                kernel.cancelling.cancel(owner)
 
     def _emit(self, kind: str, verb: str, advice: str) -> None:
         kernel = self._kernel
