@@ -7,6 +7,7 @@ import pytest
 async def kernel(shared_agent):
     """As in the folder above, in a project that the previous test has left no files in."""
     project = shared_agent.project
+    project.cli("stop")  # it may still be writing the registry
     for entry in [*project.path.iterdir(), *project.home.iterdir()]:
         if entry.is_dir():
             shutil.rmtree(entry)

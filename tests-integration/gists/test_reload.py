@@ -133,19 +133,28 @@ async def test_gists_behave_like_other_modules(kernel, gist):
     assert await kernel.run(spawned) == "42"
 
 
+async def test_the_init_file_can_import_a_gist(kernel, gist):
+    gist("sample", "VALUE = 1")
+    kernel.project.write("repld_init.py", "from sample import VALUE")
+    await kernel.call("restart")
+    assert await kernel.value("VALUE") == 1
+
+
 async def test_a_changed_module_of_the_project_is_reported_once(kernel):
     path = kernel.project.write("app/models.py", "VALUE = 1")
     kernel.project.write("app/unused.py", "")
-    await kernel.run("import app.models")
+    await kernel.run("import sys; sys.dont_write_bytecode = False; import app.models")
+    first = path.stat()
     path.touch()
     kernel.project.write("app/unused.py", "VALUE = 1")
     assert (await kernel.exec("pass")).digest == ""
     path.write_text("VALUE = 22")
     assert "app/models.py changed on disk" in (await kernel.exec("pass")).digest
     assert (await kernel.exec("pass")).digest == ""
-    path.write_text("VALUE = 333")
+    path.write_text("VALUE = 3")
+    os.utime(path, ns=(first.st_atime_ns, first.st_mtime_ns))
     reply = await kernel.exec("import importlib; print(importlib.reload(app.models).VALUE)")
-    assert (reply.text, reply.digest) == ("333", "")
+    assert (reply.text, reply.digest) == ("3", "")
 
 
 async def test_a_large_project_is_not_searched_at_each_cell(kernel):

@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from mcp import Client
 from mcp.shared.exceptions import MCPError
 
 from harness import eventually
@@ -240,6 +241,18 @@ async def test_a_slow_call_is_handed_back_as_a_task(project, monkeypatch):
         assert json.loads(reply.content[0].text)["text"] == "true\n"
 
 
+async def test_a_change_after_the_host_has_left_harms_nothing(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project.home))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(project.runtime))
+    async with Bridge(project.path) as bridge:
+        async with Client(bridge.server, mode="legacy") as client:
+            await client.list_tools()
+        project.write("gists/broken.py", "(")
+        await eventually(lambda: bridge.agent.inbox.mailbox)
+        await bridge.server.tools_changed()
+        assert "broken.py does not parse" in (await bridge.call_tool("missing")).content[-1].text
+
+
 async def test_each_change_is_announced(project, agent):
     linked = project.sibling("other").write("gists/far.py", "def _tool_far(): return 'far'")
     changes = [
@@ -271,7 +284,7 @@ async def test_the_agent_is_told_once_of_what_is_withheld(kernel, gist):
         "first.py, line 4: the tool 'exec' is withheld: repld has a built-in",
         "'größe' is withheld: hosts take names",
         "second.py, line 1: the tool 'add' is withheld: the gist first has",
-        "broken.py does not parse, so it has no tools: line 1",
+        "broken.py does not parse on Python 3",
         "json.py cannot be imported: json is a module of the standard library",
     ):
         assert reason in digest

@@ -46,7 +46,8 @@ def usage(source: Source, name: str) -> str:
     for each in public.values():
         if isinstance(each, ast.ClassDef) and (connect := _connect_method(each)):
             wait = "await " if isinstance(connect, ast.AsyncFunctionDef) else ""
-            return f"from {name} import {each.name}; {wait}{each.name}.connect()"
+            arguments = "..." if len(connect.args.args) - len(connect.args.defaults) > 1 else ""
+            return f"from {name} import {each.name}; {wait}{each.name}.connect({arguments})"
     return f"from {name} import {', '.join(public)}" if 0 < len(public) <= _NAMES_IN_HINT else f"import {name}"
 
 
@@ -92,7 +93,7 @@ def _outlined(owner: ast.Module | _Definition, body: list[ast.stmt]) -> list[ast
 
 
 def _hides_value(statement: ast.stmt, owner: ast.AST) -> bool:
-    """A module's string may be a credential, and a long value is data rather than interface."""
+    """A module's constant may be a credential, and a long value is data rather than interface."""
     return any(
         (isinstance(owner, ast.Module) and isinstance(value, ast.Constant | ast.Dict))
         or len(ast.unparse(value)) > _VALUE_CHARS

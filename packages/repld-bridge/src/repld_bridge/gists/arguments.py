@@ -38,7 +38,7 @@ def validator_for(tool: Tool) -> SchemaValidator:
 def _schema(shape: shapes.Shape) -> Any:
     match shape:
         case shapes.Scalar(kind) if kind in _PLAIN:
-            return _PLAIN[kind](**_bounds(shape))
+            return _PLAIN[kind](**shape.bounds)
         case shapes.Scalar("decimal"):
             return _recipe(core.decimal_schema(), "decimal", part=str)
         case shapes.Scalar(kind):
@@ -72,13 +72,6 @@ def _schema(shape: shapes.Shape) -> Any:
             # Wrapped, since a definition that is only another name could not carry its own.
             return core.chain_schema([core.definition_reference_schema(name)])
     raise TypeError(shape)
-
-
-def _bounds(shape: shapes.Scalar) -> dict[str, Any]:
-    """pydantic takes no fractional limit for an integer."""
-    if shape.kind != "int":
-        return shape.bounds
-    return {name: int(value) for name, value in shape.bounds.items() if value == int(value)}
 
 
 def _key_schema(key: shapes.Shape) -> Any:

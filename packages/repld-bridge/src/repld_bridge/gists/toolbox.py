@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
@@ -35,7 +36,9 @@ class _Reading(NamedTuple):
         try:
             return cls(read_tools(Source(file.content)), file.problem)
         except Unparsable as error:
-            return cls(GistTools([], [], []), f"{file.gist.path} does not parse, so it has no tools: {error}.")
+            python = "Python {}.{}".format(*sys.version_info)  # the bridge's, which may be older than the kernel's
+            problem = f"{file.gist.path} does not parse on {python}, so it has no tools: {error}."
+            return cls(GistTools([], [], []), problem)
 
 
 class _Offer:

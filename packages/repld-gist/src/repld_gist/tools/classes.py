@@ -82,8 +82,9 @@ def _fields(resolver: Resolver, lineage: list[ast.ClassDef], *, model: bool = Fa
         field = with_default(scope, resolver.shape(hint), value)
         if field.required and options.keys() & {"default_factory", "default"} and options.get("default") is not ...:
             field = replace(field, required=False)
-        alias = options.get("validation_alias", options.get("alias"))
-        fields[alias if model and isinstance(alias, str) else name] = field
+        key = options.get("validation_alias", options.get("alias", name)) if model else name
+        if isinstance(key, str):  # any other alias is left to the model
+            fields[key] = field
     return fields
 
 

@@ -66,7 +66,7 @@ def read_tools(source: Source) -> GistTools:
         try:
             if not (legacy and _takes_one_dict(scope, handler)):
                 found.tools.append(_Reader(source, scope, found.untyped).tool(name, handler))
-        except (GistError, RecursionError) as error:
+        except (GistError, RecursionError, ValueError) as error:
             reason = error if isinstance(error, GistError) else TooComplex()
             found.withheld.append(Withheld(name, source.problem(handler, _withheld(name, reason))))
     return found
@@ -142,6 +142,8 @@ class _Reader:
                 f"rename {parameter.arg[:80]!r}"
             )
         field = with_default(self._scope, self._shape(parameter), default)
+        if parameter.annotation is None and not isinstance(field.default, str | None):
+            return replace(field, default=...)  # it would contradict the schema's type
         if member := self._resolver.enum_member(default):
             return replace(field, default=member.values[0])
         if self._scope.called(default) == "Field" and field.default is ...:

@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
 from repld_gist.tools.scope import Scope
-from repld_gist.tools.shapes import Field, Json, Shape, Union, bounds_for
+from repld_gist.tools.shapes import Field, Json, Scalar, Shape, Union, bounds_for
 
 FIELD_CALLS = ("Field", "field")
+# The same limit on an integer, in whole numbers, which is all that pydantic takes for one.
+_WHOLE: dict[str, Callable[[float], int]] = {
+    "ge": math.ceil,
+    "lt": math.ceil,
+    "gt": math.floor,
+    "le": math.floor,
+    "multiple_of": lambda step: Fraction(str(step)).numerator,
+}
 
 
 def keywords(node: ast.expr | None) -> dict[str, ast.expr]:
@@ -44,6 +55,8 @@ def _bounded(shape: Shape, options: dict[str, Json]) -> Shape:
     if isinstance(shape, Union):
         return replace(shape, options=tuple(_bounded(option, options) for option in shape.options))
     usable = {name: options[name] for name in bounds_for(shape) if _is_bound(name, options.get(name))}
+    if isinstance(shape, Scalar) and shape.kind == "int":
+        usable = {name: _WHOLE[name](value) for name, value in usable.items()}
     return replace(shape, bounds=shape.bounds | usable)
 
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import dropwhile
 from types import CodeType, ModuleType
 
 from repld_gist import catalog, folders
@@ -78,7 +79,7 @@ class GistFinder:
     def _is_installed(self, name: str) -> bool:
         """Python would rank two kinds of package below a gist: namespace packages, and some editable installs."""
         libraries = (entry for entry in sys.path if entry.endswith("-packages"))
-        later_finders = sys.meta_path[sys.meta_path.index(PathFinder) + 1 :]
+        later_finders = [*dropwhile(lambda finder: finder is not PathFinder, sys.meta_path)][1:]
         return any(os.path.isdir(f"{entry}/{name}") for entry in libraries) or any(
             finder.find_spec(name, None) for finder in later_finders if hasattr(finder, "find_spec")
         )

@@ -67,8 +67,9 @@ class ProjectModules:
 
         @functools.wraps(plain_get_code)
         def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-            if self._is_own(path := os.fspath(loader.path)):
-                self._note(fullname, path)
+            if self._is_own(path := os.fspath(loader.path)) and self._note(fullname, path):
+                # A .pyc file would pass for current after an edit that kept the size and the second.
+                return loader.source_to_code(loader.get_data(path), path)
             return plain_get_code(loader, fullname)
 
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
@@ -92,11 +93,13 @@ class ProjectModules:
         inside = path[len(self._root) - 1 :]
         return path.startswith(self._root) and "/." not in inside and "-packages/" not in inside
 
-    def _note(self, name: str, path: str) -> None:
+    def _note(self, name: str, path: str) -> bool:
+        """True if the module was imported before, with other content."""
         previous, self._files[name] = self._files.get(name), _File(path)
         if previous and previous.reported != previous.imported and not self._kernel.forked:
             with self._kernel.lock:
                 self._kernel.events.retract(self._is_settled)
+        return previous is not None and previous.imported != self._files[name].imported
 
     def _is_settled(self, event: Event) -> bool:
         """A notice no longer holds once the cell that it came with has reloaded its modules."""
