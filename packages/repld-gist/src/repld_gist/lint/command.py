@@ -1,0 +1,58 @@
+"""`repld-gist-lint`, for a hook or a CI job that has only this package. `repld gist lint` shares its parts."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from repld_gist.errors import GistError
+from repld_gist.lint import Finding, fix_paths, lint_paths
+from repld_gist.lint.engine import expand
+from repld_gist.lint.finding import FORMATS, printable
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("repld-gist-lint", description="Check repld gists without running them.")
+    parser.add_argument(
+        "paths", nargs="*", default=["gists"], metavar="PATH", help="a gist or a folder (default: gists)"
+    )
+    add_options(parser)
+    arguments = parser.parse_intermixed_args(argv)
+    try:
+        paths = list(expand(arguments.paths))
+        if arguments.fix:
+            fix(paths)
+        return report(lint_paths(paths), len(paths), arguments.format)
+    except GistError as error:
+        print(printable(f"{parser.prog}: {error}"), file=sys.stderr)
+        return 2
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fix", action="store_true", help="rewrite the removed __repld_tools__ API where that is safe")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="how to print findings (default: text)")
+
+
+def fix(paths: Sequence[str]) -> None:
+    for path in paths:
+        if fix_paths([path]):
+            print(printable(f"Fixed {_nearby(path)}."), file=sys.stderr)
+
+
+def report(findings: Sequence[Finding], checked: int, style: str) -> int:
+    """Print findings on stdout and their count on stderr, and return the exit code."""
+    print(FORMATS[style]([replace(each, path=_nearby(each.path)) for each in findings]), end="", flush=True)
+    if style == "text":
+        print(f"Checked {_count(checked, 'gist')}: {_count(len(findings), 'finding')}.", file=sys.stderr)
+    return 1 if findings else 0
+
+
+def _nearby(path: str) -> str:
+    return path.removeprefix(os.getcwd() + os.sep)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'s' * (number != 1)}"

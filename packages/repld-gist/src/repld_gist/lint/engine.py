@@ -1,0 +1,122 @@
+"""Runs the rules over text, files or a project."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from repld_gist import catalog
+from repld_gist.errors import GistError
+from repld_gist.folders import StrPath
+from repld_gist.lint.finding import Finding
+from repld_gist.lint.ignores import ignored_rules
+from repld_gist.lint.rule import Subject
+from repld_gist.lint.rules import RULES, syntax
+from repld_gist.lint.surroundings import Surroundings, gist_files
+from repld_gist.source import Problem, Source, Unparsable, read_bytes
+from repld_gist.tools import GistTools
+
+
+def lint_source(text: str | bytes, path: str = "gist.py") -> list[Finding]:
+    """Check one gist's text. No file is read: `path` only labels the findings and names the gist."""
+    return sorted(_Run(Surroundings()).lint(path, text))
+
+
+def lint_paths(paths: Iterable[StrPath]) -> list[Finding]:
+    """Check gist files, and the gists directly inside folders. Raises `GistError` if a path does not exist.
+
+    A gist is judged by its folder and project, never by what is installed or by the user's global gists.
+    """
+    folders: dict[str, dict[str, str]] = {}
+    for path in expand(paths):
+        folders.setdefault(os.path.dirname(os.path.abspath(path)), {})[os.path.abspath(path)] = path
+    findings = []
+    for folder, labels in folders.items():
+        beside = os.path.dirname(next(iter(labels.values())))
+        for each in _Run(Surroundings.of_folder(folder)).lint_files(labels):
+            label = labels.get(each.path) or os.path.join(beside, os.path.basename(each.path))
+            findings.append(Finding(label, each.line, each.column, each.rule, each.message))
+    return sorted(findings)
+
+
+def lint_project(project: StrPath, names: Collection[str] = ()) -> list[Finding]:
+    """Check the local, linked and global gists that a kernel in `project` would import, or just those named.
+
+    Raises `GistError` for an unknown name.
+    """
+    seen = catalog.scan(project)
+    return sorted(_Run(Surroundings.of_kernel(project, seen)).lint_files(select(seen, names)))
+
+
+def expand(paths: Iterable[StrPath]) -> Iterator[str]:
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if os.path.isdir(path):
+            yield from map(str, gist_files(path))
+        elif os.path.isfile(path):
+            yield os.fspath(path)
+        else:
+            raise GistError(f"There is no file or folder {os.fspath(path)}.")
+
+
+def select(seen: catalog.Catalog, names: Collection[str], *, local: bool = False) -> list[str]:
+    """The files of these gists, or of all. One that cannot be imported for its name's sake is among them."""
+    gists = [*seen.gists.values(), *(each.gist for each in seen.shadowed if each.by is None)]
+    gists = [each for each in gists if each.origin == "local" or not local]
+    for name in names:
+        if name in seen.stale and name not in seen.gists:
+            raise GistError(f"{name} is linked to {seen.stale[name]}, which is gone. Run `repld gist rm --stale`.")
+        if not any(each.name == name for each in gists):
+            raise GistError(f"There is no {'local ' * local}gist {name!r}. See `repld gist list`.")
+    return [each.path for each in gists if not names or each.name in names]
+
+
+class _Run:
+    """Takes gists by precedence, since the first to name a tool keeps it. It holds one syntax tree at a time."""
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+        self._importable = set(surroundings.gists.values())
+        self._tool_owners: dict[str, tuple[str, GistTools]] = {}
+
+    def lint_files(self, paths: Iterable[str]) -> Iterator[Finding]:
+        yield from self._surroundings.findings
+        pending = set(paths)
+        for path in [*self._surroundings.gists.values(), *(pending - self._importable)]:
+            if path in pending:
+                pending.remove(path)
+                yield from self._lint_file(path)
+            elif pending:
+                with suppress(GistError):  # it was not asked about, and only its tools' names matter
+                    if b"_tool_" in (content := read_bytes(path)):
+                        self._claim_tools(self._subject(path, content))
+
+    def _lint_file(self, path: str) -> list[Finding]:
+        try:
+            return self.lint(path, read_bytes(path))
+        except GistError as error:
+            return [Finding(path, 1, 1, syntax.RULE.name, str(error).replace(path, "this file"))]
+
+    def lint(self, path: str, content: bytes | str) -> list[Finding]:
+        problems: list[tuple[str, Problem]]
+        try:
+            subject = self._subject(path, content)
+        except Unparsable as error:
+            problems = [(syntax.RULE.name, error.problem)]
+        else:
+            problems = [(rule.name, problem) for rule in RULES for problem in rule.check(subject)]
+            self._claim_tools(subject)
+        ignored = ignored_rules(content) if problems else set()
+        return [
+            Finding(path, line, column, rule, message)
+            for rule, (line, column, message) in problems
+            if (line, rule) not in ignored
+        ]
+
+    def _subject(self, path: str, content: bytes | str) -> Subject:
+        return Subject(path, Source(content), self._surroundings, self._tool_owners if path in self._importable else {})
+
+    def _claim_tools(self, subject: Subject) -> None:
+        if subject.path in self._importable:
+            for tool in subject.tools.tools:
+                self._tool_owners.setdefault(tool.name, (subject.name, subject.tools))

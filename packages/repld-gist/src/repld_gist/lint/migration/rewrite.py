@@ -1,0 +1,112 @@
+"""Carries out a plan on the module's text. What it does not touch stays as it was, and no comment is lost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import libcst as cst
+from libcst.codemod import CodemodContext
+from libcst.codemod.visitors import AddImportsVisitor, ImportItem
+
+from repld_gist.lint.migration.handler import move_handler
+from repld_gist.lint.migration.plan import TYPING_NAMES, Move
+from repld_gist.lint.migration.removed_api import DECLARATION, Entry
+from repld_gist.tools import PREFIX
+
+_Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
+
+
+def rewrite(text: str, moves: list[Move], spent: list[Entry] | None) -> str:
+    """`text` with these handlers moved, and without the list if its entries are given as `spent`."""
+    try:
+        module = cst.parse_module(text)
+        if module.code != text:  # libcst would change some whitespace that is not ours to change
+            return text
+        module = _move_handlers(module, moves)
+        if spent is not None:
+            module = _remove_list(module, spent)
+        names = {name for move in moves for parameter in move.parameters for name in parameter.names()}
+        imports = [ImportItem("typing", name) for name in TYPING_NAMES if name in names]
+        return AddImportsVisitor(CodemodContext(), imports).transform_module(module).code if imports else module.code
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
+        return text
+
+
+def _move_handlers(module: cst.Module, moves: list[Move]) -> cst.Module:
+    planned = {move.handler.name: move for move in moves}
+    body = list(module.body)
+    for index, statement in enumerate(body):
+        if isinstance(statement, cst.FunctionDef) and statement.name.value in planned:
+            moved = move_handler(statement, planned[statement.name.value], module)
+            body[index] = _with_comments_above(moved, _missing(_comments(statement), _comments(moved)))
+    return module.with_changes(body=body)
+
+
+def _remove_list(module: cst.Module, entries: list[Entry]) -> cst.Module:
+    """An entry's comments go above its handler, and the others stay where the list was."""
+    body = list(module.body)
+    found = [(index, line, value) for index, line in enumerate(body) if (value := _declared_list(line))]
+    if not found:
+        return module
+    index, line, value = found[0]
+    notes = dict(zip((PREFIX + entry["name"] for entry in entries), _comments_by_entry(value), strict=True))
+    placed: list[str] = []
+    for position, statement in enumerate(body):
+        if isinstance(statement, cst.FunctionDef) and (comments := notes.pop(statement.name.value, None)):
+            body[position] = _with_comments_above(statement, comments)
+            placed += comments
+    above = list(line.leading_lines)
+    above += _comment_lines(_missing(_comments(line.with_changes(leading_lines=[])), placed))
+    if not any(each.comment for each in above):
+        above = []
+    del body[index]
+    if index == len(body):
+        return module.with_changes(body=body, footer=[*above, *module.footer])
+    body[index] = body[index].with_changes(leading_lines=[*above, *body[index].leading_lines])
+    return module.with_changes(body=body)
+
+
+def _declared_list(line: _Statement) -> cst.List | cst.Tuple | None:
+    """The list, if this line declares it and does nothing else."""
+    match line.body:
+        case [cst.Assign(targets=[cst.AssignTarget(target=target)], value=value)] | [
+            cst.AnnAssign(target=target, value=value)
+        ] if target.deep_equals(cst.Name(DECLARATION)) and isinstance(value, cst.List | cst.Tuple):
+            return value
+    return None
+
+
+def _comments_by_entry(value: cst.List | cst.Tuple) -> Iterator[list[str]]:
+    """For each element: the comments on the lines above it, inside it, and at the end of its line."""
+    opening = value.lbracket if isinstance(value, cst.List) else value.lpar[-1] if value.lpar else None
+    gap = opening.whitespace_after if opening else None
+    for element in value.elements:
+        above = gap.empty_lines if isinstance(gap, cst.ParenthesizedWhitespace) else ()
+        gap = element.comma.whitespace_after if isinstance(element.comma, cst.Comma) else None
+        beside = [gap.first_line] if isinstance(gap, cst.ParenthesizedWhitespace) else []
+        yield _comments(*above, element.value, *beside)
+
+
+def _comments(*nodes: cst.CSTNode) -> list[str]:
+    found = []
+    for node in nodes:
+        found += [node.value] if isinstance(node, cst.Comment) else _comments(*node.children)
+    return found
+
+
+def _missing(before: list[str], after: list[str]) -> list[str]:
+    return list((Counter(before) - Counter(after)).elements())
+
+
+def _comment_lines(comments: Sequence[str]) -> list[cst.EmptyLine]:
+    return [cst.EmptyLine(comment=cst.Comment(text)) for text in comments]
+
+
+def _with_comments_above(function: cst.FunctionDef, comments: list[str]) -> cst.FunctionDef:
+    """They go first among the comments there, since a `gistlint` one counts only on the line just above."""
+    lines = list(function.leading_lines)
+    at = len(lines)
+    while at and lines[at - 1].comment:
+        at -= 1
+    return function.with_changes(leading_lines=[*lines[:at], *_comment_lines(comments), *lines[at:]])

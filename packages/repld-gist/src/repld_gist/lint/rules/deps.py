@@ -1,0 +1,87 @@
+"""Each third-party import is declared in `__repld_deps__` or guarded, and the declaration is well formed."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from repld_gist import dependencies
+from repld_gist.dependencies import VARIABLE, Dependencies
+from repld_gist.imports import find_imports
+from repld_gist.lint import distributions, stdlib
+from repld_gist.lint.rule import Example, Rule, Subject
+from repld_gist.lint.surroundings import modules_in, project_modules
+from repld_gist.source import Problem
+
+_ALWAYS_THERE = {"repld", "__main__"}
+
+
+def check(gist: Subject) -> Iterator[Problem]:
+    declared = dependencies.declared(gist.source, gist.path)
+    yield from declared.problems
+    judged = {gist.name}
+    for module, node, guarded in find_imports(gist.source.tree):
+        if guarded or module in judged or module in stdlib.MODULES or module in _ALWAYS_THERE:
+            continue
+        judged.add(module)
+        if module == ".":
+            yield gist.source.problem(node, "a gist is in no package, so this fails; import its siblings by name")
+        elif module not in gist.surroundings.importable and not _is_declared(module, declared, gist):
+            usual = distributions.usual_distribution(module)
+            addition = f'"{usual}"' if usual else "its package"
+            yield gist.source.problem(node, f"{module} is imported but not declared; add {addition} to {VARIABLE}")
+
+
+def _is_declared(module: str, declared: Dependencies, gist: Subject) -> bool:
+    if any(distributions.provides(each.name, module) for each in declared.requirements):
+        return True
+    home = gist.surroundings.home_of(gist.path)
+    if home is None:
+        return bool(declared.project or declared.paths)  # bare text: no folder can be looked at
+    # A folder outside the project differs between machines, so it is trusted and not read.
+    if any(os.path.commonpath([home, each]) != home or module in modules_in(Path(each)) for each in declared.paths):
+        return True
+    return declared.project is not None and (
+        module in project_modules(home) or any(distributions.provides(name, module) for name in _installed_with(home))
+    )
+
+
+def _installed_with(project: str) -> list[str]:
+    """The distributions that installing the project brings."""
+    try:
+        table = tomllib.loads(Path(project, "pyproject.toml").read_text(encoding="utf-8-sig"))["project"]
+        return [re.split(r"[^\w.-]", each.strip())[0] for each in [table["name"], *table.get("dependencies", [])]]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return []
+
+
+RULE = Rule(
+    "deps",
+    check,
+    invalid=[
+        Example("import yaml", 'add "pyyaml"'),
+        Example('__repld_deps__ = ["httpx"]\ndef load():\n    from pandas.io import sql', "pandas is imported"),
+        Example("import httpx\nimport httpx.auth", "httpx is imported"),
+        Example("try:\n    import ujson\nexcept ImportError:\n    import simplejson", "simplejson is imported"),
+        Example("try:\n    import httpx\nexcept KeyError:\n    pass", "httpx is imported"),
+        Example("try:\n    def load():\n        import httpx\nexcept ImportError:\n    pass", "httpx is imported"),
+        Example("match 1:\n    case 1:\n        import httpx", "httpx is imported"),
+        Example("from . import helper", "in no package"),
+        Example('__repld_deps__ = "httpx"', "list of strings"),
+        Example('__repld_deps__ = ["httpx >> 1"]', "not a requirement"),
+        Example('__repld_deps__ = ["--upgrade"]', "option"),
+    ],
+    valid=[
+        Example('__repld_deps__ = ["pyyaml>=6"]\n\nimport yaml'),
+        Example("import os.path, repld, tomllib, cgi, annotationlib"),
+        Example("try:\n    import orjson\nexcept (ImportError, OSError):\n    orjson = None"),
+        Example("with contextlib.suppress(ModuleNotFoundError):\n    import uvloop"),
+        Example("if typing.TYPE_CHECKING:\n    import pandas"),
+        Example('__repld_deps__ = ["Pillow", "psycopg2-binary", "Flask-Login[x]"]\nimport PIL, psycopg2, flask_login'),
+        Example('__repld_deps__ = ["google-cloud-storage", "python-nmap"]\nfrom google import cloud\nimport nmap'),
+        Example("__repld_deps__ = [\"pywin32; os_name == 'nt'\", 'path:vendor']\nimport vendored"),
+    ],
+)
