@@ -1,0 +1,70 @@
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from repld_cli.commands.gist.shared import warn
+from repld_gist import catalog, linking
+from repld_gist.describe import summarise
+from repld_gist.errors import GistError
+from repld_kernel.client import find_project
+from repld_kernel.records.preview import one_line
+
+_HEADINGS = {"local": "Local", "linked": "Linked", "global": "Global", "linkable": "Linkable, by `repld gist add NAME`"}
+_ABOUT_CHARS = 100
+_PATH_CHARS = 1000
+
+
+class _Row(NamedTuple):
+    name: str
+    origin: str
+    path: str
+    description: str = ""
+    problem: str | None = None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    project = find_project(arguments.project)
+    seen = catalog.scan(project)
+    rows, problems = list(_present(seen)), list(seen.problems)
+    try:
+        others = (each for each in linking.linkable(project) if not each.name.startswith("_"))
+        rows += [_Row(each.name, "linkable", each.path, each.description) for each in others]
+    except GistError as error:
+        problems.append(str(error))
+    if arguments.json:
+        print(json.dumps([row._asdict() for row in rows]))
+    else:
+        print("\n".join(_lines(rows)) or "There are no gists. Write one with `repld gist new NAME`.")
+    for problem in dict.fromkeys(problems):
+        warn(problem)
+    return 1 if problems else 0
+
+
+def _present(seen: catalog.Catalog) -> Iterator[_Row]:
+    for gist in seen.public:
+        summary = summarise(gist.path, gist.name)
+        yield _Row(gist.name, gist.origin, gist.path, summary.description, summary.problem)
+    for gist, reason, _ in seen.shadowed:
+        yield _Row(gist.name, gist.origin, gist.path, problem=f"not imported: {reason}")
+    for name, path in seen.stale.items():
+        yield _Row(name, "linked", path, problem="stale: the file is gone; run `repld gist rm --stale`")
+
+
+def _lines(rows: list[_Row]) -> Iterator[str]:
+    width = max((len(row.name) for row in rows), default=0)
+    for origin, heading in _HEADINGS.items():
+        if group := sorted((row for row in rows if row.origin == origin), key=lambda row: (row.name, row.path)):
+            yield f"{heading}:"
+        for row in group:
+            about = (
+                one_line(f"[{row.problem}]", _PATH_CHARS) if row.problem else one_line(row.description, _ABOUT_CHARS)
+            )
+            where = f"({one_line(row.path, _PATH_CHARS)})" if origin in ("linked", "linkable") else ""
+            yield "  ".join(["", one_line(row.name, _PATH_CHARS).ljust(width), *filter(None, (about, where))]).rstrip()

@@ -1,0 +1,37 @@
+"""What the actions share."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from repld_gist import store
+from repld_gist.describe import summarise
+from repld_gist.errors import GistError
+from repld_kernel.client import find_project
+from repld_kernel.records.preview import clean
+
+
+def warn(message: object) -> None:
+    print(clean(f"repld: {message}"), file=sys.stderr)
+
+
+def add_global_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--global", dest="everywhere", action="store_true", help="write to ~/.repld/gists")
+
+
+def destination(arguments: argparse.Namespace) -> str | None:
+    """The project to write in, or None for the global folder."""
+    return None if arguments.everywhere else find_project(arguments.project)
+
+
+def register(project: str | None, paths: Iterable[Path]) -> None:
+    """Let other projects link these at once, before any kernel has seen them."""
+    public = [path for path in paths if not path.name.startswith("_")]
+    if project is not None:
+        try:
+            store.register(project, {str(path): summarise(path).description for path in public})
+        except GistError as error:
+            warn(error)
