@@ -2,7 +2,6 @@
 
 import shlex
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from harness import eventually
 from repld_kernel.client import Client
 from repld_kernel.client.aio import AsyncioConnection
 from repld_kernel.protocol.gists import ListMissingDependencies
-
-VERSION = f"py{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def files_of(name, version, *metadata):
@@ -61,7 +58,8 @@ async def test_the_printed_command_makes_the_import_work(kernel, gist, report):
     target = Path(missing["target"])
     assert missing["missing"] == [{"requirement": "tidepool<2,>=1", "gists": ["tides", "waves"]}]
     assert missing["command"] == shlex.split(command)
-    assert target == kernel.project.home / ".local/share/repld/deps" / VERSION and not target.exists()
+    version = await kernel.value("'py%d.%d' % __import__('sys').version_info[:2]")
+    assert target == kernel.project.home / ".local/share/repld/deps" / version and not target.exists()
 
     run_in_shell(kernel.project, command)
     assert await kernel.run("import tides; print(tides.tidepool.VERSION)") == "1.5"
@@ -80,7 +78,10 @@ async def test_a_kernel_checks_at_boot_against_its_own_interpreter(project, conn
     agent = await connect()
     await agent.run("pass")
     *told, command = (await agent.push(kind="gist_deps")).content.splitlines()
-    python, target = f"{project.path}/.venv/bin/python", f"{project.home}/.local/share/repld/deps/{VERSION}"
+    python, target = (
+        f"{project.path}/.venv/bin/python",
+        f"{project.home}/.local/share/repld/deps/{packages.parent.name.replace('python', 'py')}",
+    )
     arguments = ["pip", "install", "--python", python, "--target", target, "present[fast]", "pydantic"]
     assert shlex.split(command)[1:] == arguments
     assert "'--index-url=x' is refused: an installer would read it as an option" in told[0]

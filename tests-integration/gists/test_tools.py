@@ -149,7 +149,7 @@ async def test_results(kernel, gist):
         def _tool_data():
             loop = []
             loop.append(loop)
-            return {datetime.date(2020, 1, 2): [Point(Size.SMALL), Model(price="1.10"), pathlib.Path("é"), {1}, loop]}
+            return {datetime.date(2020, 1, 2): [Point(Size.SMALL), Model(price="1.10"), pathlib.Path("é" + chr(0x85)), {1}, loop]}
         async def _tool_picture(nested: bool):
             image = Image.new("RGB", (4, 4))
             image.save(file := io.BytesIO(), "PNG")
@@ -161,7 +161,7 @@ async def test_results(kernel, gist):
         def _tool_fail(): raise LookupError("no such order")
         """,
     )
-    expected = {"2020-01-02": [{"size": "s"}, {"price": "1.10"}, "é", [1], ["<circular reference>"]]}
+    expected = {"2020-01-02": [{"size": "s"}, {"price": "1.10"}, "é\x85", [1], ["<circular reference>"]]}
     assert (await kernel.call("data")).json == expected
     for nested in (False, True):
         assert len((await kernel.call("picture", nested=nested)).images) == 1

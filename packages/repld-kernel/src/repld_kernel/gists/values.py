@@ -7,6 +7,7 @@ import enum
 import importlib
 import json
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Set, ValuesView
 from types import ModuleType
@@ -53,9 +54,11 @@ def result_text(value: object, render: Callable[[object], str]) -> str:
     if isinstance(data, str):
         return data
     try:
-        return json.dumps(data, ensure_ascii=False)
+        text = json.dumps(data, ensure_ascii=False)
     except (TypeError, ValueError):  # it holds more than JSON data
-        return json.dumps(_Flattener(render).flatten(data), ensure_ascii=False)
+        text = json.dumps(_Flattener(render).flatten(data), ensure_ascii=False)
+    # A preview would spell these controls out in a way that is not JSON.
+    return re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 class _PictureFile:
