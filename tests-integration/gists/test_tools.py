@@ -71,6 +71,8 @@ async def test_the_instructions_fit_the_hosts(project, monkeypatch, count):
 async def test_arguments_are_validated(kernel, gist):
     gist("sums", ADD)
     assert (await kernel.call("add", a="1", b="2")).text == "3"
+    [journal] = kernel.project.runtime.glob("repld/*/journal.jsonl")
+    assert "add(a='1', b='2')" in journal.read_text()
     for arguments, culprit in (({"a": 1, "loud": None}, "loud"), ({}, "a"), ({"a": 1.5}, "a"), ({"a": 1, "c": 1}, "c")):
         reply = await kernel.call("add", **arguments)
         assert reply.is_error and f"`{culprit}`" in reply.text
@@ -147,9 +149,9 @@ async def test_results(kernel, gist):
         class Model(pydantic.BaseModel):
             price: decimal.Decimal
         def _tool_data():
-            loop = []
+            loop, path = [], pathlib.Path("é" + chr(0x85))
             loop.append(loop)
-            return {datetime.date(2020, 1, 2): [Point(Size.SMALL), Model(price="1.10"), pathlib.Path("é" + chr(0x85)), {1}, loop]}
+            return {datetime.date(2020, 1, 2): [Point(Size.SMALL), Model(price="1.10"), path, {1}, loop]}
         async def _tool_picture(nested: bool):
             image = Image.new("RGB", (4, 4))
             image.save(file := io.BytesIO(), "PNG")

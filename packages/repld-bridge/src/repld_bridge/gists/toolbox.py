@@ -20,10 +20,11 @@ from repld_gist.tools import GistTools, Tool, read_tools, share_names
 from repld_gist.watch import File, Watcher
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.gists import CallTool
-from repld_kernel.records.preview import clean
+from repld_kernel.records.preview import clean, shorten
 
 REPLY_SECONDS = 30
 _POLL_SECONDS = 1.0
+_LOGGED_CHARS = 2000
 _NOTICE = "gist"
 
 
@@ -85,6 +86,7 @@ class Toolbox:
             offer = self._offers.get(name)
         if offer is None:
             raise RepldError(self._withheld.get(name) or f"There is no tool {name[:80]!r}.")
+        given = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
         request = CallTool(
             task_id=task_id,
             deadline=0,
@@ -93,6 +95,7 @@ class Toolbox:
             is_async=offer.tool.is_async,
             arguments=offer.validate(arguments),
             marker=MARKER,
+            spelled_out=shorten(f"{name}({given})", _LOGGED_CHARS, "the tool got it all"),
         )
         await self._agent.start()
         return await replies.result_reply(await self._agent.client.run(request, REPLY_SECONDS))

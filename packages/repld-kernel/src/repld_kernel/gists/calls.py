@@ -40,7 +40,7 @@ class ToolCalls:
     def _serve(self, request: CallTool, call: Call[TaskView]) -> None:
         kernel = self._kernel
         check_startable(kernel, request)
-        task = kernel.tasks.open("tool", request.tool, call.peer, task_id=request.task_id)
+        task = kernel.tasks.open("tool", request.tool, call.peer, task_id=request.task_id, code=request.spelled_out)
         reply_when_done(kernel, task, call, request.deadline)
         kernel.cells.after_init(lambda: None if task.done else self._start(task, request))
 

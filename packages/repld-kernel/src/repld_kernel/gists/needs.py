@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import shlex
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _NOTHING = dependencies.Dependencies([], None, [], [])
 
 
+@functools.lru_cache(256)
 def declared_by(file: File) -> dependencies.Dependencies:
     try:
         return dependencies.declared(Source(file.content), file.gist.path, private.load)

@@ -1,4 +1,7 @@
-"""Looks over the project's gists on a thread of its own: records them, and reports what they lack."""
+"""Looks over the project's gists on a thread of its own: records them, and reports what they lack.
+
+`needs` and `describe` are imported late, since a boot should not pay for them.
+"""
 
 from __future__ import annotations
 
@@ -50,7 +53,7 @@ class Survey:
     def _prepare(self, version: Version) -> None:
         """A gist is about to run."""
         self._shared.refresh()
-        if _DECLARATION in version.content:
+        if _DECLARATION in version.content and b"path:" in version.content:
             from repld_kernel.gists import needs
 
             paths = needs.declared_by(File(version.gist, version.content)).paths
@@ -125,10 +128,8 @@ class Survey:
         self._checked = state
         self._shared.refresh()
         report = needs.check(files, self._shared.path)
-        before, self._lacking = (
-            self._lacking,
-            {*report["problems"], *(each["requirement"] for each in report["missing"])},
-        )
+        before = self._lacking
+        self._lacking = {*report["problems"], *(each["requirement"] for each in report["missing"])}
         if self._lacking - before:
             self._announce(needs.explain(report), "essential")
         elif before and not self._lacking:

@@ -26,6 +26,8 @@ class CallTool(StartTask):
     arguments: dict[str, Any]
     marker: str
     """A random string, so that no list of the caller's is taken for a recipe."""
+    spelled_out: str
+    """The call as a person reads it in the log."""
 
 
 class MissingDependency(TypedDict):
