@@ -74,3 +74,11 @@ async def test_a_task_that_ends_after_a_reconnect_goes_to_the_new_client(connect
 async def test_an_idle_bridge_joins_a_kernel_that_someone_else_starts(project, agent):
     project.cli("exec", "notify('from the shell')", check=0)
     await eventually(lambda: agent.pushed("from the shell"))
+
+
+async def test_news_of_an_earlier_kernels_state_is_not_handed_on(project, connect):
+    init = project.write("repld_init.py", "notify('a result')")
+    project.cli("exec", "1", check=0)
+    init.unlink()
+    project.cli("restart", check=0)
+    assert [push.content for push in await (await connect()).pushes_so_far()] == ["a result"]

@@ -132,3 +132,24 @@ async def test_running_out_of_descriptors_is_survived(kernel):
     assert reply.is_error and "Too many open files" in reply.text
     await kernel.run("files.clear()")
     await assert_unharmed(kernel)
+
+
+async def test_a_replaced_stream_is_restored_beside_a_long_cell_but_its_redirect_is_not(kernel):
+    await kernel.run(
+        f"{BYSTANDER}\n    import contextlib, threading; first, second = threading.Event(), threading.Event()"
+    )
+    long = await kernel.begin(
+        "first.wait()\nwith contextlib.redirect_stdout(io.StringIO()) as caught:\n    second.wait(); print('mine')"
+    )
+    await kernel.run("sys.stdout = None")
+    await assert_unharmed(kernel)
+    await kernel.run("threading.Timer(0.2, first.set).start()")
+
+    async def redirected():
+        return "second.wait" in (await kernel.task(long))["where"]
+
+    await eventually(redirected)
+    await kernel.run("1")
+    await kernel.run("second.set()")
+    await kernel.finished(long)
+    assert await kernel.value("caught.getvalue()") == "mine\n"

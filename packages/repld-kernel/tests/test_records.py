@@ -1,4 +1,7 @@
+import os
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +9,7 @@ from repld_kernel import limits
 from repld_kernel.paths import Home
 from repld_kernel.records import journal
 from repld_kernel.records.mailbox import HeldEvents, count_of
+from repld_kernel.records.sweep import sweep
 
 
 @pytest.fixture
@@ -46,3 +50,20 @@ def test_held_events_keep_their_count_and_their_essentials_across_kernels(home, 
     assert essential["seq"] == 0 and ordinary[-1]["seq"] == total
     assert len(ordinary) <= limits.MAILBOX_EVENTS and sum(map(count_of, ordinary)) == total
     assert HeldEvents(home).take() == []
+
+
+def test_the_sweep_takes_only_dead_kernels_old_files(home):
+    dead = subprocess.Popen(["true"])
+    dead.wait()
+    paths = {
+        "old": home.spill(dead.pid, "old"),
+        "recent": home.spill(dead.pid, "recent"),
+        "living": home.spill(os.getpid(), "old"),
+        "journal": home.journal,
+    }
+    for name, path in paths.items():
+        Path(path).write_text("x")
+        if name != "recent":
+            os.utime(path, (0, 0))
+    sweep(home.root)
+    assert [name for name, path in paths.items() if os.path.exists(path)] == ["recent", "living"]

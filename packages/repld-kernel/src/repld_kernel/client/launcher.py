@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import select
@@ -160,6 +161,7 @@ def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, st
         *(f"{name}={path}" for name, path in packages.items()),
     ]
     reader, writer = os.pipe()
+    lock = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, _LOCK_FD + 1)  # clear of the descriptors being set up
     try:
         try:
             pid = os.posix_spawn(
@@ -173,9 +175,11 @@ def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, st
                     (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
                 ],
                 setsigmask=(),
+                setsigdef=(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT),
             )
         finally:
             os.close(writer)
+            os.close(lock)
         output = _read_to_end(reader)
     finally:
         os.close(reader)

@@ -46,6 +46,8 @@ class TaskSummary(TypedDict):
 class TaskView(TaskSummary):
     text: str
     truncated: bool
+    unwritten: str
+    """The end of a finished task's output, if the disk would not take it. `text` includes it."""
     where: str | None
     """What an unfinished task is doing."""
     leftovers: list[str]

@@ -64,13 +64,14 @@ class Journal:
     def rotate_if_full(self) -> None:
         if self._size > limits.JOURNAL_SEGMENT_BYTES:
             with suppress(OSError):
-                os.replace(self._home.journal, _older_segment(self._home))
+                os.replace(*segments(self._home))
                 self.reopen()
                 self.on_rotate()
 
 
-def _older_segment(home: Home) -> str:
-    return home.journal + ".1"
+def segments(home: Home) -> tuple[str, str]:
+    """The newer file and the older."""
+    return home.journal, home.journal + ".1"
 
 
 def _lines_backwards(path: str) -> Iterator[bytes]:
@@ -89,7 +90,7 @@ def newest_first(home: Home, containing: str = "") -> Iterator[Record]:
     """The records whose line contains the given ASCII text. A line torn by a crash is skipped."""
     home.check()
     wanted = containing.encode(errors="replace")
-    for path in (home.journal, _older_segment(home)):
+    for path in segments(home):
         for line in _lines_backwards(path):
             if line and wanted in line:
                 with suppress(RepldError):
@@ -103,6 +104,7 @@ def view_of(task: TaskSummary) -> TaskView:
         **task,
         "text": text,
         "truncated": truncated,
+        "unwritten": "",
         "where": None,
         "leftovers": [],
         "interrupted": False,

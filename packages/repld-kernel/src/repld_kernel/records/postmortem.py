@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from repld_kernel import limits, processes
 from repld_kernel.paths import Home, open_private
-from repld_kernel.protocol.views import AMBIENT, Ending, TaskSummary
+from repld_kernel.protocol.views import AMBIENT, Ending, Event, TaskSummary
 from repld_kernel.records import files
 from repld_kernel.records.journal import Journal, newest_first
 from repld_kernel.records.mailbox import HeldEvents
@@ -63,7 +63,7 @@ def _record_ending(home: Home, pid: int) -> None:
         if crashed and last_words:
             content += "\n" + shorten(clean(last_words.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`")
         held = HeldEvents(home)
-        held.discard([event["seq"] for event in held.peek() if "gate_id" in event["meta"]])
+        held.discard([event["seq"] for event in held.peek() if not _outlasts_its_kernel(event)])
         if crashed:
             event = journal.append_event(content, {"kind": "kernel_crashed"}, "essential")
             held.add(event)
@@ -71,6 +71,11 @@ def _record_ending(home: Home, pid: int) -> None:
             event = journal.append_event(content, {"kind": "kernel_stopped"}, "notice")
     with suppress(OSError):
         files.write_json(home.ending, Ending(pid=pid, crashed=crashed, event=event))
+
+
+def _outlasts_its_kernel(event: Event) -> bool:
+    """Results do. News of the kernel's state, such as `init_loaded` or an open gate, would now mislead."""
+    return event["rank"] == "normal" or event["meta"].get("kind") in ("task_done", "kernel_crashed")
 
 
 def describe_exit(home: Home) -> str:

@@ -37,7 +37,7 @@ def hint_for(error: BaseException, headline: str, *, displaced: bool = False, on
     if displaced and ("same thread" in headline or "main thread" in headline):
         return "Another cell held the main thread, so this one ran on another. Wait for that cell or cancel it."
     if isinstance(error, ModuleNotFoundError) and not hasattr(error, "__notes__"):
-        return f"The kernel runs {sys.executable}. Install with `uv pip install --python` and that path; no restart."
+        return f"The kernel runs {sys.executable}. After `uv add NAME` in the project, import again."
     return None
 
 

@@ -136,12 +136,18 @@ class Runner:
     def _conclude(self, task: Task, streams: tuple[Any, Any], error: BaseException | None) -> TaskState:
         if os.getpid() != self._pid:
             _end_forked_child(error)
-        output = self._kernel.output
-        for name, before, ours in zip(("stdout", "stderr"), streams, (output.stdout, output.stderr), strict=True):
-            # While other cells run, the replacement may be a redirect of theirs.
-            if getattr(sys, name, None) is not ours and before is ours and output.foreground in ([], [task]):
-                setattr(sys, name, ours)
+        self._restore_streams(task, streams)
         return "done" if error is None else self._record(task, error)
+
+    def _restore_streams(self, task: Task, at_start: tuple[Any, Any]) -> None:
+        """Undo a replacement of `sys.stdout` or `sys.stderr`, unless it may be another task's redirect."""
+        output = self._kernel.output
+        for name, before, ours in zip(("stdout", "stderr"), at_start, (output.stdout, output.stderr), strict=True):
+            if getattr(sys, name, None) is not ours:
+                with self._kernel.lock:
+                    others = [each for each in self._kernel.tasks.running.values() if each.kind != "every"]
+                    if others == [task] or (before is ours and others[-1:] == [task]):
+                        setattr(sys, name, ours)
 
     def _record(self, task: Task, error: BaseException) -> TaskState:
         if isinstance(error, SystemExit) and error.code in (0, None) and not task.cancelling:

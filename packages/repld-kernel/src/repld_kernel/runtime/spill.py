@@ -84,7 +84,7 @@ class Spill:
 
     def close(self) -> None:
         if self._tail:
-            ending = self._unwritten()
+            ending = self.unwritten()
             unwritten = ending[self._write(ending, over_budget=True) :]
             self._tail = self._tail[-min(len(unwritten), _KEPT_IN_MEMORY_BYTES) :] if unwritten else bytearray()
             self.dropped += max(len(unwritten) - _KEPT_IN_MEMORY_BYTES, 0)
@@ -93,7 +93,7 @@ class Spill:
         if not self.size and not self._tail:
             return Preview("", False)
         path = self.path if self.size else None
-        return preview(path, unwritten=self._unwritten(), dropped=self.dropped, error=error, budget=budget)
+        return preview(path, unwritten=self.unwritten(), dropped=self.dropped, error=error, budget=budget)
 
     def delete(self) -> None:
         for path in [self.path] * bool(self.size) + self.pictures:
@@ -109,7 +109,7 @@ class Spill:
             self._charged -= size
             self._budget.used -= size
 
-    def _unwritten(self) -> bytes:
+    def unwritten(self) -> bytes:
         if self._tail and self.dropped:
             return f"\n[… {self.dropped:,} bytes dropped: {self._full} …]\n".encode() + self._tail
         return bytes(self._tail)

@@ -137,6 +137,7 @@ class Tasks:
             **task.summary(),
             "text": text,
             "truncated": truncated,
+            "unwritten": task.spill.unwritten().decode(errors="backslashreplace") if task.done else "",
             "where": where,
             "leftovers": self._kernel.cancelling.leftovers(task) if was_cancelled else [],
             "interrupted": task.interrupted,

@@ -5,14 +5,13 @@ from __future__ import annotations
 import faulthandler
 import os
 import socket
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from repld_kernel import limits, processes
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import open_private
 from repld_kernel.records import files
+from repld_kernel.records.sweep import sweep
 
 if TYPE_CHECKING:
     from repld_kernel.runtime.kernel import Kernel
@@ -80,22 +79,3 @@ class Tenancy:
             os.close(self._lock)
             self._lock = -1
             faulthandler.disable()
-
-
-def sweep(root: str) -> None:
-    """Delete dead kernels' output, oldest first, down to one kernel's allowance and a week's age."""
-    living = processes.living()
-    found = []
-    with suppress(OSError), os.scandir(root) as entries:
-        for entry in entries:
-            pid, dash, _ = entry.name.partition("-")
-            if dash and pid.isdigit() and int(pid) not in living:
-                with suppress(OSError):
-                    found.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
-    total = 0
-    for count, (modified, size, path) in enumerate(sorted(found, reverse=True)):
-        total += size
-        too_old = modified < time.time() - limits.DEAD_KERNEL_DAYS * 86400
-        if total > limits.SPILL_TOTAL_BYTES or count >= 2 * limits.FINISHED_TASKS or too_old:
-            with suppress(OSError):
-                os.unlink(path)
