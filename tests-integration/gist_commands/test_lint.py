@@ -19,6 +19,12 @@ def test_findings_exit_codes_and_formats(project):
     assert "no gist 'nothing'" in project.cli("gist", "lint", "good", "nothing", check=2).stderr
 
 
+def test_a_finding_prints_in_any_locale(project):
+    project.write("gists/berries.py", '"""Blåbær and\nmore."""')
+    project.env["PYTHONIOENCODING"] = "ascii"
+    assert "'Bl\\xe5b\\xe6r and'" in project.cli("gist", "lint", check=1).stdout
+
+
 def test_local_leaves_out_linked_and_global_gists(project):
     linked = project.sibling("other").write("gists/linked.py", "")
     everywhere = project.write("../home/.repld/gists/everywhere.py", "").resolve()

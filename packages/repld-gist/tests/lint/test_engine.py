@@ -110,9 +110,16 @@ def test_a_gist_may_not_take_a_name_of_the_project_or_of_a_link(write):
     assert places(lint_paths(["gists"])) == [("shop.py", 1, "shadow"), ("weather.py", 1, "shadow")]
 
 
+def test_a_linked_gist_is_judged_by_what_this_project_can_import(write):
+    linked = write("../other/gists/weather.py", DOC + "import units")
+    write("../other/gists/units.py", DOC)
+    write("gists/.links", json.dumps({"weather": str(linked)}))
+    (finding,) = lint_project(".")
+    assert "run `repld gist add weather` again" in finding.message
+
+
 def test_damaged_links_are_a_finding(write):
     write("gists/.links", "<<<<<<< HEAD")
-    write("gists/a.py", DOC)
     (finding,) = lint_paths(["gists"])
     assert str(finding).startswith("gists/.links:1:1: [syntax] this file is damaged")
 
@@ -152,3 +159,14 @@ def test_the_standard_library_lints_without_a_crash():
     findings = lint_paths([library, *(library / name for name in ("asyncio", "email", "importlib", "json", "xml/dom"))])
     assert len({each.path for each in findings}) > 150
     assert "syntax" not in {each.rule for each in findings}
+
+
+def test_the_readmes_gate_passes_and_fails(write):
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    scope = {}
+    exec(readme.partition("```python\n")[2].partition("```")[0], scope)
+    write("gists/a.py", DOC)
+    scope["test_gists_pass_lint"]()
+    write("gists/b.py", "")
+    with pytest.raises(AssertionError):
+        scope["test_gists_pass_lint"]()

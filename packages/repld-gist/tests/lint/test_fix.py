@@ -139,6 +139,12 @@ def test_the_list_stays_until_its_last_handler_has_moved():
     assert lint_source(fix_source(partly.replace("args: dict", "").replace("**args", ""))) == []
 
 
+def test_the_list_stays_while_it_alone_holds_a_description():
+    text = gist('"""Find."""', {"q": TEXT | {"description": "What to find"}}).replace("args: dict", "q: str")
+    assert fix_source(text) == text
+    assert "__repld_tools__" not in fix_source(text.replace("q: str", "q: Annotated[str, 'What to find']"))
+
+
 @pytest.mark.parametrize("line", ["__repld_tools__", "def _tool_find"])
 def test_an_ignored_finding_is_not_fixed(line):
     text = gist("pass").replace(line, f"# gistlint: ignore=legacy\n{line}")
@@ -152,7 +158,7 @@ def test_an_ignored_finding_is_not_fixed(line):
 )
 def test_a_file_keeps_its_bytes_and_mode(write, newline, ending, encoding, top):
     def saved(code):
-        return f'{top}\n"""Blåbær."""\n{code.rstrip()}{ending}'.replace("\n", newline).encode(encoding)
+        return f'{top}\n"""Blåbær."""\n\n{code.rstrip()}{ending}'.replace("\n", newline).encode(encoding)
 
     path = write("gists/a.py", saved(OLD))
     path.chmod(0o750)

@@ -25,7 +25,7 @@ def main(argv: list[str] | None = None) -> int:
         paths = list(expand(arguments.paths))
         if arguments.fix:
             fix(paths)
-        return report(lint_paths(paths), len(paths), arguments.format)
+        return report(lint_paths(arguments.paths), len(paths), arguments.format)
     except GistError as error:
         print(printable(f"{parser.prog}: {error}"), file=sys.stderr)
         return 2
@@ -44,7 +44,9 @@ def fix(paths: Sequence[str]) -> None:
 
 def report(findings: Sequence[Finding], checked: int, style: str) -> int:
     """Print findings on stdout and their count on stderr, and return the exit code."""
-    print(FORMATS[style]([replace(each, path=_nearby(each.path)) for each in findings]), end="", flush=True)
+    text = FORMATS[style]([replace(each, path=_nearby(each.path)) for each in findings])
+    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+    sys.stdout.flush()
     if style == "text":
         print(f"Checked {_count(checked, 'gist')}: {_count(len(findings), 'finding')}.", file=sys.stderr)
     return 1 if findings else 0

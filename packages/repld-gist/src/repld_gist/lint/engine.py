@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from repld_gist import catalog
 from repld_gist.errors import GistError
-from repld_gist.folders import StrPath
+from repld_gist.folders import StrPath, links_file
 from repld_gist.lint.finding import Finding
 from repld_gist.lint.ignores import ignored_rules
 from repld_gist.lint.rule import Subject
@@ -20,7 +22,7 @@ from repld_gist.tools import GistTools
 
 def lint_source(text: str | bytes, path: str = "gist.py") -> list[Finding]:
     """Check one gist's text. No file is read: `path` only labels the findings and names the gist."""
-    return sorted(_Run(Surroundings()).lint(path, text))
+    return sorted(_Run(Surroundings(on_disk=False)).lint(path, text))
 
 
 def lint_paths(paths: Iterable[StrPath]) -> list[Finding]:
@@ -28,35 +30,46 @@ def lint_paths(paths: Iterable[StrPath]) -> list[Finding]:
 
     A gist is judged by its folder and project, never by what is installed or by the user's global gists.
     """
-    folders: dict[str, dict[str, str]] = {}
-    for path in expand(paths):
-        folders.setdefault(os.path.dirname(os.path.abspath(path)), {})[os.path.abspath(path)] = path
-    findings = []
-    for folder, labels in folders.items():
-        beside = os.path.dirname(next(iter(labels.values())))
-        for each in _Run(Surroundings.of_folder(folder)).lint_files(labels):
-            label = labels.get(each.path) or os.path.join(beside, os.path.basename(each.path))
-            findings.append(Finding(label, each.line, each.column, each.rule, each.message))
-    return sorted(findings)
+    labels: dict[str, Path] = {}  # each folder, as the caller first wrote it
+    files: dict[str, set[str]] = {}
+    for path in _listed(paths):
+        written = Path(path) if os.path.isdir(path) else Path(path).parent
+        folder = os.path.abspath(written)
+        labels.setdefault(folder, written)
+        files.setdefault(folder, set()).update(map(os.path.abspath, expand([path])))
+    return sorted(
+        replace(finding, path=str(labels[folder] / os.path.basename(finding.path)))
+        for folder in files
+        for finding in _Run(Surroundings.of_folder(folder)).lint_files(files[folder])
+    )
 
 
 def lint_project(project: StrPath, names: Collection[str] = ()) -> list[Finding]:
     """Check the local, linked and global gists that a kernel in `project` would import, or just those named.
 
-    Raises `GistError` for an unknown name.
+    Raises `GistError` for an unknown name, or a folder that cannot be read.
     """
     seen = catalog.scan(project)
+    for problem in seen.problems:
+        if links_file(project) not in problem:  # that one is a finding
+            raise GistError(problem)
     return sorted(_Run(Surroundings.of_kernel(project, seen)).lint_files(select(seen, names)))
 
 
 def expand(paths: Iterable[StrPath]) -> Iterator[str]:
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    """The gist files that these files and folders stand for."""
+    for path in _listed(paths):
         if os.path.isdir(path):
             yield from map(str, gist_files(path))
         elif os.path.isfile(path):
             yield os.fspath(path)
         else:
             raise GistError(f"There is no file or folder {os.fspath(path)}.")
+
+
+def _listed(paths: Iterable[StrPath]) -> Iterable[StrPath]:
+    """One path by itself is an easy slip, and a string would otherwise be read letter by letter."""
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
 def select(seen: catalog.Catalog, names: Collection[str], *, local: bool = False) -> list[str]:
@@ -98,14 +111,14 @@ class _Run:
             return [Finding(path, 1, 1, syntax.RULE.name, str(error).replace(path, "this file"))]
 
     def lint(self, path: str, content: bytes | str) -> list[Finding]:
-        problems: list[tuple[str, Problem]]
         try:
             subject = self._subject(path, content)
-        except Unparsable as error:
-            problems = [(syntax.RULE.name, error.problem)]
-        else:
             problems = [(rule.name, problem) for rule in RULES for problem in rule.check(subject)]
             self._claim_tools(subject)
+        except Unparsable as error:
+            problems = [(syntax.RULE.name, error.problem)]
+        except RecursionError:
+            problems = [(syntax.RULE.name, Problem(1, 1, "an annotation is nested too deeply to check; simplify it"))]
         ignored = ignored_rules(content) if problems else set()
         return [
             Finding(path, line, column, rule, message)

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from repld_gist import catalog, store
 from repld_gist.errors import GistError
-from repld_gist.folders import StrPath, global_folder, links_file, project_of
+from repld_gist.folders import StrPath, global_folder, links_file
 from repld_gist.lint.finding import Finding
 
 
 @dataclass
 class Surroundings:
+    on_disk: bool = True
+    """False for bare text, which has no folder to look in."""
     project: str | None = None
     gists: dict[str, str] = field(default_factory=dict)
     """The files that can be imported, by precedence."""
@@ -55,10 +57,6 @@ class Surroundings:
     def importable(self) -> set[str]:
         """The gists, and the project's own modules."""
         return {*self.gists, *self.links, *(project_modules(self.project) if self.project else ())}
-
-    def home_of(self, path: str) -> str | None:
-        """The project that "." and "path:" start from, which for a linked gist is not this one."""
-        return project_of(path) if self.gists else None
 
 
 def gist_files(folder: StrPath) -> list[Path]:

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from repld_cli.commands.gist.shared import warn
 from repld_gist import catalog
 from repld_gist.errors import GistError
+from repld_gist.folders import local_folder
 from repld_gist.lint import command, lint_paths, lint_project
 from repld_gist.lint.engine import select
 from repld_kernel.client import find_project
@@ -26,5 +28,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 2
     if arguments.fix:
         command.fix(paths)
-    findings = lint_paths(paths) if arguments.local else lint_project(project, arguments.names)
+    if not arguments.local:
+        findings = lint_project(project, arguments.names)
+    else:
+        folder = local_folder(project)
+        findings = lint_paths([folder] if os.path.isdir(folder) and not arguments.names else paths)
     return command.report(findings, len(paths), arguments.format)

@@ -68,24 +68,23 @@ class Plan:
         return next((each for each in self.entries if each and PREFIX + each["name"] == handler.name), None)
 
     def _was_moved(self, entry: Entry) -> bool:
+        """Whether a typed handler already has the entry's parameters and descriptions."""
         return any(
             self._entry_for(handler) is entry
             and not removed_api.takes_one_dict(handler, entry)
             and {each.arg for each in removed_api.parameters(handler)} >= removed_api.properties(entry).keys()
-            and bool(ast.get_docstring(handler) or not entry.get("description"))
+            and all(_words(each) in _words(" ".join(_strings(handler))) for each in _descriptions(entry))
             for handler in self._handlers
         )
 
     @cached_property
     def _mentions(self) -> Counter[str]:
         """How often each name occurs, also as an attribute or a string, by which `getattr` could reach it."""
-        found: Counter[str] = Counter()
+        found = Counter(_strings(self._tree))
         for node in ast.walk(self._tree):
             found.update(names_in(node))
             if isinstance(node, ast.Attribute):
                 found[node.attr] += 1
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                found[node.value] += 1
         return found
 
     def _move(self, handler: Function, entry: Entry | None) -> Move:
@@ -99,6 +98,8 @@ class Plan:
         if handler.decorator_list or mentions[handler.name] > 1 or mentions[PREFIX]:
             raise Unsafe("other code may call it with a dict")
         properties, reads = read_properties(entry), find_reads(handler)
+        if re.search("[\ud800-\udfff]", entry.get("description", "")):
+            raise Unsafe("its description has a lone surrogate, which no docstring may")
         if unknown := {read.key for read in reads} - {each.name for each in properties}:
             raise Unsafe(f"it reads {min(unknown)!r}, which its schema lacks")
         parameters = [_parameter(handler, each, [r for r in reads if r.key == each.name]) for each in properties]
@@ -122,6 +123,19 @@ class Plan:
             if not isinstance(node, Function | ast.ClassDef | ast.Lambda):
                 pending.extend(ast.iter_child_nodes(node))
         return found
+
+
+def _descriptions(entry: Entry) -> list[str]:
+    described = [entry, *removed_api.properties(entry).values()]
+    return [str(each.get("description", "")) for each in described if isinstance(each, dict)]
+
+
+def _strings(root: ast.AST) -> list[str]:
+    return [node.value for node in ast.walk(root) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _parameter(handler: Function, declared: Property, reads: list[Read]) -> Parameter:

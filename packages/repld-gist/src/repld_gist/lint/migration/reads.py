@@ -35,7 +35,7 @@ def find_reads(function: Function) -> list[Read]:
         raise Unsafe("it looks at its own local variables")
     # f"{args['a']=}" prints its own source, which the parser has copied into the text before it.
     for node in nodes:
-        if isinstance(node, ast.Constant) and re.search(rf"(?s)\b{name}\s*[\[.].*=\s*$", str(node.value)):
+        if isinstance(node, ast.JoinedStr) and any(_quotes(each, name) for each in node.values[:-1]):
             raise Unsafe(f"it prints the name `{name}`")
     return reads
 
@@ -63,6 +63,11 @@ def names_in(node: ast.AST) -> Iterator[str]:
             yield from node.names
         case _ if isinstance(bound := getattr(node, "name", None), str):  # def, class, except, case, type parameter
             yield bound
+
+
+def _quotes(part: ast.expr, name: str) -> bool:
+    text = part.value if isinstance(part, ast.Constant) and isinstance(part.value, str) else ""
+    return text.rstrip().endswith("=") and re.search(rf"\b{name}\s*[\[.]", text) is not None
 
 
 def _mentions(root: ast.AST, name: str) -> bool:

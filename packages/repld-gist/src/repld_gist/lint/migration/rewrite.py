@@ -26,9 +26,7 @@ def rewrite(text: str, moves: list[Move], spent: list[Entry] | None) -> str:
         module = _move_handlers(module, moves)
         if spent is not None:
             module = _remove_list(module, spent)
-        names = {name for move in moves for parameter in move.parameters for name in parameter.names()}
-        imports = [ImportItem("typing", name) for name in TYPING_NAMES if name in names]
-        return AddImportsVisitor(CodemodContext(), imports).transform_module(module).code if imports else module.code
+        return _import_typing_names(module, moves).code
     except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         return text
 
@@ -40,6 +38,17 @@ def _move_handlers(module: cst.Module, moves: list[Move]) -> cst.Module:
         if isinstance(statement, cst.FunctionDef) and statement.name.value in planned:
             moved = move_handler(statement, planned[statement.name.value], module)
             body[index] = _with_comments_above(moved, _missing(_comments(statement), _comments(moved)))
+    return module.with_changes(body=body)
+
+
+def _import_typing_names(module: cst.Module, moves: list[Move]) -> cst.Module:
+    names = {name for move in moves for parameter in move.parameters for name in parameter.names()}
+    imports = [ImportItem("typing", name) for name in TYPING_NAMES if name in names]
+    if not imports:
+        return module
+    body = list(AddImportsVisitor(CodemodContext(), imports).transform_module(module).body)
+    if module.get_docstring() is not None and len(body) > len(module.body) and not body[1].deep_equals(module.body[1]):
+        body[1] = body[1].with_changes(leading_lines=[cst.EmptyLine(), *body[1].leading_lines])  # the new line
     return module.with_changes(body=body)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from repld_gist import dependencies
 from repld_gist.dependencies import VARIABLE, Dependencies
+from repld_gist.folders import project_of
 from repld_gist.imports import find_imports
 from repld_gist.lint import distributions, stdlib
 from repld_gist.lint.rule import Example, Rule, Subject
@@ -30,17 +31,23 @@ def check(gist: Subject) -> Iterator[Problem]:
         if module == ".":
             yield gist.source.problem(node, "a gist is in no package, so this fails; import its siblings by name")
         elif module not in gist.surroundings.importable and not _is_declared(module, declared, gist):
-            usual = distributions.usual_distribution(module)
-            addition = f'"{usual}"' if usual else "its package"
-            yield gist.source.problem(node, f"{module} is imported but not declared; add {addition} to {VARIABLE}")
+            yield gist.source.problem(node, _advice(module, gist))
+
+
+def _advice(module: str, gist: Subject) -> str:
+    if gist.surroundings.on_disk and Path(gist.path).with_name(f"{module}.py").is_file():
+        return f"the sibling {module} is not linked here; run `repld gist add {gist.name}` again"
+    usual = distributions.usual_distribution(module)
+    addition = f'"{usual}"' if usual else "its package"
+    return f"{module} is imported but not declared; add {addition} to {VARIABLE}"
 
 
 def _is_declared(module: str, declared: Dependencies, gist: Subject) -> bool:
     if any(distributions.provides(each.name, module) for each in declared.requirements):
         return True
-    home = gist.surroundings.home_of(gist.path)
-    if home is None:
-        return bool(declared.project or declared.paths)  # bare text: no folder can be looked at
+    if not gist.surroundings.on_disk:
+        return bool(declared.project or declared.paths)
+    home = project_of(gist.path)
     # A folder outside the project differs between machines, so it is trusted and not read.
     if any(os.path.commonpath([home, each]) != home or module in modules_in(Path(each)) for each in declared.paths):
         return True

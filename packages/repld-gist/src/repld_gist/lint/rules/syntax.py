@@ -22,6 +22,8 @@ def compile_problem(source: Source) -> Problem | None:
         compile(source.tree, _FILENAME, "exec", dont_inherit=True)
     except SyntaxError as error:
         return Problem(error.lineno or 1, max(error.offset or 1, 1), error.msg)
+    except ValueError as error:
+        return Problem(1, 1, str(error))
     except RecursionError:
         return None  # a tree has a lower limit on its depth than the text that it came from
     return None
@@ -36,6 +38,7 @@ RULE = Rule(
         Example("def total(a, a):\n    pass", "duplicate argument"),
         Example("x = 1\nfrom __future__ import annotations", "beginning of the file"),
         Example("x = '\0'", "null bytes"),
+        Example("def rows() -> " + " | ".join(["dict"] * 900) + ": ...", "nested too deeply"),
     ],
     valid=[
         Example("async def rates():\n    return await load_rates()"),
