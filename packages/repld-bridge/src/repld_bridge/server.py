@@ -14,7 +14,7 @@ from mcp.shared.exceptions import MCPError
 
 from repld_kernel.client import new_task_id
 from repld_kernel.errors import RepldError
-from repld_kernel.records.preview import clean
+from repld_kernel.records.preview import clean, one_line
 
 if TYPE_CHECKING:
     from repld_bridge.bridge import Bridge
@@ -85,6 +85,8 @@ class RepldServer(Server[Any]):
 
     async def _on_initialized(self, context: Context, params: types.NotificationParams) -> None:
         self._session = context.session
+        if host := context.session.client_params:
+            self._bridge.agent.client.name = one_line(host.client_info.name, 40) or "agent"
         self._initialized.set()
         self._bridge.agent.arrive()
 

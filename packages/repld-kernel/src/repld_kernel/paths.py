@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from _blake2 import blake2s  # what hashlib exports, without the cost of loading OpenSSL
 
 from repld_kernel.errors import RepldError
 
@@ -26,8 +27,6 @@ def _shared_tmp_folder() -> str:
 
 
 def _digest(path: str) -> str:
-    from hashlib import blake2s  # late: a booting kernel is told its folder
-
     return blake2s(os.fsencode(path), digest_size=8).hexdigest()
 
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from repld_kernel import limits, processes
+from repld_kernel.client.outcomes import FROZEN, after_cancel, frozen_view
 from repld_kernel.client.transport import BlockingConnection, Connection, Message, Reply, connect
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
 from repld_kernel.paths import Home
@@ -38,8 +39,6 @@ _LAST_PING_SECONDS = 2.0
 _TASK_PATIENCE = 0.4
 _PATIENCE = 3.0
 _CANCEL_SECONDS = 1.0
-_FROZEN = "The kernel is not answering: a call that cannot be interrupted holds the interpreter."
-_WAY_OUT = "Wait for it, or use `restart`, which loses all variables."
 
 
 def new_task_id() -> str:
@@ -164,7 +163,7 @@ class Client:
             return cast(TaskView, await self._result(connection, reply, timeout, _TASK_PATIENCE))
         except KernelBusy:
             self._abandon(reply)
-            return self._frozen_view(request.task_id, connection.pid)
+            return frozen_view(self.home, connection.pid, request.task_id, self.name)
         except KernelGone as gone:
             try:
                 return journal.finished_task(self.home, request.task_id)
@@ -181,7 +180,7 @@ class Client:
             try:
                 return await self.request(request, wait=wait, patience=_TASK_PATIENCE)
             except KernelBusy:
-                return self._frozen_view(task_id, pid)
+                return frozen_view(self.home, pid, task_id, self.name)
             except KernelGone:
                 return journal.finished_task(self.home, task_id)
         await self.settle()
@@ -192,7 +191,7 @@ class Client:
         try:
             before = await self.request(requests.Cancel(task_id=task_id), patience=_CANCEL_SECONDS)
         except KernelBusy:
-            return CancelView(task_id=task_id, cancelled=False, done=False, message=f"{_FROZEN} {_WAY_OUT}")
+            return CancelView(task_id=task_id, cancelled=False, done=False, message=FROZEN)
         except (NoKernel, KernelGone):
             before = await self.get_task(task_id)
         if before["stopped"]:
@@ -203,8 +202,7 @@ class Client:
         while task["leftovers"] and self.connected and time.monotonic() < deadline:
             await self.idle(_NUDGE_SECONDS)
             task = await self.get_task(task_id)
-        cancelled = task["stopped"] and (task["state"] == "cancelled" or task["interrupted"])
-        return CancelView(task_id=task_id, cancelled=cancelled, done=task["done"], message=_cancel_message(task))
+        return after_cancel(task)
 
     async def tasks(self, finished: int = 20) -> list[TaskSummary]:
         """The latest finished tasks and every unfinished one; from the journal if no kernel runs."""
@@ -234,7 +232,7 @@ class Client:
             if connection.closed:
                 raise KernelGone((await self.ending_of(connection.pid))["event"]["content"])
             if now > due + patience:
-                raise KernelBusy(f"{_FROZEN} {_WAY_OUT}")
+                raise KernelBusy(FROZEN)
             if now > due or (ping is not None and ping.message is None):
                 processes.send_signal(connection.pid, signal.SIGURG)
                 await connection.wait(reply, _NUDGE_SECONDS)
@@ -261,48 +259,3 @@ class Client:
         task = (reply.message or {}).get("result")
         if task and task["done"]:
             self.tell(requests.Announce(task_id=task["task_id"]))
-
-    def _frozen_view(self, task_id: str, pid: int) -> TaskView:
-        """What the files say of a task while the kernel cannot."""
-        records = (record for record in journal.newest_first(self.home, task_id) if "task" in record)
-        recorded = next((record["task"] for record in records if record["task"]["task_id"] == task_id), None)
-        if recorded and recorded["done"]:
-            return journal.view_of(recorded)
-        task = recorded or TaskSummary(
-            task_id=task_id,
-            kind="cell",
-            label="",
-            state="queued",
-            done=False,
-            cell=None,
-            client=self.name,
-            started=time.time(),
-            seconds=0,
-            spill_path=None,
-            size=0,
-            dropped=0,
-            result_at=None,
-            images=[],
-            error=None,
-        )
-        if recorded:
-            task["state"] = "running"
-            task["seconds"] = round(time.time() - task["started"], 3)
-        if os.path.exists(spill := self.home.spill(pid, task_id)):
-            task["spill_path"] = spill
-        return {**journal.view_of(task), "where": f"{_FROZEN} {_WAY_OUT}"}
-
-
-def _cancel_message(task: TaskView) -> str:
-    leftovers = ", ".join(task["leftovers"])
-    if not task["done"]:
-        return (
-            f"It is still running ({task['where']}): it caught the cancel, or is in a call that cannot be "
-            "interrupted. Cancel again, or use `restart`, which loses all variables."
-        )
-    if task["state"] != "cancelled" and not task["interrupted"]:
-        return f"It was not stopped; it ended by itself ({task['state']})."
-    if not task["stopped"]:
-        return f"Part of it cannot be interrupted and still runs: {leftovers}. {_WAY_OUT}"
-    stopped = "Stopped." if task["state"] == "cancelled" else "It caught the cancel, and then ran to its end."
-    return f"{stopped} Still running from it: {leftovers}." if leftovers else stopped

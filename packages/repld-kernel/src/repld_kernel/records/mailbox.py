@@ -77,14 +77,13 @@ class HeldEvents:
         self._mailbox.add(event)
         self._lines += 1
         if self._lines > 2 * len(self._mailbox):
-            self._rewrite()
+            self.save()
         else:
             self._write("ab", [event])
 
     def discard(self, seqs: list[int]) -> None:
-        if seqs:
-            self._mailbox.discard(seqs)
-            self._rewrite()
+        """The file keeps them until `save`."""
+        self._mailbox.discard(seqs)
 
     def peek(self) -> list[Event]:
         events = self._mailbox.events()
@@ -101,7 +100,7 @@ class HeldEvents:
             os.unlink(self._path)
         return events
 
-    def _rewrite(self) -> None:
+    def save(self) -> None:
         self._lines = len(self._mailbox)
         self._write("wb", self.peek())
 

@@ -64,6 +64,7 @@ def _record_ending(home: Home, pid: int) -> None:
             content += "\n" + shorten(clean(last_words.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`")
         held = HeldEvents(home)
         held.discard([event["seq"] for event in held.peek() if not _outlasts_its_kernel(event)])
+        held.save()
         if crashed:
             event = journal.append_event(content, {"kind": "kernel_crashed"}, "essential")
             held.add(event)

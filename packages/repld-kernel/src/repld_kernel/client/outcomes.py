@@ -1,0 +1,64 @@
+"""What a client reports when the kernel cannot speak for itself, and after a cancel."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from repld_kernel.paths import Home
+from repld_kernel.protocol.views import CancelView, TaskSummary, TaskView
+from repld_kernel.records import journal
+
+_WAY_OUT = "Wait for it, or use `restart`, which loses all variables."
+FROZEN = f"The kernel is not answering: a call that cannot be interrupted holds the interpreter. {_WAY_OUT}"
+
+
+def frozen_view(home: Home, pid: int, task_id: str, client: str) -> TaskView:
+    """What the files say of a task while the kernel cannot."""
+    records = (record for record in journal.newest_first(home, task_id) if "task" in record)
+    recorded = next((record["task"] for record in records if record["task"]["task_id"] == task_id), None)
+    if recorded and recorded["done"]:
+        return journal.view_of(recorded)
+    task = recorded or TaskSummary(
+        task_id=task_id,
+        kind="cell",
+        label="",
+        state="queued",
+        done=False,
+        cell=None,
+        client=client,
+        started=time.time(),
+        seconds=0,
+        spill_path=None,
+        size=0,
+        dropped=0,
+        result_at=None,
+        images=[],
+        error=None,
+    )
+    if recorded:
+        task["state"] = "running"
+        task["seconds"] = round(time.time() - task["started"], 3)
+    if os.path.exists(spill := home.spill(pid, task_id)):
+        task["spill_path"] = spill
+    return {**journal.view_of(task), "where": FROZEN}
+
+
+def after_cancel(task: TaskView) -> CancelView:
+    cancelled = task["stopped"] and (task["state"] == "cancelled" or task["interrupted"])
+    return CancelView(task_id=task["task_id"], cancelled=cancelled, done=task["done"], message=_cancel_message(task))
+
+
+def _cancel_message(task: TaskView) -> str:
+    leftovers = ", ".join(task["leftovers"])
+    if not task["done"]:
+        return (
+            f"It is still running ({task['where']}): it caught the cancel, or is in a call that cannot be "
+            "interrupted. Cancel again, or use `restart`, which loses all variables."
+        )
+    if task["state"] != "cancelled" and not task["interrupted"]:
+        return f"It was not stopped; it ended by itself ({task['state']})."
+    if not task["stopped"]:
+        return f"Part of it cannot be interrupted and still runs: {leftovers}. {_WAY_OUT}"
+    stopped = "Stopped." if task["state"] == "cancelled" else "It caught the cancel, and then ran to its end."
+    return f"{stopped} Still running from it: {leftovers}." if leftovers else stopped
