@@ -86,7 +86,7 @@ class RepldServer(Server[Any]):
     async def _on_initialized(self, context: Context, params: types.NotificationParams) -> None:
         self._session = context.session
         if host := context.session.client_params:
-            self._bridge.agent.client.name = one_line(host.client_info.name, 40) or "agent"
+            self._bridge.agent.client.name = f"agent ({one_line(host.client_info.name, 30)})"
         self._initialized.set()
         self._bridge.agent.arrive()
 
