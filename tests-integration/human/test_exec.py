@@ -52,6 +52,17 @@ def test_nothing_from_a_cell_drives_the_terminal(project):
     assert "\x1b" not in project.cli("log").stdout
 
 
+def test_a_carriage_return_hides_no_code_and_no_question(project):
+    project.cli("exec", "first = 1\rawait confirm('Delete it all?\\rOK?', default=False, timeout=0)", check=0)
+    log = project.cli("log", check=0).stdout
+    assert ">>> first = 1\n... await" in log and "  Delete it all?\n  OK?\n" in log
+
+
+def test_a_terminal_sees_a_progress_bar_redrawn(project):
+    code = "import time\nfor step in ('10%', '\\r99%', '\\rdone'): print(step, end=''); time.sleep(0.1)"
+    assert bytes_on_terminal(project, "exec", code).rpartition(b"\r\x1b[K")[2] == b"done\n"
+
+
 def test_json_has_the_whole_output_and_the_value_apart(project):
     result = json.loads(project.cli("exec", "--json", "print('x' * 20_000); [1]", check=0).stdout)
     assert (result["output"], result["value"], result["state"]) == ("x" * 20_000 + "\n", "[1]", "done")

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from harness import REPLD
-from repld_kernel import manual
+from harness.pages import ROOT, fences
 from repld_kernel.client import Client, run_blocking
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.requests import AnswerGate
@@ -119,8 +119,8 @@ async def test_a_gate_ends_with_its_kernel(kernel):
 
 
 async def test_the_manuals_example_runs(kernel, next_gate):
-    example = re.search(r"```text\n(if await.*?)```", manual.read("gates"), re.DOTALL)[1]
-    task_id = await kernel.begin(example)
+    _, example = fences(ROOT / "docs/gates.md", "text")
+    task_id = await kernel.begin(example.code)
     for answer in ("y", "2", "ship it"):
         kernel.project.cli("gate", "answer", (await next_gate(kernel.project))["gate_id"], answer, check=0)
     assert (await kernel.finished(task_id))["text"].strip() == "production ship it"

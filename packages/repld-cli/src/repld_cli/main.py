@@ -19,6 +19,8 @@ _BROKEN_PIPE = 141
 
 
 def main(argv: list[str] | None = None) -> int:
+    if sys.stdout is None:  # started with it closed
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

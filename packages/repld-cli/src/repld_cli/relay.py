@@ -19,6 +19,7 @@ from repld_kernel.protocol.views import Event, TaskView
 FIRST_WAIT = 0.05
 _LONGEST_WAIT = 0.25
 _PIECE_BYTES = 1024 * 1024
+_GATES_AT_ONCE = 3
 _NEEDED_KINDS = ("init_error", "gist_deps")
 
 
@@ -98,12 +99,14 @@ class Relay:
         except RepldError:  # frozen or gone, which the next view of the task reports
             self._has_new_gates = True
             return
-        for gate in gates:
-            holds_it_up = gate["task_id"] == task["task_id"] or task["state"] == "queued"
-            if holds_it_up and gate["gate_id"] not in self._said_gates:
-                self._said_gates.add(gate["gate_id"])
-                where = "They answer in the pane, or in another terminal:"
-                say(f"Waiting for a human: {gate['prompt']}\n{where}\n{how_to_answer(gate)}")
+        in_the_way = [gate for gate in gates if gate["task_id"] == task["task_id"] or task["state"] == "queued"]
+        new = [gate for gate in in_the_way if gate["gate_id"] not in self._said_gates]
+        self._said_gates = {gate["gate_id"] for gate in in_the_way}
+        for gate in new[:_GATES_AT_ONCE]:
+            where = "They answer in the pane, or in another terminal:"
+            say(f"Waiting for a human: {gate['prompt']}\n{where}\n{how_to_answer(gate)}")
+        if len(new) > _GATES_AT_ONCE:
+            say(f"`repld gate` lists {len(new) - _GATES_AT_ONCE:,} more.")
 
 
 def as_json(task: TaskView) -> dict[str, object]:

@@ -1,11 +1,11 @@
-"""Tells what a task printed from its value or traceback."""
+"""The parts of a recorded task: its code, what it printed, and its value or traceback."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from repld_kernel import limits
-from repld_kernel.protocol.views import TaskSummary
+from repld_kernel.protocol.views import Record, TaskSummary
 from repld_kernel.records import files
 
 
@@ -13,6 +13,11 @@ class Results(NamedTuple):
     output: str
     value: str | None
     traceback: str | None
+
+
+def code_of(start: Record) -> str:
+    """With its lines as Python reads them, so that a carriage return hides none."""
+    return start["code"].removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip("\n")
 
 
 def printed_size(task: TaskSummary) -> int:

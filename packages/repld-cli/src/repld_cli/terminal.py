@@ -37,7 +37,12 @@ def _coloured(text: str, style: str) -> str:
 
 def say(message: str) -> None:
     """A word from repld itself, on stderr."""
-    print(f"repld: {clean(message)}", file=sys.stderr, flush=True)
+    print(f"repld: {for_a_person(message)}", file=sys.stderr, flush=True)
+
+
+def for_a_person(message: str) -> str:
+    """A client's message, cleaned, with the command where it names the agent's tool."""
+    return clean(message).replace("`restart`", "`repld restart`")
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

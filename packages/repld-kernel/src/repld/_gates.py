@@ -53,4 +53,5 @@ def _question(
     if tab is not None and not hasattr(tab, "offer_gate"):
         raise TypeError(f"tab= needs a browser tab, not {type(tab).__name__}.")
     seconds = None if timeout is None else check_seconds("timeout", timeout, allow_zero=True)
-    return running_kernel(kind).gates.question(kind, str(prompt), options, tab, default, seconds)
+    gates, text = running_kernel(kind).gates, str(prompt)
+    return gates.question(kind, lambda: gates.open(kind, text, options, tab, default, seconds))

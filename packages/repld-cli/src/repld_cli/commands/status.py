@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from repld_cli.arguments import add_json_option
 from repld_cli.commands.tasks import print_tasks
 from repld_cli.kernels import client_for, describe, live_kernels
-from repld_cli.terminal import duration, print_table
+from repld_cli.terminal import duration, for_a_person, print_table
 from repld_kernel.client import Client, run_blocking
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel
 from repld_kernel.protocol.requests import GetStatus
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({"state": state, "project": client.project, **facts, "others": others}))
         return 0 if status else 1
-    print(clean(headline))
+    print(for_a_person(headline))
     if status:
         _print_details(status)
     if others:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from repld_cli.results import code_of
 from repld_kernel.paths import Home
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records import journal
@@ -30,6 +31,5 @@ def recorded_cells(home: Home, latest: int | None) -> list[Cell]:
         if record["type"] == "end":
             ends[task["task_id"]] = task
         else:
-            code = record["code"].removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-            cells.append(Cell(code.strip("\n"), ends.get(task["task_id"], task), record["pid"]))
+            cells.append(Cell(code_of(record), ends.get(task["task_id"], task), record["pid"]))
     return cells[::-1]

@@ -18,7 +18,7 @@ def as_script(cells: list[Cell]) -> str:
     with warnings.catch_warnings(action="ignore"):  # the kernel showed them when it ran the code
         trees = [_parse(cell) for cell in cells]
         nodes = (node for tree in filter(None, trees) for node in ast.walk(tree))
-        script = _Script({node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)})
+        script = _Script([node for node in nodes if isinstance(node, ast.Name)])
         for before, cell, tree in zip([cells[0], *cells], cells, trees, strict=False):
             if cell.kernel != before.kernel:
                 script.sections.append(f"# {RESTARTED}")
@@ -35,9 +35,10 @@ def _parse(cell: Cell) -> ast.Module | None:
 
 
 class _Script:
-    def __init__(self, names_read: set[str]) -> None:
+    def __init__(self, names: list[ast.Name]) -> None:
         self.sections: list[str] = []
-        self._names_read = names_read
+        self._names_read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        self._names_bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         self._futures: set[str] = set()
         self._awaits = False
 
@@ -54,8 +55,8 @@ class _Script:
 
     def text(self) -> str:
         preamble = ["# Cells exported from repld. Those that did not succeed are commented out."]
-        if needed := sorted(self._names_read & _KERNEL_NAMES):
-            preamble[0] += f"\n# If {', '.join(needed)} must be the kernel's, run it with `repld exec < FILE`."
+        if needed := sorted(self._names_read & _KERNEL_NAMES - self._names_bound):
+            preamble[0] += f"\n# Run it with `repld exec < FILE`, since it uses {', '.join(needed)}."
         if self._futures:
             preamble.append(f"from __future__ import {', '.join(sorted(self._futures))}")
         if self._awaits:
@@ -69,10 +70,11 @@ class _Script:
         futures = [each for each in tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__"]
         self._futures.update(alias.name for each in futures for alias in each.names)
         statements = [each for each in tree.body if each not in futures]
-        # A value was shown, or kept quiet: either way the kernel bound it.
-        has_value = cell.task["result_at"] is not None or cell.code.rstrip().endswith(";")
+        numbered = f"_{cell.task['cell']}"
+        # The kernel also binds a value that it does not show.
+        has_value = cell.task["result_at"] is not None or numbered in self._names_read
         if has_value and statements and isinstance(statements[-1], ast.Expr):
-            statements[-1:] = self._bindings(statements[-1], f"_{cell.task['cell']}")
+            statements[-1:] = self._bindings(statements[-1], numbered)
         module = ast.fix_missing_locations(ast.Module(statements, []))
         code = compile(ast.unparse(module), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         if code.co_flags & inspect.CO_COROUTINE:

@@ -14,11 +14,17 @@ from repld_cli.terminal import Paint, counted
 from repld_cli.transcript.wording import indented
 from repld_kernel.answers import parse_answer
 from repld_kernel.client import Client
-from repld_kernel.protocol.gists import ListMissingDependencies, MissingDependencies
+from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependencies, MissingDependencies
+from repld_kernel.protocol.views import Record
 from repld_kernel.records.preview import clean
 
 _KEY = "dependencies"
 _CHECK_SECONDS = 60
+
+
+def is_about_dependencies(record: Record) -> bool:
+    """Such an event is worded for an agent, so the pane checks for itself in place of showing it."""
+    return "event" in record and record["event"]["meta"].get("kind") == DEPENDENCIES_EVENT
 
 
 def _agrees(text: str) -> bool:
@@ -33,10 +39,15 @@ class Dependencies:
         self._say = say
         self._paint = paint
         self._offered: list[str] = []
+        self._problems: list[str] = []
 
     async def check(self) -> None:
         """Ask once for each different set of missing packages."""
         found = await self._client.request(ListMissingDependencies(), wait=_CHECK_SECONDS)
+        for problem in found["problems"]:
+            if problem not in self._problems:
+                self._say(self._paint(clean(problem), "yellow"))
+        self._problems = found["problems"]
         if self.installing or found["command"] == self._offered:
             return
         self._offered = found["command"]

@@ -6,6 +6,7 @@ import asyncio
 import os
 from collections.abc import Coroutine
 from contextlib import suppress
+from itertools import filterfalse
 from typing import Any
 
 from prompt_toolkit.buffer import Buffer
@@ -13,22 +14,20 @@ from prompt_toolkit.history import History, InMemoryHistory
 
 from repld_cli.kernels import describe
 from repld_cli.pane.cells import OwnCells
-from repld_cli.pane.dependencies import Dependencies
+from repld_cli.pane.dependencies import Dependencies, is_about_dependencies
 from repld_cli.pane.editing import KernelCompleter, open_history
 from repld_cli.pane.highlighting import Highlighter
 from repld_cli.pane.keys import key_bindings
 from repld_cli.pane.questions import Questions, question_of
 from repld_cli.pane.screen import Screen
-from repld_cli.terminal import painter, say, wants_colour
+from repld_cli.terminal import for_a_person, painter, say, wants_colour
 from repld_cli.transcript import wording
 from repld_cli.transcript.feed import Feed
 from repld_cli.transcript.transcript import Transcript
 from repld_kernel.client import Client
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
-from repld_kernel.protocol.gists import DEPENDENCIES_EVENT
 from repld_kernel.protocol.requests import GetStatus
 from repld_kernel.protocol.views import GateView, KernelInfo, OutputGrew, Record, TaskSummary
-from repld_kernel.records.preview import clean
 
 _HISTORY_ENTRIES = 15
 _HISTORY_OUTPUT_CHARS = 1000
@@ -65,13 +64,15 @@ class Pane:
     async def run(self) -> str:
         """Returns its parting words."""
         started = await self._client.start()
-        self._transcript.replay(self._feed.history(_HISTORY_ENTRIES), _HISTORY_OUTPUT_CHARS)
+        history = filterfalse(is_about_dependencies, self._feed.history(_HISTORY_ENTRIES))
+        self._transcript.replay(list(history), _HISTORY_OUTPUT_CHARS)
         self._transcript.resume(self._feed.connect())
         greeting = f"{'Started a' if started else 'Attached to the'} kernel {describe(self._client.info)}."
         self._transcript.say(
             f"{self._paint(greeting, 'bold')}\n{self._paint('`repld help pane` lists the keys.', 'dim')}"
         )
-        await self.screen.app.run_async(pre_run=lambda: self.spawn(self._watch()), set_exception_handler=False)
+        with suppress(EOFError):  # the terminal has gone
+            await self.screen.app.run_async(pre_run=lambda: self.spawn(self._watch()), set_exception_handler=False)
         self._client.on_lost = lambda pid: None
         return self._farewell()
 
@@ -104,7 +105,7 @@ class Pane:
             records = self._feed.take()
             for record in records:
                 self._apply(record)
-            self._transcript.show(records)
+            self._transcript.show(list(filterfalse(is_about_dependencies, records)))
             self.screen.refresh()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_IDLE_SECONDS):
@@ -139,7 +140,7 @@ class Pane:
             self._running.pop(record["task"]["task_id"], None)
         elif record["type"] == "gate" and self._known and record["pid"] == self._known["pid"]:
             self._apply_gate(record["gate"])
-        elif record["type"] == "event" and record["event"]["meta"].get("kind") == DEPENDENCIES_EVENT:
+        elif is_about_dependencies(record):
             self.spawn(self._check_dependencies())
 
     def _apply_gate(self, gate: GateView) -> None:
@@ -188,7 +189,7 @@ class Pane:
             return InMemoryHistory()
 
     def _complain(self, message: str) -> None:
-        self._transcript.say(self._paint(clean(message), "red"))
+        self._transcript.say(self._paint(for_a_person(message), "red"))
 
     def _on_record(self, record: Record) -> None:
         self._feed.receive(record)

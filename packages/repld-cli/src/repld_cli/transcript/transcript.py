@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 
 from repld_cli.following import CleanLines, SpillReader
-from repld_cli.results import printed_size
+from repld_cli.results import code_of, printed_size
 from repld_cli.terminal import Paint, counted
 from repld_cli.transcript import wording
 from repld_cli.transcript.feed import is_echo
@@ -67,15 +67,14 @@ class Transcript:
         self._replay_chars = None
 
     def resume(self, kernel: KernelInfo | None) -> None:
-        """Pass over the ambient output from before now."""
-        if kernel and AMBIENT not in self._streams:
-            self._open(AMBIENT, "background", kernel["pid"]).reader.skip(0)
+        """Follow the ambient output, apart from what a kernel that was running already has written."""
+        if kernel:
+            reader = self._follow_ambient(kernel["pid"]).reader
+            if kernel["started"] < self._opened:
+                reader.skip(0)
 
     def note_output(self, output: OutputGrew) -> None:
-        task_id = output["task_id"]
-        self._grown.add(task_id)
-        if task_id == AMBIENT and AMBIENT not in self._streams:
-            self._streams[AMBIENT] = _Stream("background", SpillReader(output["spill_path"]))
+        self._grown.add(output["task_id"])
 
     def catch_up(self, status: Status) -> None:
         """Take in what has been under way since before the history that was shown."""
@@ -130,8 +129,7 @@ class Transcript:
         else:
             self.say(self._paint(f"── {clean(record['text'])} · {wording.clock(record['time'])}", "dim"))
             if self._replay_chars is None:
-                self._open(AMBIENT, "background", record["pid"])
-                self._grown.add(AMBIENT)
+                self._follow_ambient(record["pid"])
 
     def _show_gate(self, gate: GateView, moment: float | None) -> None:
         if gate["state"] != "open":
@@ -145,7 +143,7 @@ class Transcript:
     def _start(self, task: TaskSummary, record: Record) -> None:
         self.say(wording.task_heading(task, self._paint, opens=True))
         if task["kind"] == "cell":
-            self._show_code(record["code"])
+            self._show_code(code_of(record))
         if task["kind"] != "every":
             self._speaker = self._open(task["task_id"], wording.task_name(task), record["pid"])
 
@@ -157,7 +155,7 @@ class Transcript:
             self._copy(stream)
 
     def _show_code(self, code: str) -> None:
-        lines = clean(code).strip("\n").split("\n")
+        lines = clean(code).split("\n")
         most = _CODE_LINES if self._keeps_up else len(lines)
         for number, line in enumerate(self._highlight("\n".join(lines[:most])).split("\n")):
             self._write(f"{self._paint('...' if number else '>>>', 'dim')} {line}\n")
@@ -200,6 +198,10 @@ class Transcript:
             self.say(self._paint(f"┆ {stream.name}", "dim"))
         self._speaker = stream
         self._write(self._paint(lines[:-1], style) + "\n")
+
+    def _follow_ambient(self, pid: int) -> _Stream:
+        self._grown.add(AMBIENT)
+        return self._open(AMBIENT, "background", pid)
 
     def _open(self, task_id: str, name: str, pid: int) -> _Stream:
         stream = self._streams[task_id] = self._stream(task_id, name, pid)

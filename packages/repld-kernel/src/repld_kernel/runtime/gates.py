@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Coroutine, Generator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -112,17 +112,11 @@ class Gates:
         self._kernel = kernel
         kernel.server.on_leave.append(self._on_leave)
 
-    def question(
-        self,
-        kind: GateKind,
-        prompt: str,
-        options: Sequence[str],
-        tab: GateSurface | None,
-        default: Any,
-        timeout: float | None,
-    ) -> Question[Any]:
+    def question(self, kind: GateKind, open_gate: Callable[[], Gate]) -> Question[Any]:
+        """The gate opens only once the question is awaited."""
+
         async def wait() -> Any:
-            gate = self.open(kind, prompt, options, tab, default, timeout)
+            gate = open_gate()
             try:
                 return await asyncio.wrap_future(gate.future)
             finally:
@@ -145,6 +139,8 @@ class Gates:
     ) -> Gate:
         if len(prompt) + sum(map(len, options)) > limits.NOTIFY_CHARS:
             raise ValueError(f"The question is over the limit of {limits.NOTIFY_CHARS:,} characters.")
+        # A bare carriage return would hide the words before it from the person who decides.
+        prompt = prompt.replace("\r\n", "\n").replace("\r", "\n")
         expires = None if timeout is None else time.time() + timeout
         task = current_task.get()
         with self._kernel.lock:
