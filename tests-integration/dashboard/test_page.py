@@ -5,7 +5,6 @@ import signal
 
 from harness import eventually
 from harness.dashboard import Dashboard
-from repld_kernel.protocol.requests import AnswerGate
 
 DOT = """
 class Dot:
@@ -70,7 +69,7 @@ async def test_a_gate_shows_its_command_and_no_way_to_answer(run, page, project)
     assert "1) left, 2) right" in await page.shows(".gate", "Which way?")
     assert await page.texts(".gate :is(button, input)") == ["Copy"]
     command = (await page.shows(".gate code")).replace("ANSWER", "right").split()
-    await run.client.request(AnswerGate(gate_id=command[-2], answer="right"))
+    project.cli(*command[1:], check=0)
     await page.shows(f"{cell(task)} .value", "right")
     await page.lacks(".gate")
 

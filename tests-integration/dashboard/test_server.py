@@ -1,6 +1,7 @@
 """The command and its HTTP surface, with no browser."""
 
 import json
+import shutil
 import signal
 import socket
 import stat
@@ -83,6 +84,14 @@ async def test_a_picture_is_served_only_from_its_own_tasks_list(run, dashboard):
     assert b"no longer kept" in dashboard.request(f"/api/tasks/{owner['task_id']}/pictures/{name}").content
 
 
+async def test_an_error_is_still_named_once_its_output_is_gone(run, dashboard):
+    task = await run("print('so far'); 1 / 0")
+    Path(task["spill_path"]).unlink()
+    gone, error = json.loads(dashboard.request(f"/api/tasks/{task['task_id']}/output").content)["parts"]
+    assert "no longer kept" in gone["text"]
+    assert error == {"kind": "error", "text": "ZeroDivisionError: division by zero"}
+
+
 async def test_a_dashboard_that_lagged_misses_no_record(run, dashboard):
     dashboard.changes(panel="kernel")
     dashboard.process.send_signal(signal.SIGSTOP)
@@ -94,6 +103,19 @@ async def test_a_dashboard_that_lagged_misses_no_record(run, dashboard):
         return window["earlier"] + len(window["order"])
 
     await eventually(lambda: events() == 400)
+
+
+async def test_history_goes_on_after_the_runtime_folder_is_deleted(run, dashboard, project):
+    def sources():
+        entries = dashboard.changes(panel="kernel", timeline="cells")["timeline"]["entries"]
+        return [entry["code"] for entry in entries if "task" in entry]
+
+    await run("'before'")
+    await eventually(lambda: sources() == ["'before'"])
+    project.cli("stop", check=0)
+    shutil.rmtree(project.runtime / "repld")
+    project.cli("exec", "'after'", check=0)
+    await eventually(lambda: sources() == ["'before'", "'after'"])
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])

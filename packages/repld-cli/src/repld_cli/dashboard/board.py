@@ -12,7 +12,8 @@ from repld_cli.dashboard.gists import Gists
 from repld_cli.dashboard.history import History
 from repld_cli.dashboard.output import output_of
 from repld_cli.kernels import live_kernels
-from repld_kernel.answers import valid_answers
+from repld_cli.transcript.feed import Feed
+from repld_kernel.answers import commands_for, valid_answers
 from repld_kernel.client import Client
 from repld_kernel.client.aio import AsyncioConnection
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
@@ -23,6 +24,7 @@ from repld_kernel.records.preview import clean
 
 T = TypeVar("T")
 
+_BATCH_SECONDS = 0.03
 _LISTED_TASKS = 100
 _LOCATED_TASKS = 10
 _VARIABLES = 200
@@ -36,7 +38,9 @@ class Board:
     def __init__(self, project: str, python: str | None) -> None:
         self.client = Client(project, "dashboard", python=python, connection=AsyncioConnection)
         self.revisions = Revisions()
-        self.history = History(self.client.home, self.revisions)
+        self.history = History(self.revisions)
+        self._feed = Feed(self.client)
+        self._batch: asyncio.TimerHandle | None = None
         self._lost_pid: int | None = None
         self._running: list[TaskSummary] = []
         self._panels = {
@@ -55,6 +59,7 @@ class Board:
         self.client.on_record = self._on_record
         self.client.on_output = self._on_output
         self.client.on_lost = self._on_lost
+        self._catch_up()
 
     def panel(self, name: str) -> Panel:
         """One of the fixed panels, or a tab's log: `console:TARGET` or `network:TARGET`."""
@@ -74,14 +79,24 @@ class Board:
     async def task(self, task_id: str) -> TaskSummary:
         return self.history.task(task_id) or await self.client.get_task(task_id)
 
+    def _catch_up(self) -> None:
+        if self._batch:
+            self._batch.cancel()
+        self._batch = None
+        for record in self._feed.take():
+            self.history.add(record)
+
     def _on_record(self, record: Record) -> None:
-        self.history.receive(record)
+        self._feed.receive(record)
+        self._batch = self._batch or asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._catch_up)
         if record["type"] == "event":
             self.outdate("browser")
         else:
             self.outdate("kernel", "variables")
 
     def _on_output(self, output: OutputGrew) -> None:
+        if self._batch:
+            self._catch_up()  # the task's start may be in it
         self.history.note_output(output)
         self.outdate("ambient" if output["task_id"] == AMBIENT else "kernel")
 
@@ -95,20 +110,21 @@ class Board:
         pid, self._lost_pid = self._lost_pid, None
         if pid is not None:
             await self.client.ending_of(pid)  # which waits until the journal says how it ended
-        self.history.catch_up()
+        self._catch_up()
         previous = self._panels["kernel"].content
         try:
-            await self.client.request(requests.Follow())
+            self._feed.connect()
             status = await self.client.request(requests.GetStatus())
         except (NoKernel, KernelGone):
             self._running = []
             await self.client.settle()
-            self.history.catch_up()
+            self._catch_up()
             return {**known, "state": "absent", "ending": self.history.ending}
         except RepldError as error:
             return {**previous, **known, "state": "silent", "reason": str(error)}
         if (previous.get("state"), previous.get("pid")) != ("running", status["pid"]):
             self.outdate()
+        self._catch_up()
         for task in status["running"]:
             self.history.note_progress(task)
         tickers = [task for task in status["running"] if task["kind"] == "every"]
@@ -178,7 +194,7 @@ def _gate_view(gate: GateView) -> Content:
         "gate_id": gate["gate_id"],
         "prompt": clean(gate["prompt"]),
         "answers": clean(valid_answers(gate["kind"], gate["options"])),
-        "command": gate["command"],
+        "commands": [line.strip() for line in commands_for(gate).splitlines()],
         "expires": gate["expires"],
         "default": None if gate["default"] is None else str(gate["default"]),
     }

@@ -5,9 +5,7 @@ from __future__ import annotations
 from repld_cli.dashboard.changes import Revisions
 from repld_cli.dashboard.timeline import Timeline
 from repld_kernel import limits
-from repld_kernel.paths import Home
 from repld_kernel.protocol.views import Event, OutputGrew, Record, TaskSummary
-from repld_kernel.records import journal
 from repld_kernel.records.preview import clean, shorten
 
 _CODE_CHARS = 20_000
@@ -15,39 +13,24 @@ _WHOLE = "`repld log` has it all"
 
 
 class History:
-    def __init__(self, home: Home, revisions: Revisions) -> None:
+    def __init__(self, revisions: Revisions) -> None:
         self.cells = Timeline(revisions)
         self.events = Timeline(revisions)
         self.ending: Event | None = None
         """How the last kernel ended, unless another has started since."""
-        self._seq = 0
-        self._time = 0.0
-        self._home = home
 
     def task(self, task_id: str) -> TaskSummary | None:
         entry = self.cells.find(task_id)
         return entry.record["task"] if entry else None
 
-    def receive(self, record: Record) -> None:
-        """Take a pushed record. The kernel skips a client that lags, which leaves a gap to fill."""
-        if record["seq"] > self._seq + 1:
-            self.catch_up()
-        if record["seq"] > self._seq:
-            self._add(record)
-
-    def catch_up(self) -> None:
-        """Read what is new in the journal. If all of it is, the journal was replaced, and so is the history."""
-        missed = []
-        for record in journal.newest_first(self._home):
-            if record["seq"] <= self._seq and record["time"] <= self._time:
-                break
-            missed.append(record)
-        else:
-            if missed:
-                self.cells.clear()
-                self.events.clear()
-        for record in reversed(missed):
-            self._add(record)
+    def add(self, record: Record) -> None:
+        if "task" in record:
+            self._add_task(record)
+        elif "event" in record:
+            self._add_event(record)
+        elif record["type"] == "boot":
+            self.ending = None
+            self.cells.put(record)
 
     def note_output(self, output: OutputGrew) -> None:
         if task := self.task(output["task_id"]):
@@ -59,33 +42,23 @@ class History:
         if entry is None or (known := entry.record["task"])["done"]:
             return
         if {**task, "seconds": known["seconds"]} != known:
-            self.cells.put(task["task_id"], {**entry.record, "task": task})
-
-    def _add(self, record: Record) -> None:
-        self._seq, self._time = record["seq"], record["time"]
-        if "task" in record:
-            self._add_task(record)
-        elif "event" in record:
-            self._add_event(record)
-        elif record["type"] == "boot":
-            self.ending = None
-            self.cells.put(self._seq, record)
+            self.cells.put({**entry.record, "task": task})
 
     def _add_task(self, record: Record) -> None:
         task = record["task"]
-        if record.get("carried") or task["kind"] == "every":
+        if task["kind"] == "every":
             return
         if "code" in record:
             record["code"] = shorten(clean(record["code"]), _CODE_CHARS, _WHOLE)
         words = (record.get("code"), task["label"], task["task_id"], task["client"], task["error"])
-        self.cells.put(task["task_id"], record, "\n".join(filter(None, words)))
+        self.cells.put(record, "\n".join(filter(None, words)))
 
     def _add_event(self, record: Record) -> None:
         event = record["event"]
         event["content"] = shorten(event["content"], limits.INLINE_CHARS, _WHOLE)
         words = "\n".join([event["content"], *event["meta"].values()])
-        self.events.put(self._seq, record, words)
+        self.events.put(record, words)
         # Only the kernel's own report counts: `notify` can give an event any kind.
         if event["rank"] != "normal" and event["meta"].get("kind") in ("kernel_crashed", "kernel_stopped"):
             self.ending = event
-            self.cells.put(self._seq, record, words)
+            self.cells.put(record, words)

@@ -35,6 +35,9 @@ def output_of(task: TaskSummary, budget: int = limits.INLINE_CHARS) -> Output:
     ]
     placed = {part["text"] for part in parts if part["kind"] == "picture"}
     parts += [Part(kind="picture", text=name) for name in pictures.values() if name not in placed]
+    # The journal has the error's headline even when the file has gone.
+    if task["error"] and task["error"].rstrip("…") not in " ".join(text.split()) and not result:
+        parts.append(Part(kind="error", text=task["error"]))
     return Output(parts=parts, truncated=truncated)
 
 

@@ -43,10 +43,11 @@ def _window_view(window: Window, since: int) -> Content:
     return {
         **window._asdict(),
         "entries": [_entry_view(entry) for entry in window.entries if entry.revision > since],
-        "order": [entry.record["seq"] for entry in window.entries],
+        "order": [entry.number for entry in window.entries],
     }
 
 
 def _entry_view(entry: Entry) -> Content:
     record = entry.record
-    return {**record, "revision": entry.revision, "output": output_of(record["task"]) if "task" in record else None}
+    output = output_of(record["task"]) if "task" in record else None
+    return {**record, "number": entry.number, "revision": entry.revision, "output": output}

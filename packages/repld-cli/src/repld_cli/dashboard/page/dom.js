@@ -2,7 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 
-/** `el("p.quiet", { title: "…" }, "text", child)`. The properties are optional, and false or empty children are left out. */
+/** `el("p.quiet", { title: "…" }, "text", child)`. Properties are optional; false children are left out. */
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);

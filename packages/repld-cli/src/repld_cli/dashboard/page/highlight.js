@@ -8,7 +8,8 @@ const KEYWORDS = `and as assert async await break class continue def del elif el
 // A string may be unclosed, so no match ever fails and is tried again.
 const TOKENS = {
   comment: /#.*/,
-  string: /(?:\b[rbfutRBFUT]{1,2})?(?:(?<triple>"""|''')(?:\\[^]|[^])*?(?:\k<triple>|$)|"(?:\\[^]|[^"\\\n])*"?|'(?:\\[^]|[^'\\\n])*'?)/,
+  string:
+    /(?:\b[rbfutRBFUT]{1,2})?(?:(?<triple>"""|''')(?:\\[^]|[^])*?(?:\k<triple>|$)|"(?:\\[^]|[^"\\\n])*"?|'(?:\\[^]|[^'\\\n])*'?)/,
   keyword: new RegExp(`\\b(?:${KEYWORDS.join("|")})\\b|(?<![^\\n ])@[\\w.]+`),
   constant: /\b(?:True|False|None|\d[\w.]*)\b/,
 };

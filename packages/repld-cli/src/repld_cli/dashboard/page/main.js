@@ -21,7 +21,12 @@ const feed = new Feed({ query, onChanges, onFailure: showFailure });
 const refresh = () => feed.restart();
 const timelines = {
   cells: new TimelineView(byId("cells"), CellRow, refresh, "Cells appear here as you or your agent run them."),
-  events: new TimelineView(byId("events"), EventRow, refresh, "Events appear here: `notify`, tickers and finished tasks."),
+  events: new TimelineView(
+    byId("events"),
+    EventRow,
+    refresh,
+    "Events appear here: `notify`, tickers and finished tasks.",
+  ),
 };
 const ambient = new AmbientView();
 const browser = new BrowserView(refresh);

@@ -62,7 +62,13 @@ export class BrowserView {
 
   #page({ target, url, title, attached, pinned, dialog, watched }) {
     const name = title || url;
-    const choice = { type: "radio", name: "page", value: target, disabled: !attached, onchange: () => this.#select(target) };
+    const choice = {
+      type: "radio",
+      name: "page",
+      value: target,
+      disabled: !attached,
+      onchange: () => this.#select(target),
+    };
     const text = el("span.grow", el("p.clipped", name), el("p.quiet.clipped", { title: url }, url));
     const [action, label] = watched ? ["unwatch", "Unwatch"] : ["watch", "Watch"];
     return el(
@@ -71,7 +77,8 @@ export class BrowserView {
       dialog && el("span.tag.cancelled.clipped", { title: dialog }, dialog),
       pinned && el("span.tag", "pinned"),
       attached && el("span.tag.good", "attached"),
-      (watched || !attached) && actionButton("button.small", label, () => act(action, { glob: target }), `${label} ${name}`),
+      (watched || !attached) &&
+        actionButton("button.small", label, () => act(action, { glob: target }), `${label} ${name}`),
     );
   }
 }

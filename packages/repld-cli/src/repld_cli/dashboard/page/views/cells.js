@@ -40,7 +40,10 @@ export class CellRow {
     this.node.className = crashed ? "marker crashed" : "marker";
     const title = text ?? (crashed ? "Kernel crashed" : "Kernel stopped");
     const details = event && (crashed ? event.content : event.content.split("\n").slice(1).join("\n"));
-    this.node.replaceChildren(el("p", el("span", title, " · ", moment(time))), ...(details ? [el("pre", details)] : []));
+    this.node.replaceChildren(
+      el("p", el("span", title, " · ", moment(time))),
+      ...(details ? [el("pre", details)] : []),
+    );
   }
 }
 

@@ -60,11 +60,12 @@ function banner({ tone, title, text, offersStart }) {
   return el(`div.banner.${tone}`, el("p.grow", title && el("b", title), " ", prose(text)), start);
 }
 
-function gate({ gate_id, prompt, answers, command, expires, default: fallback }) {
+function gate({ prompt, answers, commands, expires, default: fallback }) {
   const expiry = expires && [" Expires in ", clock(expires, -1), fallback === null ? "." : `, with ${fallback}.`];
-  return el(
-    "div.banner.waiting.gate",
-    el("div.grow", el("p.prompt", prompt), el("p.quiet", `In a terminal in this project, answer ${answers}.`, expiry)),
-    el("div.command", el("code", command, " ", el("i", "ANSWER")), copyButton(`${command} `, `Copy the command for ${gate_id}`)),
-  );
+  const text = el("div.grow", el("p.prompt", prompt), el("p.quiet", `In a terminal, answer ${answers}.`, expiry));
+  return el("div.banner.waiting.gate", text, el("div.commands", commands.map(command)));
+}
+
+function command(line) {
+  return el("div.command", el("code", line), copyButton(line.replace(/ANSWER$/, ""), `Copy ${line}`));
 }

@@ -40,7 +40,11 @@ export function showVariables({ variables = [], total = 0 }, search) {
 
 function variableRow({ name, type, size }) {
   const summary = joined(type, size !== name && size);
-  return el("li.variable", el("span.code.clipped", { title: name }, name), el("span.quiet.clipped", { title: summary }, summary));
+  return el(
+    "li.variable",
+    el("span.code.clipped", { title: name }, name),
+    el("span.quiet.clipped", { title: summary }, summary),
+  );
 }
 
 export function showOthers({ kernels = [], error }) {

@@ -38,23 +38,25 @@ export class TimelineView {
     this.#stick();
   }
 
-  show(window, search) {
-    const keepPlace = this.#markPlace(window.order);
-    for (const entry of window.entries) {
-      // Numbers start again in a new journal.
-      const known = this.#rows.get(entry.seq);
-      const row = known?.time === entry.time ? known : new this.#Row();
+  show(slice, search) {
+    this.#onScroll(); // the event of a scroll that has just happened is still to come
+    const keepPlace = this.#markPlace(slice.order);
+    for (const entry of slice.entries) {
+      const row = this.#rows.get(entry.number) ?? new this.#Row();
       if (row.revision !== entry.revision) row.show(entry);
-      this.#rows.set(entry.seq, Object.assign(row, { time: entry.time, revision: entry.revision }));
+      this.#rows.set(entry.number, Object.assign(row, { revision: entry.revision }));
     }
     // The server forgot its oldest entries, so the window slid onto some that it never sent.
-    if (window.order.some((seq) => !this.#rows.has(seq))) return this.#refresh();
-    this.#window = window;
-    this.#rows = new Map(window.order.map((seq) => [seq, this.#rows.get(seq)]));
-    arrange(this.#list, [...this.#rows.values()].map((row) => row.node));
-    showList(this.#empty, [], null, window.order.length ? "" : search ? "Nothing matches the filter." : this.#whenEmpty);
-    Object.assign(this.#earlier, { hidden: !window.earlier, textContent: `Show earlier (${count(window.earlier)})` });
-    Object.assign(this.#later, { hidden: !window.later, textContent: `Show later (${count(window.later)})` });
+    if (slice.order.some((number) => !this.#rows.has(number))) return this.#refresh();
+    this.#window = slice;
+    this.#rows = new Map(slice.order.map((number) => [number, this.#rows.get(number)]));
+    arrange(
+      this.#list,
+      [...this.#rows.values()].map((row) => row.node),
+    );
+    showList(this.#empty, [], null, slice.order.length ? "" : search ? "Nothing matches the filter." : this.#whenEmpty);
+    Object.assign(this.#earlier, { hidden: !slice.earlier, textContent: `Show earlier (${count(slice.earlier)})` });
+    Object.assign(this.#later, { hidden: !slice.later, textContent: `Show later (${count(slice.later)})` });
     keepPlace();
     this.#stick();
   }
@@ -70,7 +72,7 @@ export class TimelineView {
   #markPlace(staying) {
     if (this.first === null) return () => {};
     const top = this.#scroller.getBoundingClientRect().top;
-    const nodes = staying.map((seq) => this.#rows.get(seq)?.node);
+    const nodes = staying.map((number) => this.#rows.get(number)?.node);
     const anchor = nodes.find((node) => node?.isConnected && node.getBoundingClientRect().bottom > top);
     const before = anchor?.getBoundingClientRect().top;
     return () => {
