@@ -41,6 +41,16 @@ def test_output_past_the_limit_is_a_failure_and_not_a_silent_gap(project):
     assert process.returncode == 1
 
 
+def test_a_full_disk_costs_no_result_unannounced(project):
+    project.cli("exec", "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1))", check=0)
+    assert project.cli("exec", "6 * 7", check=0).stdout == "42\n"
+    assert project.cli("exec", "print('hi'); 1", check=0).stdout == "hi\n1\n"
+    result = json.loads(project.cli("exec", "--json", "print('hi'); 1", check=0).stdout)
+    assert (result["output"], result["value"]) == ("hi\n", "1")
+    assert "ZeroDivisionError" in project.cli("exec", "print('hi'); 1 / 0", check=1).stderr
+    assert "was not kept" in project.cli("exec", "print('x' * 1_000_000)", check=1).stderr
+
+
 def test_nothing_from_a_cell_drives_the_terminal(project):
     hostile = r"'\x1b]0;title\x07\x1b[2Ja\x9bb\x08\x1bPc'"
     code = f"print({hostile}); notify({hostile}, k={hostile}); await ask({hostile}, timeout=0.3)"

@@ -104,6 +104,8 @@ async def test_it_stays_usable_in_a_flood_and_outlives_its_kernel(project, open_
     project.cli("restart", check=0)
     project.cli("exec", "'seen again'", check=0)
     await pane.shows("_1 = 'seen again'")
+    pane.enter("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1))", "'on a full disk'")
+    await pane.shows("_3 = 'on a full disk'")
 
 
 async def test_dependencies_are_installed_only_after_a_yes(project, open_pane):

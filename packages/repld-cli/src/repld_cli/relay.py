@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from repld_cli.following import CleanLines, SpillReader
-from repld_cli.results import label_size, lost_output, printed_size, read_results
+from repld_cli.results import label_size, lost_output, printed_size, read_results, unwritten_parts
 from repld_cli.terminal import say
 from repld_kernel.answers import how_to_answer
 from repld_kernel.client import Client, run_blocking
@@ -35,7 +35,8 @@ class Relay:
     def __init__(self, client: Client, *, streams: bool) -> None:
         self._client = client
         self._streams = streams
-        self._write = _TerminalOutput().write if os.isatty(1) else _write_bytes
+        self._terminal = _TerminalOutput() if os.isatty(1) else None
+        self._write: Callable[[bytes], None] = self._terminal.write if self._terminal else _write_bytes
         self._reader: SpillReader | None = None
         self._said_gates: set[str] = set()
         self._has_new_gates = True
@@ -56,25 +57,29 @@ class Relay:
 
     def conclude(self, task: TaskView) -> bool:
         """Show how the task ended. True if it succeeded and all of its output was there."""
-        self._copy(task, printed_size(task), self._write)
-        whole = not lost_output(task)
         if self._streams:
-            if task["state"] == "done" and self._reader:
-                self._reader.offset += label_size(task)
-                self._copy(task, task["size"], self._write)
-                whole = whole and self._reader.offset >= task["size"]
-            self._write(b"")
-            if task["done"] and task["state"] != "done":
-                self._show_failure(task)
-        if not whole:
+            self._show_ending(task)
+        whole = not lost_output(task) and (self._reader is None or self._reader.offset >= task["size"])
+        if task["done"] and not whole:
             say(f"Part of the output of task {task['task_id']} was not kept. Have large output written to a file.")
         return whole and task["state"] == "done"
 
-    def _show_failure(self, task: TaskView) -> None:
-        lines, parts = CleanLines(), list[str]()
-        self._copy(task, task["size"], lambda data: parts.append(lines.feed(data)))
-        traceback = "".join(parts) + lines.finish()
-        sys.stderr.write(traceback or f"{task['error'] or task['state'].capitalize()}\n")
+    def _show_ending(self, task: TaskView) -> None:
+        printed, result = (part.encode() for part in unwritten_parts(task))
+        self._copy(task, printed_size(task), self._write)
+        self._write(printed)
+        if task["state"] == "done":
+            if self._reader:
+                self._reader.offset += label_size(task)
+            self._copy(task, task["size"], self._write)
+            self._write(result)
+        if self._terminal:
+            self._terminal.finish()
+        if task["done"] and task["state"] != "done":
+            lines, parts = CleanLines(), list[str]()
+            self._copy(task, task["size"], lambda data: parts.append(lines.feed(data)))
+            traceback = "".join(parts) + lines.feed(result) + lines.finish()
+            sys.stderr.write(traceback or f"{task['error'] or task['state'].capitalize()}\n")
 
     def _copy(self, task: TaskView, end: int, write: Callable[[bytes], object]) -> bool:
         if not self._streams or task["spill_path"] is None:
@@ -112,7 +117,8 @@ class Relay:
 def as_json(task: TaskView) -> dict[str, object]:
     """A task with its whole output, in place of the preview."""
     fields = ("task_id", "cell", "state", "done", "seconds", "error", "images", "spill_path")
-    return {name: value for name, value in task.items() if name in fields} | read_results(task)._asdict()
+    results = read_results(task, unwritten_parts(task))
+    return {name: value for name, value in task.items() if name in fields} | results._asdict()
 
 
 def _write_bytes(data: bytes) -> None:
@@ -128,8 +134,12 @@ class _TerminalOutput:
         self._shown = ""
 
     def write(self, data: bytes) -> None:
-        """No data means the end."""
-        text = self._lines.feed(data) + self._lines.partial if data else self._lines.finish()
+        self._show(self._lines.feed(data) + self._lines.partial)
+
+    def finish(self) -> None:
+        self._show(self._lines.finish())
+
+    def _show(self, text: str) -> None:
         sys.stdout.write(text[len(self._shown) :] if text.startswith(self._shown) else "\r\x1b[K" + text)
         sys.stdout.flush()
         self._shown = self._lines.partial

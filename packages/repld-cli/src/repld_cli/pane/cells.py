@@ -8,16 +8,18 @@ from collections.abc import Callable
 
 from repld_kernel.client import Client, new_task_id
 from repld_kernel.errors import RepldError
+from repld_kernel.protocol.views import TaskView
 
 _WAIT_SECONDS = 60
 
 
 class OwnCells:
-    def __init__(self, client: Client, complain: Callable[[str], None]) -> None:
+    def __init__(self, client: Client, complain: Callable[[str], None], on_end: Callable[[TaskView], None]) -> None:
         self.running: list[str] = []
         self.queued: deque[str] = deque()
         self._client = client
         self._complain = complain
+        self._on_end = on_end
         self._turn = asyncio.Lock()
 
     async def run_in_turn(self, code: str) -> None:
@@ -33,6 +35,7 @@ class OwnCells:
             task = await self._client.exec(code, _WAIT_SECONDS, task_id)
             while not task["done"]:
                 task = await self._client.get_task(task_id, _WAIT_SECONDS)
+            self._on_end(task)
             if task["state"] == "lost":
                 self._drop_queued()
         except RepldError as error:

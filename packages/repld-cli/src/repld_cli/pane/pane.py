@@ -44,7 +44,7 @@ class Pane:
         self._known: KernelInfo | None = None
         self._running: dict[str, TaskSummary] = {}
         self.questions = Questions()
-        self.cells = OwnCells(client, self._complain)
+        self.cells = OwnCells(client, self._complain, lambda task: self._transcript.note_unwritten(task))
         highlighter = Highlighter(colour=wants_colour())
         self.screen = Screen(
             Buffer(history=self._history(), completer=KernelCompleter(client), enable_history_search=True),

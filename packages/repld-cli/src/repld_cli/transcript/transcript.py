@@ -14,7 +14,7 @@ from repld_cli.terminal import Paint, counted
 from repld_cli.transcript import wording
 from repld_cli.transcript.feed import is_echo
 from repld_kernel.paths import Home
-from repld_kernel.protocol.views import AMBIENT, GateView, KernelInfo, OutputGrew, Record, Status, TaskSummary
+from repld_kernel.protocol.views import AMBIENT, GateView, KernelInfo, OutputGrew, Record, Status, TaskSummary, TaskView
 from repld_kernel.records.preview import clean, preview
 
 _BACKLOG_BYTES = 256 * 1024
@@ -55,6 +55,7 @@ class Transcript:
         self._keeps_up = keeps_up
         self._streams: dict[str, _Stream] = {}
         self._grown: set[str] = set()
+        self._unwritten: list[str] = []
         self._open_gates: set[str] = set()
         self._opened = time.time()
         self._speaker: _Stream | None = None
@@ -76,6 +77,12 @@ class Transcript:
     def note_output(self, output: OutputGrew) -> None:
         self._grown.add(output["task_id"])
 
+    def note_unwritten(self, task: TaskView) -> None:
+        """Output that a full disk would not take is in no file. The next `show` ends with it."""
+        if task["unwritten"]:
+            self._unwritten.append(self._paint(f"┆ {wording.task_name(task)}", "dim"))
+            self._unwritten.append(clean(task["unwritten"]).strip("\n"))
+
     def catch_up(self, status: Status) -> None:
         """Take in what has been under way since before the history that was shown."""
         for task in status["running"]:
@@ -89,6 +96,8 @@ class Transcript:
         self._show_records(self._thinned(records) if self._keeps_up else records)
         for task_id in sorted(self._grown):
             self._show_so_far(task_id)
+        while self._unwritten:
+            self.say(self._unwritten.pop(0))
 
     def say(self, text: str) -> None:
         """Add an entry of text that is safe already."""
@@ -142,7 +151,7 @@ class Transcript:
 
     def _start(self, task: TaskSummary, record: Record) -> None:
         self.say(wording.task_heading(task, self._paint, opens=True))
-        if task["kind"] == "cell":
+        if task["kind"] in ("cell", "tool") and record["code"]:
             self._show_code(code_of(record))
         if task["kind"] != "every":
             self._speaker = self._open(task["task_id"], wording.task_name(task), record["pid"])
