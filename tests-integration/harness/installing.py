@@ -38,10 +38,10 @@ def uv_settings():
     }
 
 
-def uv(*arguments, cwd=ROOT):
+def uv(*arguments, cwd=ROOT, **settings):
     ours = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
-    return run(UV, *arguments, cwd=cwd, env=inherited | uv_settings())
+    return run(UV, *arguments, cwd=cwd, env=inherited | uv_settings() | settings)
 
 
 def open_example(name, project):
