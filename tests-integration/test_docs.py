@@ -1,0 +1,51 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import json
+import shutil
+import tomllib
+
+import pytest
+
+from harness.pages import ROOT, fences, run_page
+
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
+# These need a browser or a human, so the tests of those parts run them.
+RUN_ELSEWHERE = {}
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.fixture
+def empty_project(shared_agent):
+    for path in shared_agent.project.path.iterdir():
+        if path.name != "pyproject.toml":
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return shared_agent.project
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if fences(page) and name_of(page) not in RUN_ELSEWHERE], ids=name_of
+)
+async def test_the_examples_run(page, empty_project, kernel):
+    await run_page(page, empty_project, kernel)
+
+
+def test_the_other_pages_have_a_test_that_names_them():
+    for page, test in RUN_ELSEWHERE.items():
+        assert (ROOT / page).name in (ROOT / test).read_text(), f"{test} no longer runs {page}"
+
+
+def test_configuration_examples_parse():
+    for page in PAGES:
+        for language, parse in (("json", json.loads), ("toml", tomllib.loads)):
+            for fence in fences(page, language):
+                try:
+                    parse(fence.code)
+                except ValueError as error:
+                    pytest.fail(f"{fence.place}: {error}")
+
+
+def test_each_topic_starts_with_its_title():
+    assert [page.name for page in ROOT.glob("docs/*.md") if not page.read_bytes().startswith(b"# ")] == []
