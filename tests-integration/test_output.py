@@ -121,8 +121,19 @@ async def test_matplotlib_figures_are_pictures(kernel):
         "import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.figure(); plt.plot([2]); plt.show()"
     )
     assert len(reply.images) == 2
-    for last_line in ("plt.plot([1])", "plt.plot([1]); plt.title('t')", "plt.hist([1, 2])"):
+    for last_line in (
+        "plt.plot([1])",
+        "plt.plot([1]); plt.title('t')",
+        "plt.hist([1, 2])",
+        "plt.subplots(2)[1]",
+        "plt.plot([1]); plt.grid()",
+    ):
         assert len((await kernel.exec(last_line)).images) == 1
+    await kernel.run("plt.savefig('seen.png')")
+    assert len(Image.open(kernel.project.path / "seen.png").getcolors(10_000)) > 1
+    assert (await kernel.exec("plt.plot([1]);")).images == []
+    assert len((await kernel.exec("plt.title('built in two cells')")).images) == 1
+    assert (await kernel.exec("plt.plot([1]); 1 / 0")).images == []
     assert (await kernel.exec("plt.show()")).images == []
     assert len((await kernel.exec("figure, axes = plt.subplots(); axes.plot([1]); figure")).images) == 1
 

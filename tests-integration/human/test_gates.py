@@ -1,6 +1,7 @@
 import json
+import os
 import re
-import shlex
+import subprocess
 
 import pytest
 
@@ -27,8 +28,10 @@ async def test_the_pushed_command_answers_from_any_folder_and_only_once(kernel):
     push = await kernel.push(gate_id=gate_id)
     assert "Deploy?" in push.content and "pass this on to your human" in push.content
     assert f"{gate_id} {kernel.project.path}\n  Deploy?" in kernel.project.cli("gate", cwd="/", check=0).stdout
-    command = shlex.split(re.search(r"repld (gate answer .*)", push.content)[1])
-    assert kernel.project.cli(*command, cwd="/", check=0).stdout == f"Answered {gate_id}: yes\n"
+    command = re.search(r".*repld'? gate answer .*", push.content)[0]
+    terminal = kernel.project.env | {"PATH": os.defpath}  # as after `uvx`, which leaves no repld on the PATH
+    answered = subprocess.check_output(command, shell=True, cwd="/", env=terminal, text=True)
+    assert answered == f"Answered {gate_id}: yes\n"
     assert (await kernel.finished(task_id))["text"].strip() == "_1 = True"
     assert (
         "was answered with `repld gate answer`" in kernel.project.cli("gate", "answer", gate_id, "no", check=1).stderr

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 Context = ServerRequestContext[Any, Any]
 ChannelNotification = types.Notification[dict[str, Any], str]
 
-VERSION = "0.1.0"
 _ABANDONED_REQUESTS = 1000
 _RESOURCE_NOT_FOUND = -32002
 
@@ -37,7 +37,7 @@ class RepldServer(Server[Any]):
         self._task_of_request: dict[str, str] = {}
         super().__init__(
             "repld",
-            version=VERSION,
+            version=version("repld-bridge"),
             instructions=bridge.instructions(),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,

@@ -13,8 +13,6 @@ from repld_cli.commands import COMMANDS
 from repld_cli.terminal import INTERRUPTED, has_terminal, say
 from repld_kernel.errors import RepldError
 
-__all__ = ["add_project_options", "main"]
-
 _BROKEN_PIPE = 141
 
 

@@ -43,6 +43,8 @@ def _figure_of(value: Any, depth: int = 2) -> Any:
         return None
     if isinstance(value, artists.Artist):
         return value.figure and value.figure.figure
+    if type(value).__name__ == "ndarray" and value.dtype == object and value.size:  # a grid of axes
+        return _figure_of(value.flat[0], 0)
     if depth and isinstance(value, list | tuple) and value:
         return _figure_of(value[-1], depth - 1)
     return None

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+from repld_kernel.adapters.plots import adapt_pyplot
 from repld_kernel.adapters.servers import adapt_uvicorn
 from repld_kernel.runtime.hints import SPAWNED_WORKERS
 from repld_kernel.runtime.kernel import Kernel
@@ -56,7 +57,7 @@ def installed(kernel: Kernel) -> Iterator[None]:
     os.environ.setdefault("MPLBACKEND", "agg")
     finder = _AfterImport(
         {
-            "matplotlib.pyplot": functools.partial(_show_plots_as_pictures, kernel),
+            "matplotlib.pyplot": functools.partial(adapt_pyplot, kernel),
             "uvicorn.server": functools.partial(adapt_uvicorn, kernel),
             "pandas": _widen_tables,
             "multiprocessing.context": _fork_by_default,
@@ -68,16 +69,6 @@ def installed(kernel: Kernel) -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(finder)
-
-
-def _show_plots_as_pictures(kernel: Kernel, pyplot: Any) -> None:
-    @functools.wraps(pyplot.show)
-    def show(*args: object, **kwargs: object) -> None:
-        for number in pyplot.get_fignums():
-            kernel.display.show(pyplot.figure(number))
-
-    pyplot.show = show
-    pyplot.Figure.show = lambda figure, warn=True: kernel.display.show(figure)
 
 
 def _widen_tables(pandas: Any) -> None:

@@ -27,7 +27,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
     if sys.prefix != sys.base_prefix:
         lead_path(sys.prefix)
 
-    kernel = Kernel(settings["project"], Home(settings["home"]), inherited.pipe)
+    kernel = Kernel(settings["project"], Home(settings["home"]), inherited.pipe, settings["cli"])
     tenancy = Tenancy(kernel, inherited.lock)
     Operations(kernel)
     Watchdog(kernel)

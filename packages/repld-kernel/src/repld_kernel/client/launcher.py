@@ -6,6 +6,7 @@ import fcntl
 import json
 import os
 import select
+import shlex
 import signal
 import sys
 import time
@@ -137,6 +138,7 @@ def _boot(home: Home, project: str, python: str | None, lock: int) -> None:
     chosen = named_python(python)
     python = chosen or default_python(project)
     settings = {"project": project, "home": home.folder, "adopts_venv": chosen is None, "notice": None}
+    settings["cli"] = _cli_command()
     code, output = _spawn(python, settings, lock)
     if code == _TOO_OLD:
         settings["notice"] = (
@@ -148,6 +150,16 @@ def _boot(home: Home, project: str, python: str | None, lock: int) -> None:
     if not _is_listening(home) and not os.path.exists(home.info):
         cause = output or (f"exit status {code}" if code else postmortem.describe_exit(home))
         raise RepldError(f"The kernel did not start on {python}:\n{cause}")
+
+
+def _cli_command() -> str:
+    """`uvx` and `uv run` put repld on the PATH of their own process only, so a person needs its full path."""
+    own = os.path.dirname(sys.executable)
+    elsewhere = (f"{folder}/repld" for folder in os.get_exec_path() if folder != own)
+    on_path = next(filter(os.path.exists, elsewhere), None)
+    if not os.path.exists(f"{own}/repld") or (on_path and os.path.samefile(on_path, f"{own}/repld")):
+        return "repld"
+    return shlex.quote(f"{own}/repld")
 
 
 def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, str]:

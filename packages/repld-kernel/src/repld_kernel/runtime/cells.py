@@ -29,6 +29,8 @@ class Cells:
         self.count = 0
         self.before_each: list[Callable[[], object]] = []
         """Run in each cell's own thread, without the lock, just before its code."""
+        self.after_each: list[Callable[[Task, bool], object]] = []
+        """Run likewise after its code, with whether that succeeded. A trailing `;` skips them."""
         self._kernel = kernel
         self._namespace = kernel.namespace
         self._compiler = Compiler(kernel.namespace.names)
@@ -114,28 +116,48 @@ class Cells:
     def _run_blocking(self, task: Task, cell: Cell) -> None:
         self._prepare()
         value = None
-        for code in cell.parts():
-            task.undisplayed = NOTHING
-            value = call_user(eval, code, self._namespace.names)
+        try:
+            for code in cell.parts():
+                task.undisplayed = NOTHING
+                value = call_user(eval, code, self._namespace.names)
+        except BaseException:
+            self._tidy(task, succeeded=False)
+            raise
         self._present(task, cell, value)
 
     async def _run_on_loop(self, task: Task, cell: Cell) -> None:
         self._prepare()
         value = None
-        for code in cell.parts():
-            task.undisplayed = NOTHING
-            value = call_user(eval, code, self._namespace.names)
-            if code.co_flags & inspect.CO_COROUTINE:
-                value = await await_user(value)
+        try:
+            for code in cell.parts():
+                task.undisplayed = NOTHING
+                value = call_user(eval, code, self._namespace.names)
+                if code.co_flags & inspect.CO_COROUTINE:
+                    value = await await_user(value)
+        except BaseException:
+            self._tidy(task, succeeded=False)
+            raise
         self._present(task, cell, value)
 
     def _prepare(self) -> None:
         for hook in self.before_each:
             hook()
 
+    def _tidy(self, task: Task, *, succeeded: bool) -> None:
+        for hook in self.after_each:
+            call_user(hook, task, succeeded)
+
     def _present(self, task: Task, cell: Cell, value: object) -> None:
-        if value is None or task.cell is None or self._kernel.forked:
+        if self._kernel.forked:
             return
-        self._namespace.bind_result(task.cell, value)
-        if not cell.quiet and value is not task.undisplayed:
-            self._kernel.display.result(task, value, f"_{task.cell} =")
+        text = None
+        if value is not None and task.cell is not None:
+            self._namespace.bind_result(task.cell, value)
+            if not cell.quiet and value is not task.undisplayed:
+                text = self._kernel.display.render(value)
+        if not cell.quiet:
+            self._tidy(task, succeeded=True)
+        if text is not None:
+            if inspect.iscoroutine(value):
+                text += "\nHint: This coroutine has not run. Use `await _`, or defer(_)."
+            self._kernel.display.result(task, text, f"_{task.cell} =", as_text=str)

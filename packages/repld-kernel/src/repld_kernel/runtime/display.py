@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -28,8 +27,6 @@ class Display:
     def result(self, task: Task, value: object, label: str = "", as_text: Callable[[object], str] = repr) -> None:
         """Show a task's final value."""
         text = self.render(value, as_text)
-        if inspect.iscoroutine(value) and task.kind == "cell":
-            text += "\nHint: This coroutine has not run. Use `await _`, or defer(_)."
         separator = "" if not label else "\n" if "\n" in text else " "
         with self._kernel.lock:
             task.result_at = self._kernel.output.write_line(label + separator + text, task)

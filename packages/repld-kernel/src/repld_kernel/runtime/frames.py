@@ -105,4 +105,4 @@ def _line_of(frame: FrameType) -> int:
 
 
 def is_library(filename: str) -> bool:
-    return filename.startswith((STDLIB, "<frozen")) or "-packages/" in filename
+    return filename.startswith((STDLIB, "<frozen")) or "-packages/" in filename or filename.endswith((".pyx", ".pxi"))

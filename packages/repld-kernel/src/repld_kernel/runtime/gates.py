@@ -27,8 +27,6 @@ T = TypeVar("T")
 GateKind = Literal["ask", "confirm", "choose"]
 GateState = Literal["open", "answered", "expired", "withdrawn"]
 
-_OPEN_GATES = 1000
-
 
 class GateSurface(Protocol):
     """What `tab=` needs: somewhere besides the terminal that can show a gate."""
@@ -144,11 +142,20 @@ class Gates:
         expires = None if timeout is None else time.time() + timeout
         task = current_task.get()
         with self._kernel.lock:
-            if len(self.pending) >= _OPEN_GATES:
-                raise RuntimeError(f"{_OPEN_GATES:,} questions are open, which is the limit. Ask fewer at once.")
+            if len(self.pending) >= limits.OPEN_GATES:
+                raise RuntimeError(f"{limits.OPEN_GATES:,} questions are open, which is the limit. Ask fewer at once.")
             while (gate_id := "g" + os.urandom(3).hex()) in self.pending:
                 pass
-            gate = Gate(gate_id, kind, prompt, list(options), default, expires, task, f"repld gate answer {gate_id}")
+            gate = Gate(
+                gate_id,
+                kind,
+                prompt,
+                list(options),
+                default,
+                expires,
+                task,
+                f"{self._kernel.cli} gate answer {gate_id}",
+            )
             gate.on_pill = tab is not None and kind != "ask" and tab.offer_gate(gate)
             self.pending[gate.id] = gate
             self._kernel.output.settle()  # what was printed before the question may be what it is about

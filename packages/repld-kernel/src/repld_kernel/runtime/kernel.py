@@ -41,9 +41,11 @@ class Kernel:
     active: ClassVar[Kernel | None] = None
     """The kernel of this process, for the `repld` module to find."""
 
-    def __init__(self, project: str, home: Home, pipe: RawPipe) -> None:
+    def __init__(self, project: str, home: Home, pipe: RawPipe, cli: str) -> None:
         self.project = project
         self.home = home
+        self.cli = cli
+        """How a person runs `repld` from any terminal."""
         self.info = KernelInfo(
             protocol=wire.VERSION,
             pid=os.getpid(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 
-from repld_cli.main import add_project_options
+from repld_cli.arguments import add_project_options
 from repld_gist.errors import GistError
 from repld_kernel.errors import RepldError
 
