@@ -120,7 +120,7 @@ def main() -> None:
     found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as scratch:
         ours = Install.of_checkout(Path(scratch), arguments.python)
-        tool = Install.create("repld-tool", Path(scratch), arguments.python, "repld-tool[all]==0.17.3")
+        tool = Install.of_peer(Path(scratch), arguments.python)
         jupyter = Install.create("ipykernel", Path(scratch), arguments.python, "ipykernel", "jupyter_client", "uv")
         turns: list[tuple[str, Install, Callable[[Install], Figures]]] = [
             (install.name, install, measure)

@@ -43,6 +43,10 @@ class Install:
         uv("build", "--quiet", "--wheel", "--all-packages", "--out-dir", parent / "wheels", cwd=CHECKOUT)
         return cls.create("repld", parent, python, "--refresh", *(parent / "wheels").glob("*.whl"))
 
+    @classmethod
+    def of_peer(cls, parent: Path, python: str) -> Install:
+        return cls.create("repld-tool", parent, python, "repld-tool[all]==0.17.3")
+
     def program(self, name: str) -> str:
         return str(self.folder / "bin" / name)
 

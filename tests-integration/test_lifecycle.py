@@ -68,7 +68,9 @@ async def test_a_project_with_its_own_venv_on_another_python(project, connect):
     await agent.run("import importlib.util, os, shutil, sys")
     assert sorted(project.path.rglob("*")) == before
     loaded = await agent.value("sorted({name.partition('.')[0] for name in sys.modules} - sys.stdlib_module_names)")
-    assert {name for name in loaded if not name.startswith(("repld", "__", "_sysconfigdata", "_missing_stdlib_info"))} == set()
+    assert {
+        name for name in loaded if not name.startswith(("repld", "__", "_sysconfigdata", "_missing_stdlib_info"))
+    } == set()
     assert await agent.value("sys.version_info[:2]") != list(sys.version_info[:2])
     assert await agent.value("[sys.prefix, shutil.which('python')]") == [
         str(project.path / ".venv"),
