@@ -2,5 +2,7 @@
 
 from repld_bridge.bridge import Bridge
 from repld_bridge.stdio import serve_stdio
+from repld_kernel.errors import RepldError
+from repld_kernel.protocol.views import Event
 
-__all__ = ["Bridge", "serve_stdio"]
+__all__ = ["Bridge", "Event", "RepldError", "serve_stdio"]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import anyio
 from anyio.abc import TaskGroup
@@ -23,7 +24,7 @@ class Agent:
     def __init__(self, project: str, python: str | None) -> None:
         self.client = Client(project, "agent", python=python, connection=AsyncioConnection)
         self.inbox = Inbox(lambda seqs: self.client.tell(Seen(seqs=seqs)))
-        self.listeners: list[EventQueue] = []
+        self._listeners: list[EventQueue] = []
         self.present = False
         """An agent is really there, and not just a host's probe."""
         self._starting = anyio.Lock()
@@ -40,6 +41,15 @@ class Agent:
 
         self.client.on_lost = on_lost
         tasks.start_soon(self._keep_attached)
+
+    @contextmanager
+    def listening(self) -> Iterator[EventQueue]:
+        queue = EventQueue()
+        self._listeners.append(queue)
+        try:
+            yield queue
+        finally:
+            self._listeners.remove(queue)
 
     def arrive(self) -> None:
         """Join a running kernel, if there is one. This starts none."""
@@ -84,7 +94,7 @@ class Agent:
             self._endings.append(key)
         self.inbox.add(event)
         if event["rank"] != "notice":
-            for listener in self.listeners:
+            for listener in self._listeners:
                 listener.add(event)
 
     async def _keep_attached(self) -> None:

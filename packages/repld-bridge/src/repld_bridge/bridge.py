@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import TracebackType
 from typing import Any, Self
@@ -16,7 +16,6 @@ from repld_bridge import replies, resources, tools
 from repld_bridge.agent import Agent
 from repld_bridge.gists import overview
 from repld_bridge.gists.toolbox import Toolbox
-from repld_bridge.inbox import EventQueue
 from repld_bridge.server import RepldServer
 from repld_bridge.texts import read_text
 from repld_kernel.client import find_project, new_task_id
@@ -48,13 +47,17 @@ class Bridge:
         self._toolbox = Toolbox(self.project, self.agent)
         self.server = RepldServer(self, channels=channels)
         """An SDK `Server`, for any of the SDK's transports."""
+        self.on_tools_changed: list[Callable[[], Awaitable[object]]] = [self.server.tools_changed]
+        """Awaited when `list_tools` would give something new."""
+        self._open = False
         self._channels = channels
         self._built_in = [tool.describe() for tool in tools.BUILT_IN.values()]
 
     async def __aenter__(self) -> Self:
         self._tasks = await anyio.create_task_group().__aenter__()
+        self._open = True
         self.agent.run_in(self._tasks)
-        self._tasks.start_soon(self._toolbox.watch, self.server.tools_changed)
+        self._tasks.start_soon(self._toolbox.watch, self._tools_changed)
         if self._channels:
             self._tasks.start_soon(self.server.push_events)
         return self
@@ -62,6 +65,7 @@ class Bridge:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        self._open = False
         self.agent.client.close()
         self._tasks.cancel_scope.cancel()
         # The host's own exception stays as it is, not wrapped in a group.
@@ -87,6 +91,7 @@ class Bridge:
         self, name: str, arguments: dict[str, Any] | None = None, *, task_id: str | None = None
     ) -> types.CallToolResult:
         """Run one of `list_tools`. A failure is a result with `is_error`, not an exception."""
+        self._check_open()
         self.agent.present = True
         task_id = task_id or new_task_id()
         try:
@@ -113,6 +118,7 @@ class Bridge:
 
     async def read_resource(self, uri: str) -> types.ReadResourceResult:
         """Raises `RepldError` for an unknown resource."""
+        self._check_open()
         text, mime_type = await resources.read(uri, self.agent.client)
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=uri, text=clean(text), mime_type=mime_type)]
@@ -121,9 +127,15 @@ class Bridge:
     @contextmanager
     def listening(self) -> Iterator[AsyncIterator[Event]]:
         """The events from now until the block ends."""
-        queue = EventQueue()
-        self.agent.listeners.append(queue)
-        try:
-            yield queue
-        finally:
-            self.agent.listeners.remove(queue)
+        self._check_open()
+        with self.agent.listening() as events:
+            self.agent.arrive()
+            yield events
+
+    def _check_open(self) -> None:
+        if not self._open:
+            raise RuntimeError("Use the bridge inside `async with Bridge(...) as bridge`.")
+
+    async def _tools_changed(self) -> None:
+        for callback in self.on_tools_changed:
+            await callback()

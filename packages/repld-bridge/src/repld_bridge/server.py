@@ -69,7 +69,7 @@ class RepldServer(Server[Any]):
 
     async def push_events(self) -> None:
         """Forward events for as long as the bridge is open. Only the handshake era can take them."""
-        with self._bridge.listening() as events:
+        with self._bridge.agent.listening() as events:
             await self._initialized.wait()
             async for event in events:
                 params = {"content": event["content"], "meta": event["meta"]}
