@@ -1,7 +1,8 @@
 """What cells and gists use to reach the kernel that runs them. These names are also in `__main__`."""
 
 from repld._background import EveryHandle, defer, every, notify
+from repld._browser import browser
 from repld._display import display, no_display
 from repld._gates import ask, choose, confirm
 
-__all__ = ["EveryHandle", "ask", "choose", "confirm", "defer", "display", "every", "no_display", "notify"]
+__all__ = ["EveryHandle", "ask", "browser", "choose", "confirm", "defer", "display", "every", "no_display", "notify"]

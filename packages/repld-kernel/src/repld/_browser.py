@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from repld._kernel import check_seconds, running_kernel
+from repld_kernel.browser import LazyDriver, errors
+from repld_kernel.runtime.kernel import Kernel
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.driver import Driver
+    from repld_kernel.browser.shown.content import Listing
+    from repld_kernel.browser.tab import Tab
+
+
+class Browser:
+    """The user's Chrome. It connects on first use; `repld help browser` is the guide."""
+
+    Error = errors.BrowserError
+    DialogOpen = errors.DialogOpen
+
+    async def get(self, glob_or_id: str, timeout: float = 1.0) -> Tab:
+        """The tab whose address fits a glob such as "*myapp.com*", or that has this id."""
+        seconds = check_seconds("timeout", timeout, allow_zero=True)
+        driver = _driver()
+        return await driver.worker.run(driver.get(_text("get", glob_or_id), seconds))
+
+    async def open(self, url: str, *, background: bool = False, timeout: float = 30.0) -> Tab:
+        """Load `url` in a new tab."""
+        seconds = check_seconds("timeout", timeout, allow_zero=False)
+        driver = _driver()
+        return await driver.worker.run(driver.open(_text("open", url), background, seconds))
+
+    async def watch(self, glob: str) -> list[Tab]:
+        """Attach to every tab that fits, now and later, and push its console errors. Gives the present ones."""
+        driver = _driver()
+        return await driver.worker.run(driver.watch(_text("watch", glob)))
+
+    async def unwatch(self, glob: str | None = None) -> None:
+        """End one watch, or all of them."""
+        driver = _driver()
+        await driver.worker.run(driver.unwatch(glob))
+
+    @property
+    def tabs(self) -> list[Tab]:
+        """The attached tabs."""
+        driver = _loaded()
+        return driver.tabs() if driver else []
+
+    async def pages(self) -> Listing:
+        """Every open page, attached or not."""
+        driver = _driver()
+        return await driver.worker.run(driver.pages())
+
+    async def connect(self, port: int | None = None, *, profile: str | os.PathLike[str] | None = None) -> str:
+        """Use the browser on a port, or the one that runs a profile folder. Gives its address."""
+        driver = _driver()
+        return (await driver.worker.run(driver.connect(port, profile))).endpoint.address
+
+    async def disconnect(self) -> None:
+        """Let go of every tab and watch. The browser and its tabs stay open."""
+        if driver := _loaded():
+            await driver.worker.run(driver.disconnect())
+
+    def suppress(self, text: str) -> None:
+        """Keep console errors that hold `text` out of events and receipts. `tab.console()` still has them."""
+        _driver().reporter.suppressed.append(_text("suppress", text))
+
+    def __repr__(self) -> str:
+        driver = _loaded()
+        if driver is None or (connection := driver.connection) is None:
+            return "<browser, not connected>"
+        return (
+            f"<browser at {connection.endpoint.address}, {len(driver.attached)} tabs, watches {list(driver.watches)}>"
+        )
+
+
+def _driver() -> Driver:
+    running_kernel("browser")
+    return LazyDriver.active.load()
+
+
+def _loaded() -> Driver | None:
+    return LazyDriver.active.loaded if Kernel.active else None
+
+
+def _text(method: str, value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise TypeError(f"browser.{method}() needs some text, not {value!r}.")
+    return value
+
+
+browser = Browser()

@@ -1,0 +1,71 @@
+"""The key events for a chord such as "Control+a", and for typed text."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from repld_kernel.browser.errors import BrowserError
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.cdp.connection import Json
+
+_MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
+_KEY_CODES = {
+    "Backspace": 8, "Tab": 9, "Enter": 13, "Shift": 16, "Control": 17, "Alt": 18, "Escape": 27, "Space": 32,
+    "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
+    "ArrowDown": 40, "Insert": 45, "Delete": 46, "Meta": 91, **{f"F{number}": 111 + number for number in range(1, 13)},
+}  # fmt: skip
+_NAMES = {name.lower(): name for name in _KEY_CODES} | {
+    "ctrl": "Control", "cmd": "Meta", "option": "Alt", "esc": "Escape", "return": "Enter", " ": "Space",
+    "left": "ArrowLeft", "up": "ArrowUp", "right": "ArrowRight", "down": "ArrowDown",
+}  # fmt: skip
+_PUNCTUATION = {
+    ";": ("Semicolon", 186), "=": ("Equal", 187), ",": ("Comma", 188), "-": ("Minus", 189), ".": ("Period", 190),
+    "/": ("Slash", 191), "`": ("Backquote", 192), "[": ("BracketLeft", 219), "\\": ("Backslash", 220),
+    "]": ("BracketRight", 221), "'": ("Quote", 222),
+}  # fmt: skip
+_TEXT = {"Enter": "\r", "Space": " "}
+# On macOS these are the menu's work, which key events do not reach.
+_META_COMMANDS = {"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo"}
+
+
+def chord(keys: str) -> list[Json]:
+    """Each key goes down in order, and they come up in reverse."""
+    *held, last = [_NAMES.get(part.lower(), part) for part in re.split(r"\+(?=.)", keys)]
+    if not set(held) <= _MODIFIERS.keys() or (len(last) != 1 and last not in _KEY_CODES):
+        raise BrowserError(
+            f"Cannot press {keys!r}. Give one character or one of {', '.join(_KEY_CODES)}, "
+            "after any modifiers, as in 'Control+a'. For text, use type_text()."
+        )
+    downs, ups, modifiers = [], [], 0
+    for name in [*held, last]:
+        ups.append({"type": "keyUp", "modifiers": modifiers, **_identity(name, modifiers)})
+        modifiers |= _MODIFIERS.get(name, 0)
+        downs.append(_down(name, modifiers))
+    return downs + ups[::-1]
+
+
+def typing(text: str) -> list[Json]:
+    return [event for character in text for event in chord(character)]
+
+
+def _down(name: str, modifiers: int) -> Json:
+    event = {"type": "rawKeyDown", "modifiers": modifiers, **_identity(name, modifiers)}
+    text = _TEXT.get(name, event["key"] if len(name) == 1 else "")
+    if text and not modifiers & ~_MODIFIERS["Shift"]:
+        event |= {"type": "keyDown", "text": text}
+    if modifiers == _MODIFIERS["Meta"] and name in _META_COMMANDS:
+        event["commands"] = [_META_COMMANDS[name]]
+    return event
+
+
+def _identity(name: str, modifiers: int) -> Json:
+    if name in _KEY_CODES:
+        key, code, number = name.replace("Space", " "), name + "Left" * (name in _MODIFIERS), _KEY_CODES[name]
+    elif name.isascii() and name.isalnum():
+        key = name.upper() if modifiers & _MODIFIERS["Shift"] else name
+        code, number = ("Digit" if name.isdigit() else "Key") + name.upper(), ord(name.upper())
+    else:
+        key, (code, number) = name, _PUNCTUATION.get(name, ("", 0))
+    return {"key": key, "code": code, "windowsVirtualKeyCode": number}

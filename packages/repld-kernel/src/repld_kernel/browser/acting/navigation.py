@@ -1,0 +1,96 @@
+"""Moving between pages, answering a dialog, and waiting for a page to reach a state."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from repld_kernel.browser import globs
+from repld_kernel.browser.acting.dom import Dom
+from repld_kernel.browser.acting.finding import NotYet, StaleRef, find, keep_trying, nothing_matches
+from repld_kernel.browser.acting.receipt import Receipt, followed
+from repld_kernel.browser.errors import BrowserError, BrowserTimeout
+from repld_kernel.browser.shown.content import marked
+from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.records.preview import one_line
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.page import Page
+
+# A download or an empty reply leaves the tab where it was, and an error status is the receipt's to show.
+_NOT_FAILURES = (None, "", "net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE")
+
+
+def full_address(url: str, base: str = "") -> str:
+    if re.match(r"[\w.-]+:\d+(/|$)", url):
+        return f"http://{url}"
+    if re.match(r"[A-Za-z][\w+.-]*:", url):
+        return url
+    if url.startswith(("/", "./", "../", "?", "#")) and globs.origin_of(base):
+        return urljoin(base, url)
+    raise BrowserError(f"{url[:100]!r} is not an address. Start it with https://, or with / for a tab's own site.")
+
+
+async def navigate(page: Page, url: str, timeout: float) -> Receipt:
+    address = full_address(url, page.url)
+    shown = one_line(mask_text(address), 200)
+    page.check("Page.navigate")
+    with Dom(page) as dom:
+        async with page.pill.unguarded(), followed(dom, "", timeout) as aftermath:
+            aftermath.expect_navigation()
+            try:
+                reply = await page.session.call("Page.navigate", timeout, url=address)
+            except BrowserTimeout:
+                page.session.post("Page.stopLoading")  # or the tab would answer nothing until the server does
+                raise BrowserTimeout(f"{shown} did not answer within {timeout:g} s.") from None
+            if reply.get("errorText") not in _NOT_FAILURES:
+                raise BrowserError(f"Cannot load {shown}: {reply['errorText']}.")
+    return aftermath.receipt
+
+
+async def reload(page: Page, timeout: float) -> Receipt:
+    page.check("Page.reload")
+    with Dom(page) as dom:
+        async with page.pill.unguarded(), followed(dom, "", timeout) as aftermath:
+            aftermath.expect_navigation()
+            await page.session.call("Page.reload", timeout)
+    return aftermath.receipt
+
+
+async def answer_dialog(page: Page, accept: bool, text: str | None, timeout: float) -> Receipt:
+    page.check("Page.handleJavaScriptDialog")
+    dialog = page.dialog
+    if dialog is None:
+        raise BrowserError(f"Tab {page.id} shows no dialog, or only one from before it was attached.")
+    action = f"{'accepted' if accept else 'dismissed'} {page.dialog_line}"
+    with Dom(page) as dom:
+        async with followed(dom, action, timeout) as aftermath:
+            reply = (dialog["default"] or "") if text is None else text
+            await page.session.call("Page.handleJavaScriptDialog", accept=accept, promptText=reply)
+            await page.until(lambda: page.dialog is not dialog, timeout)
+    return aftermath.receipt
+
+
+async def wait_for(page: Page, selector: str | None, gone: bool, url: str | None, timeout: float) -> None:
+    if selector is None and url is None:
+        raise BrowserError("wait_for() needs a selector, or url=.")
+
+    async def attempt() -> None:
+        if url is not None and not globs.matches(url, page.url):
+            raise NotYet(f"The tab is at {marked(one_line(mask_text(page.url), 200))}, which is not {url!r}.")
+        if selector is None:
+            return
+        try:
+            matches = await find(dom, selector)
+        except StaleRef:
+            if gone:
+                return
+            raise
+        if gone and matches.total:
+            raise NotYet(f"{selector!r} is still visible.")
+        if not gone and not matches.total:
+            raise NotYet(nothing_matches(selector, matches))
+
+    with Dom(page) as dom:
+        await keep_trying(dom, attempt, timeout)

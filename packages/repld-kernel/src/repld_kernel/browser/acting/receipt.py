@@ -1,0 +1,177 @@
+"""Follows what an action sets off, until the page is quiet again."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from repld_kernel.browser import limits
+from repld_kernel.browser.acting.dom import Dom
+from repld_kernel.browser.capture.console import Console, message_line
+from repld_kernel.browser.capture.traffic import Request, request_line
+from repld_kernel.browser.errors import BrowserError, BrowserTimeout, DialogOpen
+from repld_kernel.browser.globs import origin_of
+from repld_kernel.browser.page import CONSOLE_ERROR, DIALOG_ADVICE
+from repld_kernel.browser.shown.content import Fields, marked
+from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.records.preview import one_line
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.cdp.connection import Json
+
+_SHOWN_REQUESTS = 8
+_SHOWN_ERRORS = 3
+# Chrome never reports the end of a body that the page does not read.
+_BODY_SECONDS = 0.1
+
+
+@dataclass(repr=False)
+class Receipt:
+    action: str = ""
+    """What was done, and to what."""
+    url: str | None = None
+    """Where the tab went, if it moved."""
+    title: str = ""
+    requests: list[Fields] = field(default_factory=list)
+    errors: list[Fields] = field(default_factory=list)
+    dialog: str | None = None
+    opened: list[str] = field(default_factory=list)
+    """The addresses of new tabs."""
+    downloads: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    origin: str = ""
+
+    def __repr__(self) -> str:
+        lines = [self.action] if self.action else []
+        if self.url is not None:
+            lines.append(f"now at {_short(self.url)}" + (f' "{_short(self.title)}"' if self.title else ""))
+        # When they do not all fit, the failures are the ones to see.
+        shown = sorted(self.requests, key=lambda row: not (row["error"] or (row["status"] or 0) >= 400))
+        lines += [request_line(row, self.origin) for row in sorted(shown[:_SHOWN_REQUESTS], key=lambda row: row["id"])]
+        lines += [message_line(row, self.origin) for row in self.errors[:_SHOWN_ERRORS]]
+        lines += [f"opened a tab at {_short(url)}" for url in self.opened[:3]]
+        lines += [f"began to download {_short(name)}" for name in self.downloads[:3]]
+        notes = list(self.notes)
+        if len(self.requests) > _SHOWN_REQUESTS:
+            notes.append(f"tab.network() has {len(self.requests) - _SHOWN_REQUESTS} more requests.")
+        if len(self.errors) > _SHOWN_ERRORS:
+            notes.append(f"tab.console() has {len(self.errors) - _SHOWN_ERRORS} more errors.")
+        if self.dialog:
+            lines.append(f"dialog {self.dialog}")
+            notes.append(f"The dialog is open. {DIALOG_ADVICE}")
+        return "\n".join([marked("\n".join(lines)), *notes])
+
+
+class Aftermath:
+    def __init__(self, dom: Dom) -> None:
+        self.receipt = Receipt()
+        self._dom = dom
+        self._page = dom.page
+        self._last_request = dom.page.traffic.last_id
+        self._errors = Console()
+        self._moved = False
+        self._parsing = False
+        """A navigation has begun, and its document is not yet whole."""
+        self._loading = False
+
+    def expect_navigation(self) -> None:
+        self._loading = True
+
+    def on_event(self, method: str, params: Json) -> None:
+        event = method.removeprefix("Page.")
+        if method == CONSOLE_ERROR:
+            self._errors.add(Fields(params))
+        elif event == "windowOpen":
+            self.receipt.opened.append(params["url"])
+        elif event == "downloadWillBegin":
+            self.receipt.downloads.append(params["suggestedFilename"])
+        elif event == "domContentEventFired":
+            self._parsing = self._parsing and not self._moved
+        elif params.get("frameId", params.get("frame", {}).get("id")) != self._page.target_id:
+            return
+        elif event == "frameRequestedNavigation":
+            self._loading = self._loading or params["disposition"] == "currentTab"
+        elif event == "frameStartedLoading":
+            self._parsing = self._loading = True
+        elif event == "frameStoppedLoading":
+            self._parsing = self._loading = False
+        elif event == "frameNavigated":
+            self._moved = True
+        elif event == "navigatedWithinDocument":
+            self._moved = True
+            self._loading = self._parsing
+
+    async def settle(self, timeout: float) -> None:
+        """Wait for a navigation for up to `timeout`, and for requests only briefly, since some never end."""
+        page = self._page
+        deadline = time.monotonic() + timeout
+        quiet_by = time.monotonic() + limits.SETTLE_SECONDS
+        seen = self._last_request
+        while not self._stuck():
+            if self._parsing:
+                if not await page.until(lambda: not self._parsing or self._stuck(), deadline - time.monotonic()):
+                    break
+                quiet_by = time.monotonic() + limits.SETTLE_SECONDS
+            await page.until(lambda: self._answered() or self._parsing or self._stuck(), quiet_by - time.monotonic())
+            await page.until(lambda: all(each.ms is not None for each in self._calls() if each.status), _BODY_SECONDS)
+            seen = page.traffic.last_id
+            if self._parsing:
+                continue
+            try:
+                await self._dom.redrawn(after_change=False, within=max(deadline - time.monotonic(), 1))
+            except BrowserTimeout:
+                self.receipt.notes.append("The page is busy, and has not answered since.")
+                break
+            except BrowserError:
+                break
+            quiet = self._answered() and not page.traffic.calls_after(seen)
+            if time.monotonic() >= max(deadline, quiet_by) or (
+                not self._parsing and (quiet or time.monotonic() >= quiet_by)
+            ):
+                break
+
+    def fill_in(self) -> None:
+        page, receipt = self._page, self.receipt
+        receipt.origin = origin_of(page.url)
+        receipt.requests = [each.row() for each in self._calls()]
+        receipt.errors = self._errors.rows()
+        receipt.dialog = page.dialog_line
+        if self._moved:
+            receipt.url, receipt.title = page.url, "" if self._parsing or page.dialog else page.title
+        if page.ended:
+            receipt.notes.append(page.ended)
+        elif self._parsing and not page.dialog:
+            receipt.notes.append("The page is still loading.")
+
+    def _calls(self) -> list[Request]:
+        return self._page.traffic.calls_after(self._last_request)
+
+    def _answered(self) -> bool:
+        return not self._loading and all(each.status or each.ms is not None for each in reversed(self._calls()))
+
+    def _stuck(self) -> bool:
+        return bool(self._page.dialog or self._page.ended)
+
+
+@asynccontextmanager
+async def followed(dom: Dom, action: str, timeout: float) -> AsyncIterator[Aftermath]:
+    """Wrap the input of an action. A dialog, or the tab's closing, is an outcome of it and no failure."""
+    page = dom.page
+    aftermath = Aftermath(dom)
+    aftermath.receipt.action = action
+    with page.listening(aftermath.on_event):
+        try:
+            with suppress(DialogOpen):
+                yield aftermath
+        except BrowserError:
+            if not page.ended:
+                raise
+        await aftermath.settle(timeout)
+    aftermath.fill_in()
+
+
+def _short(text: str) -> str:
+    return one_line(mask_text(text), 160)

@@ -1,0 +1,49 @@
+"""Pictures of a page, or of one element."""
+
+from __future__ import annotations
+
+import base64
+from typing import TYPE_CHECKING
+
+from repld_kernel.browser.acting.dom import Dom
+from repld_kernel.browser.acting.finding import NotYet, find_one, keep_trying
+from repld_kernel.browser.shown.content import Screenshot
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.cdp.connection import Json
+    from repld_kernel.browser.page import Page
+
+_LONGEST_SIDE = 16_000
+
+
+async def take(page: Page, selector: str | None, full_page: bool, timeout: float) -> Screenshot:
+    with Dom(page) as dom:
+        corners = None if selector is None else await keep_trying(dom, lambda: _corners(dom, selector), timeout)
+        metrics = await page.session.call("Page.getLayoutMetrics", timeout)
+        view = metrics["cssVisualViewport"]
+        options: Json = {}
+        if corners:
+            (left, top), (right, bottom) = ((corner["x"], corner["y"]) for corner in corners)
+            area = {"x": left + view["pageX"], "y": top + view["pageY"], "width": right - left, "height": bottom - top}
+            beyond = min(left, top) < 0 or right > view["clientWidth"] or bottom > view["clientHeight"]
+            options = _clipped(area, beyond)
+        elif full_page:
+            options = _clipped(metrics["cssContentSize"], True)
+        reply = await page.session.call("Page.captureScreenshot", timeout, **options)
+    return Screenshot(base64.b64decode(reply["data"]))
+
+
+def _clipped(area: Json, beyond_viewport: bool) -> Json:
+    scale = min(1, _LONGEST_SIDE / max(area["width"], area["height"]))
+    return {"clip": area | {"scale": scale}, "captureBeyondViewport": beyond_viewport}
+
+
+async def _corners(dom: Dom, selector: str) -> list[Json]:
+    element = await find_one(dom, selector)
+    corners: list[Json] | Json = await element.step("box")
+    if isinstance(corners, dict) or corners[0]["x"] == corners[1]["x"] or corners[0]["y"] == corners[1]["y"]:
+        raise NotYet(f"{selector!r} has no area.")
+    frame = element.frame
+    while owner := await dom.owner(frame):
+        corners, frame = [await owner.step("lift", corner) for corner in corners], owner.frame
+    return corners

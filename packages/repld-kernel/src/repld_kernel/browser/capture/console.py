@@ -1,0 +1,102 @@
+"""A tab's latest console messages. A message that repeats is one row with a count."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import OrderedDict
+from typing import TYPE_CHECKING
+
+from repld_kernel.browser import limits
+from repld_kernel.browser.shown.content import Fields
+from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.records.preview import one_line
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.cdp.connection import Json
+
+LEVELS = ("debug", "log", "info", "warning", "error")
+
+_LEVEL_OF = {"assert": "error", "verbose": "debug"} | {level: level for level in LEVELS}
+_STACK_LINES = 4
+
+
+class Console:
+    def __init__(self) -> None:
+        self._rows: OrderedDict[tuple[str, str, str], Fields] = OrderedDict()
+
+    def rows(self) -> list[Fields]:
+        return [Fields(row) for row in list(self._rows.values())]
+
+    def add(self, message: Fields) -> None:
+        key = message["level"], message["text"], message["source"]
+        earlier = self._rows.pop(key, {"count": 0})
+        self._rows[key] = Fields(message, count=earlier["count"] + 1)
+        if len(self._rows) > limits.CONSOLE_MESSAGES:
+            self._rows.popitem(last=False)
+
+
+def message_of(event: str, params: Json) -> Fields:
+    """The row for a `consoleAPICalled`, `exceptionThrown` or `entryAdded` event."""
+    if event == "entryAdded":
+        params = place = params["entry"]
+        level, text = params["level"], params["text"]
+    elif event == "exceptionThrown":
+        place = params["exceptionDetails"]
+        level, text = "error", thrown(place)
+    else:
+        place = next(iter(params.get("stackTrace", {}).get("callFrames", ())), {})
+        level, text = params["type"], _format(params["args"])
+    source = place.get("url", "")[: limits.URL_CHARS]
+    return Fields(
+        time=params["timestamp"] / 1000,
+        level=_LEVEL_OF.get(level, "log"),
+        text=text[: limits.CONSOLE_CHARS],
+        source=f"{source}:{place['lineNumber'] + 1}" if source and "lineNumber" in place else source,
+        count=1,
+    )
+
+
+def thrown(details: Json) -> str:
+    """What a page threw, from Chrome's `ExceptionDetails`."""
+    if "exception" not in details:
+        return str(details["text"])
+    how = "Uncaught (in promise)" if "in promise" in details["text"] else "Uncaught"
+    return f"{how} {_describe(details['exception'])}"
+
+
+def message_line(row: Json, origin: str, width: int = 300) -> str:
+    source = row["source"].removeprefix(origin) if row["source"].startswith(origin + "/") else row["source"]
+    text = one_line(mask_text(row["text"].replace(origin + "/", "/")), width)
+    where = f" ({one_line(mask_text(source), 100)})" if source and source not in text else ""
+    return f"{row['level']}: {text}{where}" + (f" x{row['count']}" if row["count"] > 1 else "")
+
+
+def _format(arguments: list[Json]) -> str:
+    texts = [_describe(each) for each in arguments]
+    if len(texts) < 2 or arguments[0]["type"] != "string":
+        return " ".join(texts)
+    rest = iter(texts[1:])
+
+    def fill(placeholder: re.Match[str]) -> str:
+        text = next(rest, placeholder[0])
+        return "" if placeholder[0] == "%c" else text
+
+    return " ".join([re.sub(r"%[sdifoOc]", fill, texts[0]), *rest])
+
+
+def _describe(remote: Json) -> str:
+    if "value" in remote:
+        return remote["value"] if remote["type"] == "string" else json.dumps(remote["value"])
+    preview = remote.get("preview")
+    if preview is None or remote.get("subtype") not in (None, "array"):
+        return "\n".join(remote.get("description", "undefined").splitlines()[: _STACK_LINES + 1])
+    is_array = remote.get("subtype") == "array"
+    parts = [("" if is_array else f"{each['name']}: ") + _property(each) for each in preview["properties"]]
+    inside = ", ".join(parts + ["…"] * preview["overflow"])
+    return f"[{inside}]" if is_array else f"{{{inside}}}"
+
+
+def _property(preview: Json) -> str:
+    value = preview.get("value", "…")
+    return json.dumps(value, ensure_ascii=False) if preview["type"] == "string" else str(value)

@@ -1,0 +1,283 @@
+"""The kernel's connection to Chrome, and the tabs that it has been asked to attach to."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from repld_kernel.browser import globs
+from repld_kernel.browser.acting import navigation
+from repld_kernel.browser.cdp import discovery
+from repld_kernel.browser.cdp.connection import Connection, Json, Session, connect
+from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused
+from repld_kernel.browser.page import Page
+from repld_kernel.browser.reporter import Reporter
+from repld_kernel.browser.shown.content import Fields, Listing
+from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.tab import Tab
+from repld_kernel.browser.worker import Worker
+from repld_kernel.records.preview import one_line
+
+if TYPE_CHECKING:
+    from repld_kernel.runtime.kernel import Kernel
+
+_LISTED_PAGES = 15
+
+
+class Driver:
+    """Its coroutines run on the worker."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.reporter = Reporter(kernel)
+        self.worker = Worker(self.reporter.bug)
+        self.connection: Connection | None = None
+        self.attached: dict[str, Page] = {}
+        self.watches: dict[str, float] = {}
+        """Each glob, and when it was added."""
+        self._chosen: Callable[[], list[discovery.Endpoint]] = lambda: discovery.candidates(os.environ)
+        self._connecting = asyncio.Lock()
+        self._targets: dict[str, Json] = {}
+        self._targets_changed = asyncio.Event()
+        self._attaching: dict[str, asyncio.Task[Page]] = {}
+
+    async def connect(self, port: int | None = None, profile: str | os.PathLike[str] | None = None) -> Connection:
+        """A browser that was named stays the choice, so that no later call strays into another one."""
+        if port is not None and profile is not None:
+            raise BrowserError("Give connect() a port or a profile, not both.")
+        async with self._connecting:
+            if port is not None:
+                endpoint = discovery.on_port(port, "The port")
+                await self._switch_to(lambda: [endpoint])
+            elif profile is not None:
+                folder = Path(profile).expanduser().absolute()
+                await self._switch_to(lambda: [_announced(folder)])
+            return self.connection or await self._switch_to(self._chosen)
+
+    async def disconnect(self) -> None:
+        self.watches.clear()
+        await self._hang_up()
+
+    def tabs(self) -> list[Tab]:
+        return [Tab(self, page) for page in list(self.attached.values())]
+
+    async def pages(self) -> Listing:
+        await self.connect()
+        return await self.known_pages()
+
+    async def known_pages(self) -> Listing:
+        if self.connection:
+            # Chrome sends no event when only a title changes.
+            for info in (await self.connection.browser.call("Target.getTargets"))["targetInfos"]:
+                if info["targetId"] in self._targets:
+                    self._note(info)
+        return Listing(map(self._row, self._listed()), _page_line)
+
+    async def get(self, glob: str, timeout: float) -> Tab:
+        await self.connect()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not self._matching(glob):
+                    self._targets_changed.clear()
+                    await self._targets_changed.wait()
+        if found := self._matching(glob):
+            page = await self._attach(found[0])
+            await page.arrived()
+            if globs.names(glob, page.target_id, page.url):  # it may have been redirected, as to a login
+                page.claimed = True
+                return Tab(self, page)
+            self._release(page, "went elsewhere")
+        pages = await self.known_pages()
+        rest = f"browser.pages() has {len(pages) - _LISTED_PAGES} more." if len(pages) > _LISTED_PAGES else ""
+        listed = Listing(pages[:_LISTED_PAGES], _page_line, rest)
+        raise BrowserTimeout(f"No tab matches {glob!r}. browser.open(url) opens one. The open pages are:\n{listed!r}")
+
+    async def open(self, url: str, background: bool, timeout: float) -> Tab:
+        address = navigation.full_address(url)
+        browser = (await self.connect()).browser
+        # Blank at first, so that the capture has the page's first request.
+        target_id = (await browser.call("Target.createTarget", url="about:blank", background=background))["targetId"]
+        try:
+            page = await self._attach(target_id)
+            page.claimed = True
+            await navigation.navigate(page, address, timeout)
+        except BaseException:
+            browser.post("Target.closeTarget", targetId=target_id)
+            self._targets.pop(target_id, None)
+            if target_id in self.attached:
+                self._forget(self.attached[target_id], "was closed", expected=True)
+            raise
+        return Tab(self, page)
+
+    async def close(self, page: Page) -> None:
+        if page.ended and page.target_id not in self._targets and self.connection:
+            return
+        if page.ended:
+            raise BrowserError(page.ended)
+        await page.pill.hide()
+        await page.session.connection.browser.call("Target.closeTarget", targetId=page.target_id)
+        self._targets.pop(page.target_id, None)
+        self._forget(page, "was closed", expected=True)
+
+    async def watch(self, glob: str) -> list[Tab]:
+        if not glob:
+            raise BrowserError("Give a glob such as *myapp.com*, or a page's id.")
+        await self.connect()
+        self.watches.setdefault(glob, time.time())
+        pages = await asyncio.gather(*(self._attach_watched(each) for each in self._matching(glob)))
+        return [Tab(self, page) for page in pages if page]
+
+    async def unwatch(self, glob: str | None) -> None:
+        if glob is not None and glob not in self.watches:
+            raise BrowserError(f"{glob!r} is not being watched. The watches are: {list(self.watches)}.")
+        self.watches = {each: since for each, since in self.watches.items() if glob not in (None, each)}
+        for page in list(self.attached.values()):
+            page.watched_by &= self.watches.keys()
+            self._release(page, "is no longer watched")
+
+    def watched_since(self, page: Page) -> float:
+        """Infinity if no watch names the page where it is now."""
+        return min((self.watches[glob] for glob in self._watches_on(page.target_id, page.url)), default=math.inf)
+
+    async def _switch_to(self, chosen: Callable[[], list[discovery.Endpoint]]) -> Connection:
+        endpoints = chosen()
+        if self.connection is None or self.connection.endpoint.port != endpoints[0].port:
+            connection = await connect(endpoints)
+            await self._hang_up()
+            self.connection = connection
+            connection.on_lost, connection.browser.on_event = self._on_lost, self._on_event
+            await connection.browser.call("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
+        self._chosen = chosen
+        return self._connected()
+
+    def _connected(self) -> Connection:
+        if self.connection is None:
+            raise BrowserError("The connection to Chrome has ended. The next browser call connects again.")
+        return self.connection
+
+    async def _hang_up(self) -> None:
+        await asyncio.gather(*(page.pill.hide() for page in self.attached.values()))
+        if connection := self.connection:
+            self._let_go("was let go when the browser disconnected", expected=True)
+            connection.browser.on_event = lambda *event: None
+            await connection.close()
+
+    def _on_lost(self) -> None:
+        address = self._connected().endpoint.address
+        self._let_go("went away with its browser", expected=False)
+        self.reporter.emit("browser_disconnect", f"The connection to Chrome at {address} was lost.")
+
+    def _let_go(self, reason: str, *, expected: bool) -> None:
+        self.connection = None
+        self._targets.clear()
+        for page in list(self.attached.values()):
+            self._forget(page, reason, expected=expected)
+
+    def _release(self, page: Page, reason: str) -> None:
+        """Detach from a tab, unless something still holds it."""
+        if not page.claimed and not page.watched_by:
+            page.session.connection.browser.post("Target.detachFromTarget", sessionId=page.session.id)
+            self._forget(page, reason, expected=True)
+
+    def _forget(self, page: Page, reason: str, *, expected: bool) -> None:
+        self.attached.pop(page.target_id, None)
+        page.end(reason, expected=expected)
+
+    def _on_event(self, session: Session, method: str, params: Json) -> None:
+        if method == "Target.targetCreated" or params.get("targetInfo", {}).get("targetId") in self._targets:
+            info = params["targetInfo"]
+            self._note(info)
+            if method != "Target.attachedToTarget" and self._watches_on(info["targetId"], info["url"]):
+                self.worker.start(self._attach_watched(info["targetId"]))
+        elif method == "Target.targetDestroyed":
+            self._targets.pop(params["targetId"], None)
+        elif method == "Target.detachedFromTarget":
+            for page in [each for each in self.attached.values() if each.session.id == params["sessionId"]]:
+                self._forget(page, "was closed", expected=False)
+
+    def _note(self, info: Json) -> None:
+        self._targets[info["targetId"]] = info
+        self._targets_changed.set()
+        if page := self.attached.get(info["targetId"]):
+            page.title = info["title"]
+
+    def _listed(self) -> list[Json]:
+        """A page that Chrome prerenders, or its own DevTools window, is nobody's tab."""
+        return [
+            each
+            for each in self._targets.values()
+            if not each.get("subtype") and not each["url"].startswith("devtools:")
+        ]
+
+    def _matching(self, glob: str) -> list[str]:
+        """The best first: a match in the site's name beats one in a path, and then an attached tab wins."""
+        found = [each for each in self._listed() if globs.names(glob, each["targetId"], each["url"])]
+        found.sort(
+            key=lambda each: (
+                not globs.matches(glob, globs.origin_of(each["url"]) + "/"),
+                each["targetId"] not in self.attached,
+            )
+        )
+        return [each["targetId"] for each in found]
+
+    def _watches_on(self, target_id: str, url: str) -> list[str]:
+        return [glob for glob in self.watches if globs.names(glob, target_id, url)]
+
+    async def _attach_watched(self, target_id: str) -> Page | None:
+        info = self._targets.get(target_id)
+        if info not in self._listed() or not info or not (watches := self._watches_on(target_id, info["url"])):
+            return None
+        with suppress(Refused):  # it closed meanwhile
+            page = await self._attach(target_id)
+            page.watched_by.update(watches)
+            return page
+        return None
+
+    async def _attach(self, target_id: str) -> Page:
+        if target_id not in self._attaching:
+            if page := self.attached.get(target_id):
+                return page
+            self._attaching[target_id] = task = self.worker.start(self._open_session(target_id))
+            task.add_done_callback(lambda _: self._attaching.pop(target_id))
+        return await asyncio.shield(self._attaching[target_id])
+
+    async def _open_session(self, target_id: str) -> Page:
+        connection = self._connected()
+        reply = await connection.browser.call("Target.attachToTarget", targetId=target_id, flatten=True)
+        if target_id not in self._targets:
+            raise Refused("That tab has just closed.")
+        self.attached[target_id] = page = Page(self, self._targets[target_id], Session(connection, reply["sessionId"]))
+        await page.ready()
+        return page
+
+    def _row(self, info: Json) -> Fields:
+        page = self.attached.get(info["targetId"])
+        return Fields(
+            target=globs.short_id(info["targetId"]),
+            url=info["url"],
+            title=info["title"],
+            attached=page is not None,
+            pinned=bool(page and page.pill.pin),
+            dialog=page.dialog_line if page else None,
+        )
+
+
+def _announced(profile: Path) -> discovery.Endpoint:
+    endpoint = discovery.announced(profile)
+    if endpoint is None:
+        raise BrowserError(
+            f"{profile} has no readable {discovery.ANNOUNCEMENT}. Give the folder of --user-data-dir, "
+            "and start its browser with --remote-debugging-port=0."
+        )
+    return endpoint
+
+
+def _page_line(row: Json) -> str:
+    flags = "".join(f" ({flag})" for flag in ("attached", "pinned", "dialog") if row[flag])
+    return f'{row["target"]} {one_line(mask_text(row["url"]), 100)} "{one_line(mask_text(row["title"]), 60)}"{flags}'

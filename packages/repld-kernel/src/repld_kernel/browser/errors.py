@@ -1,0 +1,23 @@
+"""What the browser raises. `repld.browser` has each public one as an attribute."""
+
+from repld_kernel.errors import RepldError
+
+
+class BrowserError(RepldError):
+    """A browser call failed."""
+
+
+class BrowserTimeout(BrowserError, TimeoutError):
+    """A deadline passed."""
+
+
+class DialogOpen(BrowserError):
+    """The page shows a dialog, and can do nothing until that is answered."""
+
+
+class ScriptError(BrowserError):
+    """JavaScript threw."""
+
+
+class Refused(BrowserError):
+    """Chrome turned a command down, most often because its document or element has gone."""

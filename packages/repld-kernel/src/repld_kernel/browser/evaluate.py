@@ -1,0 +1,129 @@
+"""Runs the user's JavaScript, and requests, in the page's own world."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from repld_kernel.browser import limits, scripts
+from repld_kernel.browser.acting.dom import Dom
+from repld_kernel.browser.acting.finding import find_one, keep_trying
+from repld_kernel.browser.cdp.connection import too_large
+from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
+from repld_kernel.browser.shown.content import Exchange, Fields, PageText, from_body, from_json
+from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.records.preview import one_line
+
+if TYPE_CHECKING:
+    from repld_kernel.browser.cdp.connection import Json, Session
+    from repld_kernel.browser.page import Page
+
+_UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf"), "-0": -0.0}
+# An object, which would be read as a block, or a function without a name.
+_NOT_A_STATEMENT = re.compile(r"""\s*(\{\s*(["'.]|[\w$]+\s*[:,]).*\}[\s;]*$|(async\s+)?function\s*\()""", re.DOTALL)
+
+
+async def run_js(page: Page, code: str, arguments: Sequence[Any], timeout: float) -> Any:
+    with scripts.object_group([page.session]) as group:
+        try:
+            result = await _evaluate(page.session, code, group, timeout)
+            # `button.onclick = () => pay()` also has a function for its value, and must not call it.
+            if result["type"] == "function" and not arguments and not _is_only(result["description"], code):
+                return PageText(result["description"])
+            if arguments and result["type"] != "function":
+                raise BrowserError('To take arguments, the code must be a function: tab.js("(a, b) => a + b", 1, 2).')
+            return await _settle(page.session, result, arguments, timeout)
+        except Refused as error:
+            raise BrowserError(f"The script gave no result, most likely since the page navigated. {error}") from None
+
+
+async def run_js_on(page: Page, selector: str, code: str, arguments: Sequence[Any], timeout: float) -> Any:
+    with Dom(page) as dom:
+        element = await keep_trying(
+            dom, lambda: find_one(dom, selector, hidden=True), min(timeout, limits.ELEMENT_SECONDS)
+        )
+        session = element.frame.session
+        in_page = await session.call("DOM.resolveNode", backendNodeId=await element.node_id(), objectGroup=dom.group)
+        target = {"objectId": in_page["object"]["objectId"]}
+        reply = await session.call(
+            "Runtime.callFunctionOn",
+            timeout,
+            **target,
+            functionDeclaration=code,
+            arguments=[target, *({"value": each} for each in arguments)],
+            awaitPromise=True,
+        )
+        return await _settle(session, scripts.result_of(reply), (), timeout)
+
+
+async def fetch(page: Page, url: str, method: str, body: Any, headers: Mapping[str, str], timeout: float) -> Exchange:
+    if isinstance(body, bytes | bytearray | memoryview):
+        data, content_type = bytes(body), "application/octet-stream"
+    elif isinstance(body, str):
+        data, content_type = body.encode(), "text/plain;charset=UTF-8"
+    else:
+        data, content_type = json.dumps(body, allow_nan=False).encode(), "application/json"
+    if len(data) > limits.TRANSFER_BYTES:
+        raise too_large("The request's body")
+    sent = {name.lower(): str(value) for name, value in headers.items()}
+    request = {
+        "url": url,
+        "method": method,
+        "headers": sent if body is None else {"content-type": content_type} | sent,
+        "body": None if body is None else base64.b64encode(data).decode(),
+        "timeoutMs": round(timeout * 1000),
+        "maxBytes": limits.TRANSFER_BYTES,
+    }
+    what = f"{method} {one_line(mask_text(url), 200)}"
+    before = page.traffic.last_id
+    with scripts.object_group([page.session]) as group:
+        try:
+            window = await page.session.call("Runtime.evaluate", timeout, expression="window", objectGroup=group)
+            options = {"objectId": window["result"]["objectId"], "returnByValue": True}
+            reply = (await scripts.call(page.session, "fetch.js", [request], timeout + 1, **options))["value"]
+        except Refused:
+            raise BrowserError(f"The page navigated during {what}, which may have reached the server.") from None
+        except ScriptError as error:
+            causes = [each.error for each in page.traffic.calls_after(before) if each.error]
+            raise BrowserError(f"{what} failed: {error} {causes[-1] if causes else ''}".strip()) from None
+    if reply == "timeout":
+        raise BrowserTimeout(
+            f"{what} took over {timeout:g} s, and may have reached the server. Pass a longer timeout=."
+        )
+    if reply == "too large":
+        raise too_large(f"The reply to {what}")
+    received = Fields(reply["headers"])
+    content = from_body(base64.b64decode(reply["body"]), received.get("content-type", ""))
+    return Exchange(status=reply["status"], ok=reply["ok"], headers=received, body=content)
+
+
+async def _evaluate(session: Session, code: str, group: str, timeout: float) -> Json:
+    options = {"objectGroup": group, "awaitPromise": True, "replMode": True}
+    if _NOT_A_STATEMENT.match(code):
+        code = f"({code.rstrip().removesuffix(';')}\n)"
+    reply = await session.call("Runtime.evaluate", timeout, expression=code, **options)
+    problem = reply.get("exceptionDetails", {}).get("exception", {}).get("description")
+    if problem == "SyntaxError: Illegal return statement":  # it did not compile, so none of it has run
+        reply = await session.call("Runtime.evaluate", timeout, expression=f"(async () => {{{code}\n}})()", **options)
+    return scripts.result_of(reply)
+
+
+def _is_only(function: str, code: str) -> bool:
+    before, found, after = code.partition(function)
+    return bool(found) and not re.sub(r"//.*|[\s();]", "", f"{before}\n{after}")
+
+
+async def _settle(session: Session, result: Json, arguments: Sequence[Any], timeout: float) -> Any:
+    """The Python value of a result: called if it is a function, and awaited if it is a promise."""
+    if text := result.get("unserializableValue"):
+        return _UNSERIALISABLE[text] if text in _UNSERIALISABLE else int(text.removesuffix("n"))
+    if "objectId" not in result:
+        return from_json(json.dumps(result.get("value")))
+    limited = [list(arguments), limits.TRANSFER_BYTES]
+    settled = await scripts.call(session, "settle.js", limited, timeout, objectId=result["objectId"])
+    if settled.get("value") is False:
+        raise too_large("The script's result")
+    return from_json(settled.get("value", "null"))

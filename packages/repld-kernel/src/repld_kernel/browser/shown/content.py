@@ -1,0 +1,134 @@
+"""Ordinary values that differ only in how they display. They pickle as the built-in types."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Generator, Iterable
+from email.message import Message
+from typing import Any, Self
+
+from repld_kernel.browser.shown.masking import mask, mask_text
+from repld_kernel.records.preview import clean
+
+_TEXTUAL = re.compile(r"^text/|[/+](json|xml)$|javascript|urlencoded|ndjson|graphql|yaml")
+_ROUTINE_HEADER = re.compile(
+    r"sec-|cf-|cross-origin-|content-security-|x-(frame|xss|content-type)-|accept-(encoding|language|ranges|ch)"
+    r"|(host|connection|keep-alive|user-agent|upgrade-insecure-requests|priority|date|server|via|vary|alt-svc|nel"
+    r"|report-to|reporting-endpoints|strict-transport-security|(referrer|permissions)-policy|content-length|pragma)$"
+)
+
+
+def marked(text: str) -> str:
+    """`text` between marks that it cannot end early."""
+    text = re.sub(r"(?i)<(?=\s*/?\s*page-content)", "&lt;", clean(text))
+    gap = "\n" if "\n" in text else ""
+    return f"<page-content>{gap}{text}{gap}</page-content>"
+
+
+class Ready:
+    """A result that needed no waiting, and takes a needless `await` all the same."""
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        yield from ()
+        return self
+
+
+class Fields(dict[str, Any]):
+    def __repr__(self) -> str:
+        return repr(mask(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class PageDict(Fields):
+    def __repr__(self) -> str:
+        return marked(super().__repr__())
+
+
+class Exchange(PageDict, Ready):
+    """An HTTP request or reply. The headers that say nothing of an API are counted, and not shown."""
+
+    def __repr__(self) -> str:
+        shown = mask(self)
+        for side, headers in shown.items():
+            if side.endswith("headers") and isinstance(headers, dict):
+                telling = {name: value for name, value in headers.items() if not _ROUTINE_HEADER.match(name)}
+                shown[side] = telling | ({"…": len(headers) - len(telling)} if telling != headers else {})
+        return marked(repr(shown))
+
+
+class PageList(list[Any]):
+    def __repr__(self) -> str:
+        return marked(repr(mask(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+class PageText(str):
+    def __repr__(self) -> str:
+        return marked(mask_text(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+class Listing(PageList, Ready):
+    """Rows that display one to a line, followed by a note of ours."""
+
+    def __init__(self, rows: Iterable[Any], line: Callable[[Any], str], note: str = "") -> None:
+        super().__init__(rows)
+        self._line = line
+        self._note = note
+
+    def __repr__(self) -> str:
+        lines = marked("\n".join(map(self._line, self))) if self else "[]"
+        return f"{lines}\n{self._note}".rstrip()
+
+
+class Outline(str):
+    """Text that is already masked and marked."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Screenshot(bytes):
+    """The bytes of a PNG file."""
+
+    def _repr_png_(self) -> bytes:
+        return bytes(self)
+
+    def __repr__(self) -> str:
+        return f"<screenshot of {len(self):,} bytes; display() shows it>"
+
+
+def from_json(text: str | bytes) -> Any:
+    value = json.loads(text, object_hook=Fields)
+    if isinstance(value, dict):
+        return PageDict(value)
+    if isinstance(value, list):
+        return PageList(value)
+    return PageText(value) if isinstance(value, str) else value
+
+
+def from_body(data: bytes | str, content_type: str) -> Any:
+    """An HTTP body as data, text or bytes, by its type. What is not what it claims to be stays intact."""
+    header = Message()
+    header["content-type"] = content_type
+    mime = content_type.partition(";")[0].strip().lower()
+    if isinstance(data, bytes):
+        if data and not _TEXTUAL.search(mime):
+            return data
+        try:
+            data = data.decode(header.get_content_charset("utf-8"))
+        except (UnicodeError, LookupError):
+            return data
+    if mime.endswith(("/json", "+json")):
+        try:
+            return from_json(data.removeprefix("\ufeff")) if data else None
+        except (ValueError, RecursionError):
+            return PageText(data)
+    return PageText(data)
