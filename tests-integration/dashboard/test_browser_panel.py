@@ -1,0 +1,65 @@
+"""The Browser view, connected to the Chromium that also shows it."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from harness.dashboard import Page
+
+APP = """
+<title>Shop &lt;b id=injected&gt;</title>
+<script>
+  function work() {
+    console.error("<b id=injected>broken");
+    return fetch("/missing?access_token=hunter2hunter2").then((response) => response.status);
+  }
+</script>
+"""
+
+
+@pytest.fixture
+def app(project):
+    project.write("site/index.html", APP)
+    handler = partial(SimpleHTTPRequestHandler, directory=project.path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://shop.test:{server.server_port}/"
+        server.shutdown()
+
+
+async def test_its_four_actions_reach_the_agent_and_it_lists_a_tabs_traffic(agent, page, chromium, app):
+    await page.click("#tab-browser")
+    await page.shows("#browser-status", "needs a running kernel")
+    await agent.run("1")
+    await page.shows("#browser-status", "Not connected")
+    await page.click("#connect button")
+    await page.shows(".toast", "repld browser")
+
+    await page.fill("#connect input", str(chromium.port))
+    await agent.push(kind="browser_connect")
+    await page.shows("#browser-status", f"127.0.0.1:{chromium.port}")
+
+    async with Page(chromium) as shop:
+        await shop.cdp("Page.navigate", url=app)
+        await page.shows("#pages li", "Shop <b id=injected>")
+        await page.lacks("#logs-section")
+        await page.fill("#watch input", "*shop.test*")
+        await agent.push("*shop.test*", kind="browser_watch")
+        assert "Shop" in await page.shows("#pages li", "attached")
+        assert await shop.js("work()") == 404
+        await page.shows("#console li", "<b id=injected>broken")
+        await page.shows("#network li:has(.failed)", f"GET {app}missing")
+        assert "hunter2" not in await page.js("document.body.innerText")
+        assert await page.js("$('#injected')") is None
+
+        await page.click("#watches button")
+        await agent.push("*shop.test*", kind="browser_unwatch")
+        await page.lacks("#watches button")
+        await page.click("#pages [aria-label^='Watch Shop']")
+        await page.shows("#pages li", "Unwatch")
+
+    await page.click("#disconnect")
+    await agent.push(kind="browser_disconnect")
+    await page.shows("#browser-status", "Not connected")
