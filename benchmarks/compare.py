@@ -51,6 +51,8 @@ def measure_cells(install: Install) -> Figures:
         listing = session.request("tools/list", {})  # repld-tool lists more once its kernel is up
         figures["context"] = len(session.hello.get("instructions", "")) + len(json.dumps(listing))
         figures["memory"] = rig.resident_mb(session.number("__import__('os').getpid()"))
+        if install.name == "repld":
+            figures["keeper"] = rig.resident_mb(session.number("__import__('os').getppid()"))
         session.exec("import asyncio, sys")
         for name, (cell, repeats) in cells.TIMED.items():
             figures[name] = milliseconds(partial(session.exec, *cell), repeats, warm_up=1)
@@ -143,6 +145,7 @@ def report(medians: dict[str, Figures]) -> None:
         figures = [rig.figure(by.get(name)) for name in ("repld", "repld-tool", "ipykernel")]
         rows.append([description, *figures, f"{ratio:.2f}", verdict])
     rig.print_table(["Work", "repld", "repld-tool", "ipykernel", "Share of repld-tool's", "Target"], rows)
+    print(f"The kernel's keeper process: {rig.figure(medians['keeper']['repld'])} MB more.")
     for row in ("handshake", "bridge"):
         by = medians[row]
         print(f"{ROWS[row][0]}: {by['repld'] / by['bare']:.2f} times a bare SDK server's {rig.figure(by['bare'])}.")

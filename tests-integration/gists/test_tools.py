@@ -59,13 +59,14 @@ async def test_the_instructions_fit_the_hosts(project, monkeypatch, count):
     monkeypatch.setenv("HOME", str(project.home))
     for number in range(count):
         project.write(f"gists/service_{number:03}.py", f'"""{"Accounts and reports. " * 4}"""\ndef call(): pass')
-    bridge = Bridge(project.path)
-    text = bridge.instructions()
+    async with Bridge(project.path) as bridge:
+        text = bridge.instructions()
+        listing = (await bridge.read_resource("repld://gists")).contents[0].text
     assert len(text) <= 2048
     in_full = text.count("`from service_")
     assert in_full >= min(count, 3)
     assert in_full == count or f"\n{count - in_full} more, listed in repld://gists: service_{in_full:03}" in text
-    assert (await bridge.read_resource("repld://gists")).contents[0].text.count("`from service_") == count
+    assert listing.count("`from service_") == count
 
 
 async def test_arguments_are_validated(kernel, gist):

@@ -54,11 +54,11 @@ def preview(
     """The output in `path` followed by `unwritten`. An `error` line is kept whatever else is cut."""
     head, tail, size = _read_ends(path) if path else (b"", None, 0)
     if tail is None:
-        start = end = _decode(head + unwritten)
+        start = end = decode(head + unwritten)
         if len(start) <= budget:
             return Preview(start, False)
     else:
-        start, end = _decode(head), _decode(tail + unwritten)
+        start, end = decode(head), decode(tail + unwritten)
     marker = f"cut; {size:,} bytes in {path}" if path else "cut"
     if dropped:
         marker += f"; {dropped:,} bytes dropped"
@@ -68,7 +68,7 @@ def preview(
     return Preview(text, True)
 
 
-def _decode(data: bytes) -> str:
+def decode(data: bytes) -> str:
     return clean(data.decode("utf-8", "backslashreplace"))
 
 

@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from repld_kernel import limits
 from repld_kernel.paths import open_private
-from repld_kernel.records.preview import Preview, preview
+from repld_kernel.records.preview import Preview, decode, preview
 
 _KEPT_IN_MEMORY_BYTES = 4 * limits.INLINE_CHARS
+_SHORT_BYTES = 256
 
 
 class Budget:
@@ -47,6 +48,8 @@ class Spill:
         self._charged = 0
         self._full: str | None = None
         self._tail = bytearray()
+        self._whole: bytes | None = None
+        """The file's content while that is one short write, which saves reading it back."""
         self.dropped = 0
 
     def append(self, data: bytes) -> None:
@@ -90,8 +93,8 @@ class Spill:
             self.dropped += max(len(unwritten) - _KEPT_IN_MEMORY_BYTES, 0)
 
     def preview(self, error: str | None, budget: int) -> Preview:
-        if not self.size and not self._tail:
-            return Preview("", False)
+        if not self._tail and (not self.size or self._whole is not None):
+            return Preview(decode(self._whole or b""), False)
         path = self.path if self.size else None
         return preview(path, unwritten=self.unwritten(), dropped=self.dropped, error=error, budget=budget)
 
@@ -133,6 +136,7 @@ class Spill:
             self._full = f"cannot write {self.path}: {error.strerror}"
         self._budget.used -= len(data) - written
         self._charged += written
+        self._whole = data[:written] if not self.size and written < _SHORT_BYTES else None
         self.size += written
         return written
 
@@ -147,7 +151,7 @@ class AmbientSpill(Spill):
                     os.replace(self.path, self.path + ".1")
                     self._budget.used -= self.size
                     self._charged -= self.size
-                    self.size = 0
+                    self.size, self._whole = 0, None
             self._full = None
             self._tail.clear()
         super().append(data)
