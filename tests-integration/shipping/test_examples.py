@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness import eventually, is_alive
+from harness.chromium import Chromium
 from harness.installing import open_example
 from harness.pages import run_page
 
@@ -59,6 +60,16 @@ async def test_a_cluster_runs_functions_from_cells_and_ends_with_the_kernel(run_
     assert [is_alive(pid) for pid in workers] == [True, True]
     await agent.call("restart")
     await eventually(lambda: not any(map(is_alive, workers)))
+
+
+async def test_old_pins_hold_while_gists_and_the_browser_work(run_example, project):
+    with Chromium() as chromium:
+        project.env["REPLD_CHROME_PORT"] = str(chromium.port)
+        agent, (versions, orders) = await run_example("old_pins")
+        assert "('1.10." in versions.text and "'10.4')" in versions.text
+        assert orders.text.endswith("[{'item': 'kettle', 'units': 4}, {'item': 'lamp', 'units': 12}]")
+        assert (await agent.call("count_units", order={"item": " Lamp", "units": "3"})).text == "15"
+        assert await agent.value("__import__('websockets.version').version.version") == "10.4"
 
 
 async def test_a_watcher_in_a_host_with_channels(run_example, project):
