@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import json
+import re
 import shutil
 import tomllib
 
@@ -9,8 +10,8 @@ import pytest
 from harness.pages import ROOT, fences, run_page
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
-# These need a browser or a human, so the tests of those parts run them.
-RUN_ELSEWHERE = {}
+# Pages whose examples need a browser or a human, and the tests that supply one.
+RUN_ELSEWHERE = {"docs/browser.md": "tests-integration/browser/test_tabs.py"}
 
 
 def name_of(page):
@@ -45,6 +46,16 @@ def test_configuration_examples_parse():
                     parse(fence.code)
                 except ValueError as error:
                     pytest.fail(f"{fence.place}: {error}")
+
+
+def test_links_lead_to_files():
+    broken = [
+        f"{name_of(page)}: {target}"
+        for page in [*PAGES, *ROOT.glob("examples/*/README.md")]
+        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
+        if not (page.parent / target).exists()
+    ]
+    assert broken == []
 
 
 def test_each_topic_starts_with_its_title():

@@ -60,6 +60,27 @@ LISTENING_HOST = """
     asyncio.run(main())
 """
 
+TOOL_WATCHING_HOST = """
+    import asyncio, pathlib
+    from repld_bridge import Bridge
+
+    async def main():
+        changed = asyncio.Event()
+
+        async def note():
+            changed.set()
+
+        async with Bridge() as bridge:
+            bridge.on_tools_changed.append(note)
+            await bridge.list_tools()
+            pathlib.Path("gists").mkdir()
+            pathlib.Path("maths.py").rename("gists/maths.py")
+            await changed.wait()
+            print((await bridge.list_tools())[-1].name)
+
+    asyncio.run(main())
+"""
+
 
 async def test_a_bridge_leaves_its_host_alone(project):
     host = project.write("host.py", CAREFUL_HOST)
@@ -87,3 +108,13 @@ async def test_a_host_follows_the_events_of_its_job(project):
     lines = (await run_program(project, sys.executable, EXAMPLES / "events.py")).splitlines()
     assert lines[:3] == ["part 1 of 3", "part 2 of 3", "part 3 of 3"]
     assert lines[-1].endswith("= 'all done'")
+
+
+async def test_a_host_that_only_listens_gets_events(project):
+    project.cli("exec", "@every(0.1)\ndef tick(): notify('tick')", check=0)
+    assert await run_program(project, sys.executable, project.write("host.py", LISTENING_HOST)) == "tick\n"
+
+
+async def test_a_host_hears_of_new_tools(project):
+    project.write("maths.py", "def _tool_double(n: int): return 2 * n")
+    assert await run_program(project, sys.executable, project.write("host.py", TOOL_WATCHING_HOST)) == "double\n"

@@ -1,5 +1,6 @@
 """The `repld` command as its users get it: through uvx from wheels or a git URL, and from `uv tool install`."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,6 +8,7 @@ import shutil
 import pytest
 
 from harness import eventually
+from harness.chromium import Chromium
 from harness.dashboard import Dashboard
 from harness.installing import UV, program, run, uv, uv_settings
 from harness.pages import ROOT
@@ -72,3 +74,23 @@ async def test_the_main_job_the_manual_and_the_dashboard(project, connect):
         dashboard.process.terminate()  # uv passes this on, which it cannot do with the kill in `close`
         dashboard.process.wait()
         dashboard.close()
+
+
+async def test_a_gates_command_works_in_a_terminal_that_has_no_repld(project, connect):
+    project.env["PATH"] = os.defpath
+    agent = await connect()
+    asking = await agent.begin("await confirm('Go on?')")
+    advice = (await agent.push(kind="awaiting_human")).content
+    [command] = [line for line in advice.splitlines() if line.endswith(" yes")]
+    run(command, shell=True, env=project.env)
+    assert (await agent.finished(asking))["text"].endswith("= True\n")
+
+
+async def test_the_browser(project, connect):
+    project.make_venv()
+    page = project.write("page.html", "<button onclick=\"document.title = 'pressed'\">Press</button>")
+    with Chromium() as chromium:
+        project.env["REPLD_CHROME_PORT"] = str(chromium.port)
+        agent = await connect()
+        await agent.run(f"tab = await browser.open({page.as_uri()!r}); await tab.click('button')")
+        assert await agent.value("await tab.js('document.title')") == "pressed"
