@@ -1,5 +1,6 @@
 """The Browser view, connected to the Chromium that also shows it."""
 
+import socket
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -34,8 +35,10 @@ async def test_its_four_actions_reach_the_agent_and_it_lists_a_tabs_traffic(agen
     await page.shows("#browser-status", "needs a running kernel")
     await agent.run("1")
     await page.shows("#browser-status", "Not connected")
-    await page.click("#connect button")
-    await page.shows(".toast", "repld browser")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        await page.fill("#connect input", str(deaf.getsockname()[1]))
+        await page.shows(".toast", str(deaf.getsockname()[1]))
 
     await page.fill("#connect input", str(chromium.port))
     await agent.push(kind="browser_connect")

@@ -1,7 +1,9 @@
 """The page, in Chromium."""
 
 import os
+import shlex
 import signal
+import subprocess
 
 from harness import eventually
 from harness.dashboard import Dashboard
@@ -68,8 +70,8 @@ async def test_a_gate_shows_its_command_and_no_way_to_answer(run, page, project)
     task = await run("await choose('Which way?', ['left', 'right'], timeout=600)", timeout=0)
     assert "1) left, 2) right" in await page.shows(".gate", "Which way?")
     assert await page.texts(".gate :is(button, input)") == ["Copy"]
-    command = (await page.shows(".gate code")).replace("ANSWER", "right").split()
-    project.cli(*command[1:], check=0)
+    command = shlex.split((await page.shows(".gate code")).replace("ANSWER", "right"))
+    subprocess.run(command, env=project.env, cwd=project.path, check=True)
     await page.shows(f"{cell(task)} .value", "right")
     await page.lacks(".gate")
 

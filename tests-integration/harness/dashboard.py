@@ -136,6 +136,7 @@ class Page:
     async def fill(self, selector, text):
         """Type into a field, and submit its form."""
         await self._focus(selector)
+        await self.until("(e => (e.select(), !e.form.querySelector('[aria-busy]')))(document.activeElement)")
         await self.type(text)
         await self.key("Enter")
 

@@ -37,6 +37,7 @@ export class BrowserView {
     for (const label of document.querySelectorAll(".log-subject")) setText(label, subject?.title || subject?.url || "");
     const rows = pages
       .filter((page) => page === subject || matches(search, page.title, page.url))
+      .sort((one, other) => other.attached - one.attached)
       .map((page) => ({ ...page, watched: watches.includes(page.target) }));
     showList(byId("pages"), rows, (page) => this.#page(page), !rows.length && "No tabs.");
     for (const choice of byId("pages").querySelectorAll("input")) choice.checked = choice.value === this.#target;
