@@ -44,6 +44,14 @@ async def test_a_long_page_gives_a_bounded_tree_that_says_what_it_left_out(at):
     assert 'button "Edit 99"' in await agent.run("""await tab.click('role=button[name="edit 99"]')""")
 
 
+async def test_the_tree_keeps_numbers_apart_and_cuts_one_huge_text(at):
+    agent = await at("/login")
+    html = "<p style='display: flex'><span>3</span><span>12</span></p><p><b>Ap</b>ple</p><p>" + "word " * 5000
+    await agent.run(f"await tab.js('(html) => {{ document.body.innerHTML = html }}', {html!r})")
+    tree = await agent.run("await tab.tree(chars=500)")
+    assert "\n3 12\nApple\nword" in tree and len(tree) < 800 and "cut at 500" in tree
+
+
 async def test_an_ambiguous_selector_lists_its_candidates_and_clicks_none(at):
     agent = await at("/home")
     for selector in ("text=Edit", "td button", 'role=button[name="Edit"]'):

@@ -17,6 +17,7 @@ async def test_fetch_carries_json_text_and_bytes_intact(at):
 
         for body in ({{"n": 2**70, "text": "'; alert(1) </script> \\u2028"}}, [], "é\\r\\n\\0", {BINARY!r}, False):
             assert await echo(body) == body, body
+        assert await echo({BINARY!r} * 1000) == {BINARY!r} * 1000
         assert await echo("é".encode("latin-1"), **{{"X-Reply-As": "text/plain; charset=latin-1"}}) == "é"
         assert await echo(b"\\xff", **{{"X-Reply-As": "text/plain"}}) == b"\\xff"
         assert await echo("not json", **{{"Content-Type": "application/json"}}) == "not json"

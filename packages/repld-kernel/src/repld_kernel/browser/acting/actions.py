@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from typing import TYPE_CHECKING, Any
 
 from repld_kernel.browser.acting import keys
@@ -106,9 +106,14 @@ async def set_files(page: Page, selector: str, paths: Sequence[str], timeout: fl
 async def _acting(dom: Dom, action: str, timeout: float) -> AsyncIterator[Receipt]:
     pill = dom.page.pill
     dom.page.check()
-    async with pill.unguarded(), followed(dom, action, timeout) as aftermath, pill.inert():
-        with suppress(Refused):  # the input took its own document away
-            yield aftermath.receipt
+    async with pill.unguarded(), AsyncExitStack() as sending:
+        await sending.enter_async_context(pill.inert())
+        async with followed(dom, action, timeout) as aftermath:
+            try:
+                yield aftermath.receipt
+            except Refused as error:  # as when the input takes its own document away
+                aftermath.receipt.notes.append(f"The input was cut short, so check its effect. {error}")
+            await sending.aclose()
 
 
 async def _send(session: Session, method: str, events: list[Json]) -> None:

@@ -93,7 +93,10 @@ class _Walk:
     async def node(self, frame: Frame, node: Json) -> list[_Line]:
         role, name = role_of(node), name_of(node)
         if role == "StaticText":
-            return [self._spend(_Line(node["name"]["value"], is_prose=True))]
+            text = mask_text(node["name"]["value"][: self._room + _TEXT_CHARS])
+            if len(text) > self._room:
+                self.cut_page, text = True, text[: max(self._room, 0)] + "…"
+            return [self._spend(_Line(text, is_prose=True))]
         if role == "LineBreak":
             return [_Line(" ", is_prose=True)]
         if role in _SILENT or (role == "region" and name == "repld") or (role == "image" and not name):
@@ -125,6 +128,8 @@ class _Walk:
             line.children = [
                 each for each in inside if each.children or each.text != _shown(label, _TEXT_CHARS) or not label
             ]
+        if line.text.startswith("generic [") and not (len(line.children) == 1 and not line.children[0].children):
+            return line.children  # it takes the focus only to trap it, or to scroll
         return [_folded(line, role)]
 
     async def _inside(self, frame: Frame, node: Json, *, run_on: bool = False) -> list[_Line]:
@@ -206,7 +211,10 @@ def _joined(lines: list[_Line], run_on: bool) -> list[_Line]:
     joined: list[_Line] = []
     for line in lines:
         if line.is_prose and joined and joined[-1].is_prose:
-            joined[-1].text += line.text
+            # The tree does not tell `<b>Ap</b>ple` from two boxes side by side, whose numbers must not run together.
+            last, first = joined[-1].text[-1:], line.text[:1]
+            apart = last.isalnum() and first.isalnum() and not (last.isalpha() and first.islower())
+            joined[-1].text += " " * apart + line.text
         else:
             joined.append(line)
     if run_on:

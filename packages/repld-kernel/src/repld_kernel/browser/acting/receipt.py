@@ -109,16 +109,15 @@ class Aftermath:
         page = self._page
         deadline = time.monotonic() + timeout
         quiet_by = time.monotonic() + limits.SETTLE_SECONDS
-        seen = self._last_request
         while not self._stuck():
             if self._parsing:
                 if not await page.until(lambda: not self._parsing or self._stuck(), deadline - time.monotonic()):
                     break
-                quiet_by = time.monotonic() + limits.SETTLE_SECONDS
+                quiet_by = min(time.monotonic(), deadline) + limits.SETTLE_SECONDS
             await page.until(lambda: self._answered() or self._parsing or self._stuck(), quiet_by - time.monotonic())
             await page.until(lambda: all(each.ms is not None for each in self._calls() if each.status), _BODY_SECONDS)
             seen = page.traffic.last_id
-            if self._parsing:
+            if self._parsing and time.monotonic() < deadline:
                 continue
             try:
                 await self._dom.redrawn(after_change=False, within=max(deadline - time.monotonic(), 1))
@@ -127,10 +126,8 @@ class Aftermath:
                 break
             except BrowserError:
                 break
-            quiet = self._answered() and not page.traffic.calls_after(seen)
-            if time.monotonic() >= max(deadline, quiet_by) or (
-                not self._parsing and (quiet or time.monotonic() >= quiet_by)
-            ):
+            is_quiet = not self._parsing and self._answered() and not page.traffic.calls_after(seen)
+            if is_quiet or time.monotonic() >= (deadline if self._parsing else quiet_by):
                 break
 
     def fill_in(self) -> None:

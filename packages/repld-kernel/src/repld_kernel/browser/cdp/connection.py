@@ -106,12 +106,8 @@ class Connection:
         """Hang up, once everything posted has been sent."""
         self.on_lost = lambda: None
         self._outbox.put_nowait(None)
-        await self.ended(limits.ATTACH_SECONDS)
+        await asyncio.wait([self._reader], timeout=limits.ATTACH_SECONDS)
         self._socket.transport.abort()
-
-    async def ended(self, within: float) -> bool:
-        await asyncio.wait([self._reader], timeout=within)
-        return self._reader.done()
 
     async def _write(self) -> None:
         with suppress(_exceptions.ConnectionClosed):

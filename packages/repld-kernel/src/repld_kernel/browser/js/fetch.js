@@ -2,7 +2,8 @@
 async function ({ url, method, headers, body, timeoutMs, maxBytes }) {
   const signal = AbortSignal.timeout(timeoutMs);
   try {
-    const response = await fetch(url, { method, headers, body: body === null ? undefined : decode(body), signal });
+    const sent = body === null ? undefined : Uint8Array.fromBase64(body);
+    const response = await fetch(url, { method, headers, body: sent, signal });
     const chunks = [];
     let size = 0;
     for await (const chunk of response.body ?? []) {
@@ -10,26 +11,12 @@ async function ({ url, method, headers, body, timeoutMs, maxBytes }) {
       if (size > maxBytes) return "too large";
       chunks.push(chunk);
     }
+    const received = new Uint8Array(size);
+    chunks.reduce((offset, chunk) => (received.set(chunk, offset), offset + chunk.length), 0);
     const { status, ok } = response;
-    return { status, ok, headers: Object.fromEntries(response.headers), body: await encode(new Blob(chunks)) };
+    return { status, ok, headers: Object.fromEntries(response.headers), body: received.toBase64() };
   } catch (error) {
     if (signal.aborted) return "timeout";
     throw String(error);
-  }
-
-  function decode(base64) {
-    const text = atob(base64);
-    const bytes = new Uint8Array(text.length);
-    for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-    return bytes;
-  }
-
-  function encode(blob) {
-    return new Promise((resolve, reject) => {
-      const reader = new FileReader();
-      reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-      reader.onerror = () => reject(reader.error);
-      reader.readAsDataURL(blob);
-    });
   }
 }
