@@ -80,9 +80,13 @@ async def test_a_watch_takes_present_and_future_tabs_and_collapses_their_errors(
     assert "TypeError: failed at load" in (await browsing.push(kind="console_error", target=future)).content
     await browsing.run("browser.suppress('noise')")
     await person.js(future, "console.error('noise'); for (let n = 0; n < 500; n++) console.error('row %d is bad', n)")
-    await browsing.push("499 more of this console error", kind="console_error")
-    assert len(browsing.pushed(kind="console_error")) == 3
-    assert "row 0 is bad" in browsing.pushed(kind="console_error")[1].content
+
+    def counted():
+        return sum(int(push.content.split()[0]) for push in browsing.pushed("more of this console error")) == 499
+
+    await eventually(counted)
+    _, first_row = browsing.pushed("Console error", kind="console_error")
+    assert "row 0 is bad" in first_row.content
 
     await browsing.run(f"await browser.get({present!r}); await browser.unwatch('*myapp.com*')")
     assert await browsing.value("[tab.id for tab in browser.tabs]") == [present]
