@@ -31,7 +31,7 @@ need_debian() {
   [[ $(type -P "$@") ]] && return
   if [[ $EUID == 0 && $(type -P apt-get) ]]; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$package" >/dev/null
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq "$package" >/dev/null
   else
     missing "$package. Install it with your system's package manager."
   fi
