@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import socket
 import statistics
 import subprocess
 import tempfile
@@ -56,6 +57,9 @@ class Project:
 
     def __init__(self, install: Install, sandbox: Path) -> None:
         self.install = install
+        # A port that refuses connections, so that nothing reaches the user's own browser.
+        self._no_browser = socket.socket()
+        self._no_browser.bind(("127.0.0.1", 0))
         self.path = sandbox / "project"
         self.runtime = sandbox / "run"
         for folder in (self.path / "gists", self.runtime, sandbox / "home"):
@@ -66,7 +70,7 @@ class Project:
             "XDG_RUNTIME_DIR": str(self.runtime),
             "UV_CACHE_DIR": uv("cache", "dir").strip(),
             "PATH": os.pathsep.join([str(install.folder / "bin"), os.path.dirname(find_uv_bin()), os.defpath]),
-            "REPLD_CHROME_PORT": "1",  # never the user's own browser
+            "REPLD_CHROME_PORT": str(self._no_browser.getsockname()[1]),
         }
 
     def cli(self, *arguments: str, check: bool = True) -> str:

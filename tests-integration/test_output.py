@@ -2,10 +2,8 @@
 
 import base64
 import io
-import os
 from pathlib import Path
 
-import pytest
 from PIL import Image
 
 from harness import eventually
@@ -91,10 +89,6 @@ def picture(block):
     return Image.open(io.BytesIO(base64.b64decode(block.data)))
 
 
-needs_our_packages = pytest.mark.skipif("REPLD_TEST_KERNEL_PYTHON" in os.environ, reason="that Python has no Pillow")
-
-
-@needs_our_packages
 async def test_pictures_reach_the_agent_and_are_saved(kernel):
     assert await kernel.value("[m for m in ('PIL', 'matplotlib') if m in __import__('sys').modules]") == []
     reply = await kernel.exec("from PIL import Image\nImage.new('RGB', (5000, 100), 'red')")
@@ -115,7 +109,6 @@ async def test_pictures_reach_the_agent_and_are_saved(kernel):
     assert reply.images[0].mime_type == "image/jpeg" and reply.text.endswith("{'plain': 1}")
 
 
-@needs_our_packages
 async def test_matplotlib_figures_are_pictures(kernel):
     reply = await kernel.exec(
         "import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.figure(); plt.plot([2]); plt.show()"

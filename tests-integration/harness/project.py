@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -35,6 +36,14 @@ async def eventually(condition, timeout=PATIENCE):
 
 def is_alive(pid):
     return pid in processes.living()
+
+
+@cache
+def _silent_socket():
+    """A port of ours that refuses connections, so that no test can fall through to a real browser."""
+    bound = socket.socket()
+    bound.bind(("127.0.0.1", 0))
+    return bound
 
 
 @cache
@@ -82,8 +91,7 @@ class Project:
             f"XDG_{kind}_HOME": str(self.home / folder)
             for kind, folder in (("CONFIG", ".config"), ("DATA", ".local/share"), ("STATE", ".local/state"))
         }
-        # Nothing listens on port 1, so no test can fall through to a real browser.
-        self.env["REPLD_CHROME_PORT"] = "1"
+        self.env["REPLD_CHROME_PORT"] = str(_silent_socket().getsockname()[1])
         if python := os.environ.get("REPLD_TEST_KERNEL_PYTHON"):
             self.env["REPLD_PYTHON"] = python
 

@@ -167,7 +167,6 @@ async def test_stop_runs_clean_up_and_flushes_open_files(kernel):
     assert (kernel.project.path / "report.txt").read_text() == "buffered,finally,atexit"
 
 
-@pytest.mark.skipif("REPLD_TEST_KERNEL_PYTHON" in os.environ, reason="that Python has no uvicorn")
 @pytest.mark.parametrize(
     "start",
     ["await server.serve()", "server.run()", "job = asyncio.create_task(server.serve()); await asyncio.sleep(60)"],

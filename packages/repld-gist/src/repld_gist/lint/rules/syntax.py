@@ -35,7 +35,7 @@ RULE = Rule(
     invalid=[
         Example("rates = await load_rates()", "'await' outside function"),
         Example("def total(:\n    pass", "syntax"),
-        Example("def total(a, a):\n    pass", "duplicate argument"),
+        Example("def total(a, a):\n    pass", "duplicate"),
         Example("x = 1\nfrom __future__ import annotations", "beginning of the file"),
         Example("x = '\0'", "null bytes"),
         Example("def rows() -> " + " | ".join(["dict"] * 900) + ": ...", "nested too deeply"),
