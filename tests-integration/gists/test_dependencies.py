@@ -119,3 +119,13 @@ async def test_a_path_needs_no_install(kernel, gist, report):
     await eventually(settled)
     assert await kernel.run("import sample, sys; print(sample.VALUE, sys.path[0])") == f"1 {kernel.project.path}/vendor"
     assert (await report())["problems"] == []
+
+
+async def test_checking_runs_no_project_script_that_has_a_standard_modules_name(project, connect):
+    for name in ("email", "csv", "random", "platform", "zipfile"):
+        project.write(f"{name}.py", "open('ran', 'w')")
+    project.write("gists/needy.py", '"""Needs a package."""\n__repld_deps__ = ["not-installed-anywhere>=1"]')
+    agent = await connect()
+    await agent.run("1")
+    await agent.push("not-installed-anywhere", kind="gist_deps")
+    assert not (project.path / "ran").exists()

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from repld_kernel.protocol import browser as requests
+from repld_kernel.shadowing import standard_library_first
 
 if TYPE_CHECKING:
     from repld_kernel.browser.driver import Driver
@@ -32,8 +33,6 @@ class LazyDriver:
     def load(self) -> Driver:
         with self._loading:
             if self.loaded is None:
-                from repld_kernel.browser.shadowing import standard_library_first
-
                 with standard_library_first(self._kernel.project):
                     from repld_kernel.browser.driver import Driver
                 self.loaded = Driver(self._kernel)

@@ -25,6 +25,7 @@ from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependenc
 from repld_kernel.protocol.views import Rank
 from repld_kernel.runtime.kernel import Kernel
 from repld_kernel.runtime.operations import reply_from_thread
+from repld_kernel.shadowing import standard_library_first
 
 # The first cell comes straight after the boot, and has the interpreter to itself.
 _FIRST_LOOK_SECONDS = 0.1
@@ -54,28 +55,33 @@ class Survey:
         """A gist is about to run."""
         self._shared.refresh()
         if _DECLARATION in version.content and b"path:" in version.content:
-            from repld_kernel.gists import needs
+            with standard_library_first(self._kernel.project):
+                from repld_kernel.gists import needs
 
-            paths = needs.declared_by(File(version.gist, version.content)).paths
+                paths = needs.declared_by(File(version.gist, version.content)).paths
             sys.path[:0] = [path for path in paths if path not in sys.path]
             for path in paths:
                 sys.path_importer_cache.pop(path, None)  # it may have been missing last time
         self._imported.put(version.gist)
 
     def _explain(self, version: Version, error: ImportError) -> None:
-        if _DECLARATION in version.content and not hasattr(error, "__notes__"):
+        unexplained = _DECLARATION in version.content and not hasattr(error, "__notes__")
+        if unexplained and (note := self._check([File(version.gist, version.content)])[1]):
+            error.add_note(note)
+
+    def _check(self, files: list[File]) -> tuple[MissingDependencies, str]:
+        """What these gists lack, as data and in words."""
+        self._shared.refresh()
+        with standard_library_first(self._kernel.project):
             from repld_kernel.gists import needs
 
-            if note := needs.explain(needs.check([File(version.gist, version.content)], self._shared.path)):
-                error.add_note(note)
+            report = needs.check(files, self._shared.path)
+        return report, needs.explain(report)
 
     def _check_now(self) -> MissingDependencies:
-        from repld_kernel.gists import needs
-
         watcher = Watcher(self._kernel.project)
         watcher.poll()
-        self._shared.refresh()
-        return needs.check(_declaring(watcher.files.values()), self._shared.path)
+        return self._check(_declaring(watcher.files.values()))[0]
 
     def _run(self) -> None:
         imported = self._wait_for_imports(_FIRST_LOOK_SECONDS)
@@ -123,15 +129,12 @@ class Survey:
         state = files and (files, [os.stat(each).st_mtime_ns for each in sys.path if os.path.isdir(each)])
         if state == self._checked or not (files or self._lacking):
             return
-        from repld_kernel.gists import needs
-
         self._checked = state
-        self._shared.refresh()
-        report = needs.check(files, self._shared.path)
+        report, in_words = self._check(files)
         before = self._lacking
         self._lacking = {*report["problems"], *(each["requirement"] for each in report["missing"])}
         if self._lacking - before:
-            self._announce(needs.explain(report), "essential")
+            self._announce(in_words, "essential")
         elif before and not self._lacking:
             self._announce("No gist lacks a dependency any more.", "notice")
 
