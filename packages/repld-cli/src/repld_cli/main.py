@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -56,7 +57,11 @@ def _run(words: list[str]) -> int:
 
         return run_pane(arguments)
     name = shared.command or "start"
+    # What an import builds lives for good, so collecting among it, now or at exit, only takes time.
+    gc.disable()
     command = importlib.import_module(f"repld_cli.commands.{name}")
+    gc.freeze()
+    gc.enable()
     parser = Parser(f"repld {name}", description=COMMANDS[name])
     add_project_options(parser)
     command.configure(parser)

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import gc
+
+from repld_bridge import Bridge, serve_stdio
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,13 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # The SDK's import builds objects that live for good, and collecting among them only takes time.
-    gc.disable()
-    from repld_bridge import Bridge, serve_stdio
-
-    gc.freeze()
-    gc.enable()
-
     async def serve() -> None:
         async with Bridge(arguments.project, python=arguments.python, channels=not arguments.no_channels) as bridge:
             await serve_stdio(bridge)
