@@ -173,3 +173,12 @@ async def test_a_later_venv_of_another_python_asks_for_a_restart(project, connec
     await agent.run("1")
     subprocess.run([other_python(), "-m", "venv", "--without-pip", project.path / ".venv"], check=True)
     assert "restart" in (await agent.push(kind="venv", adopted="false")).content
+
+
+async def test_a_spawned_worker_can_load_code_that_imports_repld(project, connect):
+    project.make_venv()
+    project.write("jobs.py", "import repld\ndef work(): repld.notify('done')")
+    code = (
+        "import jobs, multiprocessing\nwith multiprocessing.get_context('spawn').Pool(1) as pool: pool.apply(jobs.work)"
+    )
+    assert "repld.notify works only in a repld kernel" in (await (await connect()).exec(code)).text

@@ -66,6 +66,7 @@ class Home:
         self.exit_code = f"{folder}/exit-code"
         self.stop_marker = f"{folder}/stopping"
         self.ending = f"{folder}/ending.json"
+        self.packages = f"{folder}/packages"
         self.socket = f"{folder}/socket"
         if len(os.fsencode(self.socket)) > _SOCKET_PATH_BYTES:
             self.socket = f"{_shared_tmp_folder()}/{_digest(folder)}.socket"

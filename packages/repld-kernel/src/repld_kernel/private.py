@@ -11,6 +11,7 @@ import os
 import sys
 from types import ModuleType
 
+OWN_PACKAGES = ("repld", "repld_kernel", "repld_gist")
 LIBRARIES = ("packaging", "websockets")
 _PREFIX = "_repld_"
 

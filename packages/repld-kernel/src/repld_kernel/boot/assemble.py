@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 import repld
-from repld_kernel import browser, gists
+from repld_kernel import browser, gists, private
 from repld_kernel.adapters import children, completion, libraries, prompts, threads
 from repld_kernel.boot.keeper import Inherited
 from repld_kernel.paths import Home
@@ -33,6 +33,8 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
     Watchdog(kernel)
     if settings["adopts_venv"]:
         VenvWatcher(kernel)
+
+    _share_packages(kernel.home)
 
     with ExitStack() as hooks:
         for hook in (
@@ -59,6 +61,16 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
             kernel.cells.run_init()
         kernel.control.start()
         kernel.scheduler.serve_forever()
+
+
+def _share_packages(home: Home) -> None:
+    """A spawned worker inherits only `sys.path`, and must be able to load code that imports `repld`."""
+    os.makedirs(home.packages, 0o700, exist_ok=True)
+    for name, folder in private.locate(private.OWN_PACKAGES).items():
+        with suppress(FileNotFoundError):
+            os.unlink(f"{home.packages}/{name}")
+        os.symlink(folder, f"{home.packages}/{name}")
+    sys.path.append(home.packages)
 
 
 def _public_api() -> dict[str, object]:

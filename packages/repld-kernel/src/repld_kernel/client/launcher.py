@@ -26,7 +26,6 @@ from repld_kernel.records import files, postmortem
 from repld_kernel.records.preview import clean
 
 _ENTRY = os.path.join(os.path.dirname(repld_kernel.__file__), "boot", "entry.py")
-_OWN_PACKAGES = ("repld", "repld_kernel", "repld_gist")
 # Both are also in boot/entry.py, which runs before it can import anything of ours.
 _LOCK_FD = 3
 _TOO_OLD = 86
@@ -164,7 +163,7 @@ def _cli_command() -> str:
 
 def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, str]:
     """Run the entry script until the kernel listens or fails; either closes its output."""
-    packages = private.locate(_OWN_PACKAGES) | private.aliases()
+    packages = private.locate(private.OWN_PACKAGES) | private.aliases()
     arguments = [
         python,
         "-u",
