@@ -123,12 +123,9 @@ class _PipeReader(_Stream):
         await super().aclose()
 
     def _read(self) -> None:
-        try:
-            data = os.read(self._fd, 65536)
-        except BlockingIOError:
+        data = wire.read_ready(self._fd)
+        if data is None:
             return
-        except OSError:
-            data = b""
         self._lines.extend(self._splitter.feed(data or b"\n"))
         if not data:
             self._ended = True

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from repld_kernel import limits
 from repld_kernel.protocol.views import Record, TaskSummary, TaskView
 from repld_kernel.records import files
 
@@ -47,7 +46,7 @@ def unwritten_parts(task: TaskView) -> tuple[str, str]:
 
 def lost_output(task: TaskView) -> bool:
     """Whether it wrote more than could be kept, so that its output has a gap."""
-    return task["size"] > limits.SPILL_HEAD_BYTES + limits.SPILL_TAIL_BYTES or task["unwritten"].startswith("\n[… ")
+    return task["dropped"] > 0
 
 
 def read_results(task: TaskSummary, unwritten: tuple[str, str] = ("", "")) -> Results:

@@ -99,12 +99,9 @@ class Connection(ABC):
             self._unsent.clear()  # reading finds the hang-up, after any last replies
 
     def _read(self) -> None:
-        try:
-            data = self._socket.recv(65536)
-        except BlockingIOError:
+        data = wire.read_ready(self._socket.fileno())
+        if data is None:
             return
-        except OSError:
-            data = b""
         if not data:
             self.close()
             self._on_lost(self.pid)

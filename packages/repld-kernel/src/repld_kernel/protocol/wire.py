@@ -6,6 +6,7 @@ kernel, unasked: {"event": ...}, {"retract": ...}, {"record": ...} or {"output":
 """
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from types import UnionType
 from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform, get_args, get_origin
@@ -40,6 +41,16 @@ def decode(line: bytes | None) -> dict[str, Any]:
 
 def too_large() -> RepldError:
     return RepldError(f"The message is over the limit of {limits.MESSAGE_BYTES:,} bytes. Pass large data in a file.")
+
+
+def read_ready(fd: int, most: int = 65536) -> bytes | None:
+    """What a non-blocking descriptor has: None if nothing yet, and no bytes once the other end has gone."""
+    try:
+        return os.read(fd, most)
+    except BlockingIOError:
+        return None
+    except OSError:
+        return b""
 
 
 class Lines:

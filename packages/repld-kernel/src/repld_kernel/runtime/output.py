@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import mmap
 import os
-import select
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from repld_kernel.paths import Home, open_private
 from repld_kernel.protocol.views import AMBIENT, OutputGrew
 from repld_kernel.records.files import UNFLUSHED_HEADER_BYTES
-from repld_kernel.runtime import rawpipe
 from repld_kernel.runtime.control import Control, Timer
+from repld_kernel.runtime.pipes import Pipes
+from repld_kernel.runtime.rawpipe import RESCUED, RawPipe
 from repld_kernel.runtime.server import Server
 from repld_kernel.runtime.spill import AmbientSpill, Budget, Spill
 from repld_kernel.runtime.streams import RoutedBuffer, RoutedStream, pieces, write_text
@@ -30,16 +29,12 @@ _HAS_GIL = "t" not in sys.abiflags
 class Output:
     """Small writes gather in a mapped file, which costs no system call and still survives a crash."""
 
-    def __init__(
-        self, home: Home, pipe: rawpipe.RawPipe, lock: threading.RLock, control: Control, server: Server
-    ) -> None:
+    def __init__(self, home: Home, pipe: RawPipe, lock: threading.RLock, control: Control, server: Server) -> None:
         self.budget = Budget()
         self.ambient = AmbientSpill(AMBIENT, home.spill(os.getpid(), AMBIENT), self.budget)
         self.foreground: list[Task] = []
         self.checkpoint: Callable[[], None] = lambda: None
         self._home = home
-        self._pipe = pipe
-        self._flags = pipe.flags
         self._lock = lock
         self._control = control
         self._server = server
@@ -47,10 +42,7 @@ class Output:
         self._buffered: Spill | None = None
         self._grown: set[Spill] = set()
         self._flush_timer: Timer | None = None
-        self._poller = select.poll()
-        self._unlocked_poller = select.poll()
-        self._pipe_owners: dict[int, Task | None] = {}
-        self._watch_pipe(pipe.reader, None)
+        self._pipes = Pipes(home, pipe, control, self.drain, self._append_raw)
         self._writer: object = _NOBODY
         buffers = RoutedBuffer("<stdout>", 1, self.write), RoutedBuffer("<stderr>", 2, self.write)
         self.stdout, self.stderr = (RoutedStream(buffer, self._text_writer(buffer)) for buffer in buffers)
@@ -59,8 +51,8 @@ class Output:
     @contextmanager
     def capturing(self) -> Iterator[None]:
         saved = sys.stdout, sys.stderr
-        os.dup2(self._pipe.writer, 1)
-        os.dup2(self._pipe.writer, 2)
+        os.dup2(self._pipes.shared.writer, 1)
+        os.dup2(self._pipes.shared.writer, 2)
         sys.stdout, sys.stderr = self.stdout, self.stderr
         try:
             yield
@@ -84,14 +76,14 @@ class Output:
         That needs no lock: whoever else touches the buffer first clears `_writer`, and with no call
         between the last look at it and the copy, the GIL keeps the two together.
         """
-        running_task, poll, flags, rescued = current_task.get, self._unlocked_poller.poll, self._flags, rawpipe.RESCUED
+        running_task, poll, flags = current_task.get, self._pipes.unlocked_poller.poll, self._pipes.shared.flags
 
         def write(text: str) -> int:
             try:
                 # `print` sends its newline separately, and nothing should come between the two.
                 if text == "\n":
                     data, length = b"\n", 1
-                elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[rescued]):
+                elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[RESCUED]):
                     data = text.encode()
                 else:
                     data = b""
@@ -138,12 +130,9 @@ class Output:
 
     def open_child_pipe(self, task: Task) -> int:
         """A descriptor to give a child process and then close, so that its output is known to be the task's."""
-        reader, writer = os.pipe()
-        os.set_blocking(reader, False)
         with self._lock:
             self.drain()
-            self._watch_pipe(reader, task)
-        return writer
+            return self._pipes.open_for(task)
 
     def release(self, task: Task) -> None:
         """The task has ended, and later output from its threads and children is ambient."""
@@ -154,11 +143,7 @@ class Output:
 
     def drain(self) -> None:
         self._writer = _NOBODY
-        if self._flags[rawpipe.RESCUED]:
-            self._take_rescued()
-        # The shared pipe goes last: it was emptied when each child started.
-        for reader, _ in sorted(self._poller.poll(0), key=lambda ready: ready[0] == self._pipe.reader):
-            self._read_pipe(reader)
+        self._pipes.read_all()
 
     def _append(self, spill: Spill, data: bytes) -> None:
         if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
@@ -201,50 +186,10 @@ class Output:
                     peer.send({"output": OutputGrew(task_id=spill.name, spill_path=spill.path, size=spill.size)})
         self._grown.clear()
 
-    def _watch_pipe(self, reader: int, owner: Task | None) -> None:
-        self._pipe_owners[reader] = owner
-        for poller in (self._poller, self._unlocked_poller):
-            poller.register(reader, select.POLLIN)
-        self._control.watch(reader, lambda _: self.drain())
-
-    def _raw_destination(self, owner: Task | None) -> Spill:
+    def _append_raw(self, owner: Task | None, data: bytes) -> None:
         if owner is None and len(self.foreground) == 1:
             owner = self.foreground[0]
-        return self.spill_of(owner)
-
-    def _read_pipe(self, reader: int) -> None:
-        owner = self._pipe_owners[reader]
-        if owner is None:
-            self._flags[rawpipe.DRAINS] = (self._flags[rawpipe.DRAINS] + 1) % 256
-        try:
-            data = os.read(reader, _BUFFER_BYTES)
-        except BlockingIOError:
-            return
-        except OSError:
-            data = b""
-        if data:
-            self._append(self._raw_destination(owner), data)
-        else:
-            del self._pipe_owners[reader]
-            for poller in (self._poller, self._unlocked_poller):
-                poller.unregister(reader)
-            self._control.unwatch(reader)
-            with suppress(OSError):
-                os.close(reader)
-
-    def _take_rescued(self) -> None:
-        self._flags[rawpipe.DRAINS] = (self._flags[rawpipe.DRAINS] + 1) % 256
-        give_up = time.monotonic() + 1
-        while self._flags[rawpipe.KEEPER_READS] and time.monotonic() < give_up:
-            select.select([], [], [], 0.001)
-        self._flags[rawpipe.RESCUED] = 0
-        with suppress(OSError):
-            taken = self._home.rescued_output + ".taken"
-            os.replace(self._home.rescued_output, taken)
-            with open(taken, "rb") as file:
-                os.unlink(taken)
-                while data := file.read(_BUFFER_BYTES):
-                    self._append(self._raw_destination(None), data)
+        self._append(self.spill_of(owner), data)
 
 
 def _map(path: str) -> mmap.mmap:

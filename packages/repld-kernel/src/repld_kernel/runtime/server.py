@@ -76,12 +76,9 @@ class Peer:
             self._control.watch(self.socket.fileno(), self._ready)
         if mask == select.POLLOUT:
             return
-        try:
-            data = self.socket.recv(65536)
-        except BlockingIOError:
+        data = wire.read_ready(self.socket.fileno())
+        if data is None:
             return
-        except OSError:
-            data = b""
         if not data:
             self.close()
         for line in self._lines.feed(data):
