@@ -153,3 +153,12 @@ async def test_a_replaced_stream_is_restored_beside_a_long_cell_but_its_redirect
     await kernel.run("second.set()")
     await kernel.finished(long)
     assert await kernel.value("caught.getvalue()") == "mine\n"
+
+
+async def test_nest_asyncio_cannot_put_a_second_thread_on_the_loop(kernel):
+    await kernel.run(BYSTANDER)
+    await kernel.run("import nest_asyncio; nest_asyncio._patch_loop(asyncio.get_event_loop())")
+    assert await kernel.value("asyncio.get_event_loop().run_until_complete(asyncio.sleep(0.1, 5))") == 5
+    assert await kernel.value("type(asyncio.get_event_loop()).run_until_complete.__module__") != "nest_asyncio"
+    await assert_unharmed(kernel)
+    assert await kernel.pushes_so_far() == []

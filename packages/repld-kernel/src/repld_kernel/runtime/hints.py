@@ -27,7 +27,7 @@ def hint_for(error: BaseException, headline: str, *, displaced: bool = False, on
     if "no running event loop" in headline or "no current event loop" in headline:
         return "This code ran outside the loop. Use defer(coro), or add `await asyncio.sleep(0)` to the cell."
     if "cannot be called from a running event loop" in headline:
-        return "This cell runs on the loop, so use `await` in place of asyncio.run()."
+        return "This cell runs on the loop, so use `await` there, or move the call to a cell with no `await`."
     if type(error).__name__ == "SynchronousOnlyOperation":
         return "This cell runs on the loop. Put the ORM call in a cell that has no `await`."
     if type(error).__name__ == "BrokenProcessPool":

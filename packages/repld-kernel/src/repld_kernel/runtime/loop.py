@@ -31,6 +31,9 @@ class _TimedSelector(selectors.DefaultSelector):
 class KernelLoop(asyncio.SelectorEventLoop):
     """Blocking cells share objects with its tasks, so scheduling from another thread wakes it."""
 
+    # nest_asyncio leaves a loop with this mark alone. Its version would let two threads run this one at once.
+    _nest_patched = True
+
     def __init__(self) -> None:
         self.timed_selector = _TimedSelector()
         self.driver: int | None = None
