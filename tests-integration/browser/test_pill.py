@@ -40,6 +40,17 @@ async def test_the_pill_answers_while_the_users_loop_is_blocked_and_a_modal_is_o
     assert (await agent.finished(asking))["text"].strip().endswith("False")
 
 
+async def test_an_ask_accepts_a_tab_but_never_shows_on_its_pill(pinned, person):
+    agent, tab = pinned
+    asking = await agent.begin("await ask('Your note?', tab=tab)")
+    assert "gate answer" in (await agent.push("Your note?", kind="awaiting_human")).content
+    later = await agent.begin("await confirm('Shown?', tab=tab)")
+    await eventually(lambda: person.sees(tab, "Shown?"))
+    assert not await person.sees(tab, "Your note?")
+    for task_id in (asking, later):
+        await agent.cancel(task_id)
+
+
 async def test_neither_the_page_nor_the_agent_can_answer(pinned, person):
     agent, tab = pinned
     asking = await agent.begin("await confirm('Pay?', tab=tab)")
