@@ -9,7 +9,7 @@ import anyio
 
 from repld_kernel import limits
 from repld_kernel.protocol.views import Event
-from repld_kernel.records.mailbox import Mailbox, coalesced, count_of
+from repld_kernel.records.mailbox import Mailbox, coalesced, count_of, repeats_its_fields
 from repld_kernel.records.preview import one_line, shorten
 
 _DIGEST_ESSENTIAL = 20
@@ -97,8 +97,7 @@ class Inbox(EventQueue):
 def _tag(event: Event) -> str:
     meta = event["meta"]
     kind = meta.get("kind", "notify")
-    # The kernel's own events repeat their fields in their text; a `notify` does not.
-    own = "kind" in meta and (event["rank"] != "normal" or kind in ("every", "bg_task_error"))
+    own = repeats_its_fields(event)
     fields = [] if own else [f"{key}={value}" for key, value in meta.items() if key not in ("kind", "coalesced")]
     return f"[{one_line(' '.join([kind, *fields]), _DIGEST_LINE_CHARS)}]"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from repld_kernel.client import Client, find_project
-from repld_kernel.client.transport import connect
+from repld_kernel.client.transport import is_listening
 from repld_kernel.errors import KernelBusy
 from repld_kernel.paths import Home
 from repld_kernel.protocol.views import KernelInfo
@@ -23,7 +23,7 @@ def client_of(project: str, python: str | None = None) -> Client:
 
 def live_kernels() -> list[KernelInfo]:
     """This user's running kernels, by project. It asks them nothing, so a frozen one costs no time."""
-    infos = (info for home in Home.all() if (info := files.read_info(home)) and _is_listening(home))
+    infos = (info for home in Home.all() if (info := files.read_info(home)) and _is_live(home))
     return sorted(infos, key=lambda info: info["project"])
 
 
@@ -32,11 +32,8 @@ def describe(info: KernelInfo | None) -> str:
     return clean(f"for {info['project']} (pid {info['pid']}, Python {info['python_version']})")
 
 
-def _is_listening(home: Home) -> bool:
+def _is_live(home: Home) -> bool:
     try:
-        socket = connect(home)
+        return is_listening(home)
     except KernelBusy:  # its backlog is full
         return True
-    if socket is not None:
-        socket.close()
-    return socket is not None

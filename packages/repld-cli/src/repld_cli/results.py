@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from repld_kernel.protocol.requests import as_compiled
 from repld_kernel.protocol.views import Record, TaskSummary, TaskView
 from repld_kernel.records import files
 
@@ -16,7 +17,7 @@ class Results(NamedTuple):
 
 def code_of(start: Record) -> str:
     """With its lines as Python reads them, so that a carriage return hides none."""
-    return start["code"].removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip("\n")
+    return as_compiled(start["code"]).strip("\n")
 
 
 def printed_size(task: TaskSummary) -> int:

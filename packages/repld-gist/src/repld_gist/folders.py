@@ -21,13 +21,13 @@ def links_file(project: StrPath) -> str:
 
 
 def registry_file() -> str:
-    return os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "repld", "gist-registry.json")
+    return os.path.join(xdg_folder("XDG_CONFIG_HOME", "~/.config"), "repld", "gist-registry.json")
 
 
 def dependency_folder() -> str:
     """Where packages are installed for every gist that runs on this version of Python."""
     version = f"py{sys.version_info.major}.{sys.version_info.minor}{'t' if 't' in sys.abiflags else ''}"
-    return os.path.join(_xdg("XDG_DATA_HOME", "~/.local/share"), "repld", "deps", version)
+    return os.path.join(xdg_folder("XDG_DATA_HOME", "~/.local/share"), "repld", "deps", version)
 
 
 def project_of(gist: StrPath) -> str:
@@ -35,6 +35,6 @@ def project_of(gist: StrPath) -> str:
     return os.path.dirname(os.path.dirname(os.path.abspath(gist)))
 
 
-def _xdg(variable: str, default: str) -> str:
+def xdg_folder(variable: str, default: str) -> str:
     value = os.environ.get(variable, "")
     return value if os.path.isabs(value) else os.path.expanduser(default)

@@ -25,6 +25,10 @@ class Problem(NamedTuple):
     column: int
     message: str
 
+    @classmethod
+    def of(cls, error: SyntaxError) -> Problem:
+        return cls(error.lineno or 1, max(error.offset or 1, 1), error.msg)
+
 
 class Unparsable(GistError):
     def __init__(self, problem: Problem) -> None:
@@ -54,7 +58,7 @@ class Source:
         try:
             self.tree = ast.parse(self._content, _FILENAME)
         except SyntaxError as error:
-            raise Unparsable(Problem(error.lineno or 1, max(error.offset or 1, 1), error.msg)) from None
+            raise Unparsable(Problem.of(error)) from None
         except (ValueError, RecursionError, MemoryError) as error:
             raise Unparsable(Problem(1, 1, str(error) or "too deeply nested")) from None
 

@@ -4,7 +4,8 @@ from collections.abc import Coroutine, Iterable
 from typing import Any
 
 from repld._kernel import check_seconds, running_kernel
-from repld_kernel.runtime.gates import GateKind, GateSurface
+from repld_kernel.protocol.views import GateKind
+from repld_kernel.runtime.gates import GateSurface
 
 
 def ask(

@@ -12,6 +12,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History
 
+from repld_gist.folders import xdg_folder
 from repld_kernel.client import Client
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import Home, open_private
@@ -47,8 +48,7 @@ def indent_after(line: str) -> str:
 
 def open_history(home: Home) -> History:
     """One private file a project, kept outside it. Raises OSError if there can be none."""
-    state = os.environ.get("XDG_STATE_HOME", "")
-    folder = os.path.join(state if os.path.isabs(state) else os.path.expanduser("~/.local/state"), "repld", "history")
+    folder = os.path.join(xdg_folder("XDG_STATE_HOME", "~/.local/state"), "repld", "history")
     os.makedirs(folder, 0o700, exist_ok=True)
     path = os.path.join(folder, os.path.basename(home.folder))
     os.close(open_private(path, os.O_WRONLY))

@@ -7,6 +7,7 @@ import time
 from repld_cli.terminal import Paint, counted, duration
 from repld_kernel.answers import outcome
 from repld_kernel.protocol.views import Event, GateView, TaskSummary
+from repld_kernel.records.mailbox import repeats_its_fields
 from repld_kernel.records.preview import clean, one_line
 
 _MARKS = {
@@ -58,9 +59,7 @@ def event_text(event: Event, paint: Paint) -> str:
     content = clean(event["content"])
     if kind in ("init_loaded", "init_error") and event["rank"] == "essential":
         content = content.partition("\n")[0]  # the rest is the task's output, which has been shown
-    # The kernel's own events repeat their fields in their text; a `notify` does not.
-    own = event["rank"] != "normal" or kind in ("every", "bg_task_error")
-    fields = [] if own else [f"{key}={value}" for key, value in meta.items() if key != "kind"]
+    fields = [] if repeats_its_fields(event) else [f"{key}={value}" for key, value in meta.items() if key != "kind"]
     colour = "red" if kind in _ALARMS or meta.get("error") == "true" else "magenta"
     details = " · ".join(["", clock(event["time"]), *filter(None, [one_line(" ".join(fields), 200)])])
     heading = paint(f"● {one_line(kind, 40)}", f"bold {colour}") + paint(details, "dim")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import time
 from collections.abc import Callable
@@ -39,10 +38,6 @@ _LAST_PING_SECONDS = 2.0
 _TASK_PATIENCE = 0.4
 _PATIENCE = 3.0
 _CANCEL_SECONDS = 1.0
-
-
-def new_task_id() -> str:
-    return "t" + os.urandom(4).hex()
 
 
 class Client:
@@ -151,7 +146,7 @@ class Client:
             raise RepldError(
                 f"The code has {len(code):,} characters; the limit is {limits.CODE_CHARS:,}. Put it in a file."
             )
-        return await self.run(requests.Exec(task_id=task_id or new_task_id(), deadline=0, code=code), timeout)
+        return await self.run(requests.Exec(task_id=task_id or requests.new_task_id(), deadline=0, code=code), timeout)
 
     async def run(self, request: requests.StartTask, timeout: float) -> TaskView:
         """Start a task, once, and wait up to `timeout` for it. This sets the request's deadline."""

@@ -17,9 +17,10 @@ from typing import cast
 import repld_kernel
 from repld_kernel import private, processes
 from repld_kernel.client.interpreter import default_python, named_python
-from repld_kernel.client.transport import connect
+from repld_kernel.client.transport import connect, is_listening
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import Home, open_private
+from repld_kernel.protocol import wire
 from repld_kernel.protocol.requests import Stop
 from repld_kernel.protocol.views import Ending, Event
 from repld_kernel.records import files, postmortem
@@ -38,7 +39,7 @@ _SETTLE_SECONDS = 5.0
 def start(home: Home, project: str, python: str | None) -> bool:
     """See that a kernel is running. True if this call started it."""
     try:
-        lock = _lock_unless(home, lambda: _is_listening(home), _BOOT_SECONDS)
+        lock = _lock_unless(home, lambda: is_listening(home), _BOOT_SECONDS)
         if lock is None:
             return False
         try:
@@ -81,10 +82,7 @@ def ending_of(home: Home, pid: int) -> Ending:
     with suppress(RepldError, OSError):
         lock = _lock_unless(home, lambda: recorded() is not None, _SETTLE_SECONDS)
         if lock is not None:
-            try:
-                postmortem.settle(home)
-            finally:
-                os.close(lock)
+            _settle_and_unlock(home, lock)
     content = "The connection to the kernel was lost, and no cause was recorded. Its variables may be gone."
     unknown = Event(seq=-pid, time=time.time(), content=content, meta={"kind": "kernel_crashed"}, rank="essential")
     return recorded() or Ending(pid=pid, crashed=True, event=unknown)
@@ -93,17 +91,14 @@ def ending_of(home: Home, pid: int) -> Ending:
 def settle_if_dead(home: Home) -> None:
     """Bring the journal up to date if the last kernel died unobserved."""
     if os.path.exists(home.info) and (lock := files.try_lock(home)) is not None:
-        try:
-            postmortem.settle(home)
-        finally:
-            os.close(lock)
+        _settle_and_unlock(home, lock)
 
 
-def _is_listening(home: Home) -> bool:
-    socket = connect(home)
-    if socket is not None:
-        socket.close()
-    return socket is not None
+def _settle_and_unlock(home: Home, lock: int) -> None:
+    try:
+        postmortem.settle(home)
+    finally:
+        os.close(lock)
 
 
 def _lock_unless(home: Home, needless: Callable[[], bool], patience: float) -> int | None:
@@ -124,11 +119,7 @@ def _wait_for_hang_up(socket: int, pid: int) -> bool:
     while time.monotonic() < deadline:
         if not select.select([socket], [], [], 0.05)[0]:
             processes.send_signal(pid, signal.SIGURG)
-            continue
-        try:
-            if not os.read(socket, 65536):
-                return True
-        except ConnectionError:
+        elif wire.read_ready(socket) == b"":
             return True
     return False
 
@@ -146,7 +137,7 @@ def _boot(home: Home, project: str, python: str | None, lock: int) -> None:
         )
         python = sys.executable
         code, output = _spawn(python, settings, lock)
-    if not _is_listening(home) and not os.path.exists(home.info):
+    if not is_listening(home) and not os.path.exists(home.info):
         cause = output or (f"exit status {code}" if code else postmortem.describe_exit(home))
         raise RepldError(f"The kernel did not start on {python}:\n{cause}")
 

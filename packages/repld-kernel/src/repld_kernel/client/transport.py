@@ -36,6 +36,13 @@ def connect(home: Home) -> socket.socket | None:
     return connection
 
 
+def is_listening(home: Home) -> bool:
+    connection = connect(home)
+    if connection is not None:
+        connection.close()
+    return connection is not None
+
+
 class Reply:
     """The place for one request's answer."""
 

@@ -1,7 +1,18 @@
 """The core operations. A deadline is a `time.monotonic()` value, which holds across processes."""
 
+import os
+
 from repld_kernel.protocol.views import GateView, Status, TaskSummary, TaskView, Variables
 from repld_kernel.protocol.wire import Request
+
+
+def new_task_id() -> str:
+    return "t" + os.urandom(4).hex()
+
+
+def as_compiled(code: str) -> str:
+    """The code of an `Exec` as the kernel reads it: no BOM, and one kind of line ending."""
+    return code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Hello(Request[None]):

@@ -5,9 +5,12 @@ from typing import Any, Literal, NotRequired, TypedDict
 Role = Literal["agent", "pane", "command", "dashboard"]
 TaskKind = Literal["cell", "init", "tool", "defer", "every"]
 TaskState = Literal["queued", "running", "done", "failed", "cancelled", "lost"]
+GateKind = Literal["ask", "confirm", "choose"]
+GateState = Literal["open", "answered", "expired", "withdrawn"]
 # essential: never coalesced. normal: counted in a flood. notice: shown in the next reply, not pushed.
 Rank = Literal["essential", "normal", "notice"]
 
+FOREGROUND_KINDS: tuple[TaskKind, ...] = ("cell", "init", "tool")
 # `get_task` takes this id for output that belongs to no task.
 AMBIENT = "ambient"
 
@@ -99,14 +102,14 @@ class OutputGrew(TypedDict):
 
 class GateView(TypedDict):
     gate_id: str
-    kind: Literal["ask", "confirm", "choose"]
+    kind: GateKind
     prompt: str
     options: list[str]
     default: Any
     expires: float | None
     task_id: str | None
     command: str
-    state: Literal["open", "answered", "expired", "withdrawn"]
+    state: GateState
     answer: Any
     surface: str | None
 

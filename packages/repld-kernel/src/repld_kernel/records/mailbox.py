@@ -47,6 +47,11 @@ class Mailbox:
         return sorted([*self._essential.values(), *self._ordinary.values()], key=lambda event: event["time"])
 
 
+def repeats_its_fields(event: Event) -> bool:
+    """The kernel's own events repeat their fields in their text; a `notify` does not."""
+    return event["rank"] != "normal" or event["meta"].get("kind") in ("every", "bg_task_error")
+
+
 def count_of(event: Event) -> int:
     """How many events this one stands for."""
     count = event["meta"].get("coalesced", "")

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from repld_kernel import limits, processes
 from repld_kernel.paths import Home, open_private
-from repld_kernel.protocol.views import AMBIENT, Ending, Event, TaskSummary
+from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Event, TaskSummary
 from repld_kernel.records import files
 from repld_kernel.records.journal import Journal, newest_first
 from repld_kernel.records.mailbox import HeldEvents
@@ -114,7 +114,7 @@ def _lost_tasks(home: Home, pid: int) -> list[TaskSummary]:
 
 def _mark_lost(task: TaskSummary, spill: str, last_words: bytes, cause: str) -> TaskSummary:
     error = f"{cause} before this task finished. Variables are gone; nothing was re-run."
-    _append(spill, (last_words if task["kind"] in ("cell", "init", "tool") else b"") + f"\n{error}\n".encode())
+    _append(spill, (last_words if task["kind"] in FOREGROUND_KINDS else b"") + f"\n{error}\n".encode())
     size = os.path.getsize(spill) if os.path.exists(spill) else 0
     return {
         **task,

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
+from repld_kernel.protocol.requests import as_compiled
+
 # These need a running loop although they are not awaited.
 _LOOP_FUNCTIONS = frozenset(
     {"create_task", "ensure_future", "gather", "shield", "get_running_loop", "current_task", "all_tasks"}
@@ -41,7 +43,7 @@ class Compiler:
         self._sources: dict[str, list[weakref.ref[CodeType]]] = {}
 
     def compile(self, source: str, filename: str) -> Cell:
-        source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        source = as_compiled(source)
         tree = compile(source, filename, "exec", self._flags | ast.PyCF_ONLY_AST, True)
         assert isinstance(tree, ast.Module)
         wants_loop = bool(_MENTIONS_LOOP.search(source)) and self._calls_loop(tree)

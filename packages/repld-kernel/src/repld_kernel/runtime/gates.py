@@ -9,12 +9,12 @@ from collections.abc import Callable, Coroutine, Generator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Protocol, TypeVar
 
 from repld_kernel import limits, processes
 from repld_kernel.answers import how_to_answer, parse_answer, why_not_open
 from repld_kernel.errors import RepldError
-from repld_kernel.protocol.views import GateView
+from repld_kernel.protocol.views import GateKind, GateState, GateView
 from repld_kernel.records.preview import one_line, shorten
 from repld_kernel.runtime.control import Timer
 from repld_kernel.runtime.server import Peer
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from repld_kernel.runtime.kernel import Kernel
 
 T = TypeVar("T")
-GateKind = Literal["ask", "confirm", "choose"]
-GateState = Literal["open", "answered", "expired", "withdrawn"]
 
 
 class GateSurface(Protocol):

@@ -117,7 +117,7 @@ class Server:
             self._listener.close()
         self._listener = listener
         listener.setblocking(False)
-        self._control.watch(listener.fileno(), lambda _: self._accept(listener))
+        self._watch_if_current(listener)
 
     def close_in_child(self) -> None:
         """A forked child must not keep connections open after the kernel has died."""
@@ -153,8 +153,8 @@ class Server:
         except OSError:
             # Out of descriptors. The client waits in the backlog, and polling now would spin.
             self._control.unwatch(listener.fileno())
-            self._control.call_later(0.2, lambda: self._resume(listener))
+            self._control.call_later(0.2, lambda: self._watch_if_current(listener))
 
-    def _resume(self, listener: socket.socket) -> None:
+    def _watch_if_current(self, listener: socket.socket) -> None:
         if listener is self._listener:
             self._control.watch(listener.fileno(), lambda _: self._accept(listener))

@@ -11,7 +11,7 @@ from subprocess import Popen
 from threading import Thread
 from typing import Any
 
-from repld_kernel.protocol.views import TaskKind, TaskState, TaskSummary
+from repld_kernel.protocol.views import FOREGROUND_KINDS, TaskKind, TaskState, TaskSummary
 from repld_kernel.runtime.server import Peer
 from repld_kernel.runtime.spill import Spill
 
@@ -68,7 +68,7 @@ class Task:
     @property
     def in_foreground(self) -> bool:
         """Someone asked for it and may be waiting, so the watchdog leaves it alone."""
-        return self.ended is None and self.kind in ("cell", "init", "tool")
+        return self.ended is None and self.kind in FOREGROUND_KINDS
 
     def summary(self) -> TaskSummary:
         own_output = self.kind != "every"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from repld_kernel import limits
 from repld_kernel.errors import RepldError
+from repld_kernel.protocol.requests import new_task_id
 from repld_kernel.protocol.views import AMBIENT, TaskKind, TaskState, TaskView
 from repld_kernel.records import journal
 from repld_kernel.records.preview import one_line
@@ -45,7 +46,7 @@ class Tasks:
         cell: int | None = None,
         code: str = "",
     ) -> Task:
-        task_id = task_id or "t" + os.urandom(4).hex()
+        task_id = task_id or new_task_id()
         if not (task_id.isascii() and task_id.isalnum() and len(task_id) <= 32) or task_id == AMBIENT:
             raise RepldError("A task id is up to 32 letters and digits.")
         if task_id in self.running or task_id in self.finished:

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import argparse
 
-from repld_cli.commands.gist.shared import warn
+from repld_cli.terminal import say
 from repld_gist import linking
 from repld_kernel.client import find_project
 from repld_kernel.records.preview import clean
@@ -18,5 +18,5 @@ def run(arguments: argparse.Namespace) -> int:
     for name, path in added.links.items():
         print(clean(f"Linked {name} to {path}."))
     for warning in added.warnings:
-        warn(warning)
+        say(warning)
     return 0

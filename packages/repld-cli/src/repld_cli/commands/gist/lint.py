@@ -3,7 +3,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from repld_cli.commands.gist.shared import warn
+from repld_cli.terminal import say
 from repld_gist import catalog
 from repld_gist.errors import GistError
 from repld_gist.folders import local_folder
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         paths = select(catalog.scan(project), arguments.names, local=arguments.local)
     except GistError as error:
-        warn(error)
+        say(str(error))
         return 2
     if arguments.fix:
         command.fix(paths)

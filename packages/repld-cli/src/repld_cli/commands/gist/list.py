@@ -5,7 +5,8 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from repld_cli.commands.gist.shared import warn
+from repld_cli.arguments import add_json_option
+from repld_cli.terminal import say
 from repld_gist import catalog, linking
 from repld_gist.describe import summarise
 from repld_gist.errors import GistError
@@ -26,7 +27,7 @@ class _Row(NamedTuple):
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print("\n".join(_lines(rows)) or "There are no gists. Write one with `repld gist new NAME`.")
     for problem in dict.fromkeys(problems):
-        warn(problem)
+        say(problem)
     return 1 if problems else 0
 
 

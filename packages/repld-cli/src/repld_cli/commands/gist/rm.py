@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import argparse
 
-from repld_cli.commands.gist.shared import warn
+from repld_cli.terminal import say
 from repld_gist import catalog, linking
 from repld_kernel.client import find_project
 from repld_kernel.records.preview import clean
@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.names and not arguments.stale:
-        warn("Name a linked gist, or pass --stale.")
+        say("Name a linked gist, or pass --stale.")
         return 2
     project = find_project(arguments.project)
     stale = catalog.scan(project).stale if arguments.stale else {}

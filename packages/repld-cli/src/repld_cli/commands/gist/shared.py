@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from repld_cli.terminal import say
 from repld_gist import store
 from repld_gist.describe import summarise
 from repld_gist.errors import GistError
 from repld_kernel.client import find_project
-from repld_kernel.records.preview import clean
-
-
-def warn(message: object) -> None:
-    print(clean(f"repld: {message}"), file=sys.stderr)
 
 
 def add_global_option(parser: argparse.ArgumentParser) -> None:
@@ -34,4 +29,4 @@ def register(project: str | None, paths: Iterable[Path]) -> None:
         try:
             store.register(project, {str(path): summarise(path).description for path in public})
         except GistError as error:
-            warn(error)
+            say(str(error))

@@ -21,7 +21,7 @@ def compile_problem(source: Source) -> Problem | None:
     try:
         compile(source.tree, _FILENAME, "exec", dont_inherit=True)
     except SyntaxError as error:
-        return Problem(error.lineno or 1, max(error.offset or 1, 1), error.msg)
+        return Problem.of(error)
     except ValueError as error:
         return Problem(1, 1, str(error))
     except RecursionError:
