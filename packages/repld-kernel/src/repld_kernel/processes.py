@@ -58,7 +58,10 @@ else:
 
 def family(roots: Iterable[int]) -> list[Process]:
     """The living `roots`, their descendants, and the members of any session that one of them leads."""
-    table = living()
+    return _family_in(living(), roots)
+
+
+def _family_in(table: dict[int, Process], roots: Iterable[int]) -> list[Process]:
     found = {pid: table[pid] for pid in roots if pid in table}
     while more := {
         pid: process
@@ -74,7 +77,7 @@ def kin(kernel: int) -> list[Process]:
     table = living()
     if kernel not in table:
         return []
-    return family(pid for pid, process in table.items() if process.session == table[kernel].session)
+    return _family_in(table, (pid for pid, process in table.items() if process.session == table[kernel].session))
 
 
 def send_signal(pid: int, signum: int) -> None:

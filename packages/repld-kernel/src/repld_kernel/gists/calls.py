@@ -106,7 +106,7 @@ class ToolCalls:
         display = self._kernel.display
         if value is not None and value is not task.undisplayed:
             text = values.result_text(value, display.render)
-            display.result(task, text, as_text=str)
+            display.result(task, display.render(text, as_text=str))
 
 
 def _bound(module: ModuleType, request: CallTool) -> Callable[[], Any]:

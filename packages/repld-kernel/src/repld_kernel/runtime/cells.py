@@ -111,13 +111,13 @@ class Cells:
 
     def _wrap_up(self, cell: Cell, context: Context) -> None:
         self._context.give_back(context)
-        self._namespace.record_names(name for code in cell.parts() for name in code.co_names)
+        self._namespace.record_names(name for code in cell.parts for name in code.co_names)
 
     def _run_blocking(self, task: Task, cell: Cell) -> None:
         self._prepare()
         value = None
         try:
-            for code in cell.parts():
+            for code in cell.parts:
                 task.undisplayed = NOTHING
                 value = call_user(eval, code, self._namespace.names)
         except BaseException:
@@ -129,7 +129,7 @@ class Cells:
         self._prepare()
         value = None
         try:
-            for code in cell.parts():
+            for code in cell.parts:
                 task.undisplayed = NOTHING
                 value = call_user(eval, code, self._namespace.names)
                 if code.co_flags & inspect.CO_COROUTINE:
@@ -160,4 +160,4 @@ class Cells:
         if text is not None:
             if inspect.iscoroutine(value):
                 text += "\nHint: This coroutine has not run. Use `await _`, or defer(_)."
-            self._kernel.display.result(task, text, f"_{task.cell} =", as_text=str)
+            self._kernel.display.result(task, text, f"_{task.cell} =")

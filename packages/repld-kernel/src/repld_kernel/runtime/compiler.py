@@ -26,14 +26,11 @@ _FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    body: CodeType | None
-    last_expression: CodeType | None
+    parts: list[CodeType]
+    """Its statements, then its last expression. Either may be missing."""
     on_loop: bool
     quiet: bool
     """It ends in a semicolon, so its value is not shown."""
-
-    def parts(self) -> list[CodeType]:
-        return [code for code in (self.body, self.last_expression) if code]
 
 
 class Compiler:
@@ -63,7 +60,7 @@ class Compiler:
         self._keep_source(filename, lines, parts)
         after_last = lines[(last.end_lineno or 1) - 1].encode(errors="replace")[last.end_col_offset :] if last else b""
         on_loop = wants_loop or any(code.co_flags & inspect.CO_COROUTINE for code in parts)
-        return Cell(body, expression, on_loop, after_last.lstrip().startswith(b";"))
+        return Cell(parts, on_loop, after_last.lstrip().startswith(b";"))
 
     def _keep_source(self, filename: str, lines: list[str], parts: list[CodeType]) -> None:
         """Tracebacks and `inspect` can show the text for as long as any of its code is alive."""

@@ -58,7 +58,7 @@ def _present(kernel: Kernel, task: Task, value: object) -> None:
     if value is not None:
         kernel.namespace.remember(f"_{task.id}", value)
         if value is not task.undisplayed:
-            kernel.display.result(task, value, f"_{task.id} =")
+            kernel.display.result(task, kernel.display.render(value), f"_{task.id} =")
 
 
 def _discard(work: object) -> None:

@@ -24,9 +24,8 @@ class Display:
     def show(self, value: object) -> None:
         self._kernel.output.write_line(self.render(value))
 
-    def result(self, task: Task, value: object, label: str = "", as_text: Callable[[object], str] = repr) -> None:
-        """Show a task's final value."""
-        text = self.render(value, as_text)
+    def result(self, task: Task, text: str, label: str = "") -> None:
+        """Show a task's final value, as `render` gave it."""
         separator = "" if not label else "\n" if "\n" in text else " "
         with self._kernel.lock:
             task.result_at = self._kernel.output.write_line(label + separator + text, task)

@@ -42,7 +42,6 @@ class Watchdog:
         if self._blocked < min(self._warn_after, self._kill_after):
             return
         future, owner = kernel.background.running()
-        own_task = owner is not None and future is owner.future
         killable = owner is None or not owner.in_foreground
         if self._blocked >= self._warn_after and not self._warned:
             self._warned = True
@@ -51,7 +50,7 @@ class Watchdog:
             first, self._killed = not self._killed, True
             if first:
                 self._emit("loop_kill", "was cancelled for blocking the event loop", "Use a thread for such work.")
-            if owner is None or not own_task:
+            if owner is None or future is not owner.future:
                 kernel.interrupts.interrupt_loop()
             elif first:
                 kernel.cancelling.cancel(owner)
