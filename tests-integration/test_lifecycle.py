@@ -153,7 +153,7 @@ async def test_a_cell_behind_a_stuck_init_file_says_so(project, connect):
     init = project.write("repld_init.py", "import time\ntime.sleep(60)")
     agent = await connect()
     queued = (await agent.exec("'ran'", timeout=0.3)).json
-    assert f"waiting for {init.name}" in queued["where"]
+    assert f"({init.name}), which has to run first" in queued["where"]
     await agent.cancel(queued["where"].split("task ")[1][:9])
     assert (await agent.finished(queued["task_id"]))["text"] == "_1 = 'ran'\n"
 

@@ -7,7 +7,7 @@ import argparse
 from repld_kernel.client import Client, find_project
 from repld_kernel.client.transport import is_listening
 from repld_kernel.errors import KernelBusy
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import KernelInfo
 from repld_kernel.records import files
 from repld_kernel.records.preview import clean
@@ -23,7 +23,7 @@ def client_of(project: str, python: str | None = None) -> Client:
 
 def live_kernels() -> list[KernelInfo]:
     """This user's running kernels, by project. It asks them nothing, so a frozen one costs no time."""
-    infos = (info for home in Home.all() if (info := files.read_info(home)) and _is_live(home))
+    infos = (info for paths in KernelPaths.all() if (info := files.read_info(paths)) and _is_live(paths))
     return sorted(infos, key=lambda info: info["project"])
 
 
@@ -32,8 +32,8 @@ def describe(info: KernelInfo | None) -> str:
     return clean(f"for {info['project']} (pid {info['pid']}, Python {info['python_version']})")
 
 
-def _is_live(home: Home) -> bool:
+def _is_live(paths: KernelPaths) -> bool:
     try:
-        return is_listening(home)
+        return is_listening(paths)
     except KernelBusy:  # its backlog is full
         return True

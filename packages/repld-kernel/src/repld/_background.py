@@ -7,9 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeVar, cast
 
 from repld._kernel import check_seconds, running_kernel
-from repld_kernel.runtime import deferred
-from repld_kernel.runtime import notify as notifications
-from repld_kernel.runtime.tickers import EveryHandle
+from repld_kernel.work.tickers import EveryHandle
 
 __all__ = ["EveryHandle", "defer", "every", "notify"]
 
@@ -18,7 +16,7 @@ Result = TypeVar("Result", covariant=True)
 
 def notify(content: object, /, **meta: object) -> None:
     """Push `content` to every attached agent, or to the next one. Keywords become the event's metadata."""
-    notifications.notify(running_kernel("notify"), content, meta)
+    running_kernel("notify").notifier.notify(content, meta)
 
 
 def defer(coro: Awaitable[Any] | Callable[[], Any], label: str | None = None) -> str:
@@ -26,7 +24,7 @@ def defer(coro: Awaitable[Any] | Callable[[], Any], label: str | None = None) ->
 
     A `task_done` event follows, and a value other than None is bound to `_<task id>`.
     """
-    return deferred.defer(running_kernel("defer"), coro, label)
+    return running_kernel("defer").deferred.start(coro, label)
 
 
 class Ticking(Protocol[Result]):

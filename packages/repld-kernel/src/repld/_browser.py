@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from repld._kernel import check_seconds, running_kernel
 from repld_kernel.browser import LazyDriver, errors
-from repld_kernel.runtime.kernel import Kernel
+from repld_kernel.handle import Kernel
 
 if TYPE_CHECKING:
     from repld_kernel.browser.driver import Driver

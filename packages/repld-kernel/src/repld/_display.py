@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from repld_kernel.runtime.kernel import Kernel
-from repld_kernel.runtime.task import current_task
+from repld_kernel.handle import Kernel
+from repld_kernel.tasks.task import current_task
 
 T = TypeVar("T")
 
@@ -11,7 +11,7 @@ T = TypeVar("T")
 def no_display(value: T) -> T:
     """Return `value` itself. As a cell's result it is bound to `_` and `_N`, but not shown."""
     if (task := current_task.get()) and not task.done:
-        task.undisplayed = value
+        task.run.undisplayed = value
     return value
 
 

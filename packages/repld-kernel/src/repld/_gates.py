@@ -5,7 +5,7 @@ from typing import Any
 
 from repld._kernel import check_seconds, running_kernel
 from repld_kernel.protocol.views import GateKind
-from repld_kernel.runtime.gates import GateSurface
+from repld_kernel.work.gates import GateSurface
 
 
 def ask(

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import math
 
-from repld_kernel.runtime.kernel import Kernel
+from repld_kernel.handle import Kernel
 
 
 def running_kernel(feature: str) -> Kernel:

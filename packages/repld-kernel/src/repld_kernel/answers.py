@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import GateView
 from repld_kernel.records import journal
 from repld_kernel.records.preview import one_line, shorten
@@ -66,10 +66,10 @@ def outcome(gate: GateView) -> str:
     return "expired" if gate["state"] == "expired" else "was withdrawn"
 
 
-def why_not_open(gate_id: str, homes: Iterable[Home]) -> str:
+def why_not_open(gate_id: str, kernels: Iterable[KernelPaths]) -> str:
     """What the journals know of a gate that no kernel has open."""
-    for home in homes:
-        for record in journal.newest_first(home, f'"gate_id":"{gate_id}"'):
+    for paths in kernels:
+        for record in journal.newest_first(paths, f'"gate_id":"{gate_id}"'):
             if record["type"] == "gate" and (gate := record["gate"])["gate_id"] == gate_id:
                 ending = "ended with its kernel" if gate["state"] == "open" else outcome(gate)
                 return f"Gate {gate_id} is closed: it {ending}. `repld gate` lists the open ones."

@@ -49,8 +49,8 @@ def _check_private(folder: str) -> None:
         os.chmod(folder, 0o700)
 
 
-class Home:
-    """The files of one project's kernel. They outlast it, so a crash can be explained."""
+class KernelPaths:
+    """The paths of one kernel's files, which outlast it, so a crash can be explained."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -73,12 +73,12 @@ class Home:
         self._folders = (self.root, folder, os.path.dirname(self.socket))
 
     @classmethod
-    def of(cls, project: str) -> Home:
+    def of(cls, project: str) -> KernelPaths:
         return cls(os.path.join(runtime_folder(), _digest(project)))
 
     @classmethod
-    def all(cls) -> list[Home]:
-        """The homes of every project that this user has run a kernel for."""
+    def all(cls) -> list[KernelPaths]:
+        """The paths of every project that this user has run a kernel for."""
         root = runtime_folder()
         _check_private(root)
         if not os.path.isdir(root):

@@ -11,7 +11,7 @@ from repld_cli.transcript.wording import answer_text, question_text
 from repld_kernel.answers import commands_for, why_not_open
 from repld_kernel.client import Client, run_blocking
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.requests import AnswerGate, ListGates
 from repld_kernel.protocol.views import GateView
 from repld_kernel.records.preview import clean
@@ -64,7 +64,7 @@ def _answer(gate_id: str, text: str) -> int:
             answered = run_blocking(client.request(AnswerGate(gate_id=gate_id, answer=text)))
             print(f"Answered {gate_id}: {answer_text(answered['answer'])}")
             return 0
-    raise RepldError("\n".join(silent) or why_not_open(gate_id, Home.all()))
+    raise RepldError("\n".join(silent) or why_not_open(gate_id, KernelPaths.all()))
 
 
 def _open_gates(silent: list[str]) -> Iterator[tuple[Client, GateView]]:

@@ -35,11 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.export is not None and not arguments.export.endswith((".py", ".ipynb")):
         arguments.misuse("the file for --export must end in .py or .ipynb")
     client = client_for(arguments)
-    run_blocking(client.settle())
+    run_blocking(client.record_ending())
     if arguments.export is not None:
         from repld_cli.export import export
 
-        cells = export(client.home, arguments.export, latest=arguments.n, replace=arguments.force)
+        cells = export(client.paths, arguments.export, latest=arguments.n, replace=arguments.force)
         print(clean(f"Wrote {counted(cells, 'cell')} to {arguments.export}."))
         return 0
     feed = Feed(client)
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         _print_json(history)
     else:
-        transcript = Transcript(client.home, sys.stdout.write, painter())
+        transcript = Transcript(client.paths, sys.stdout.write, painter())
         transcript.replay(history, limits.INLINE_CHARS)
         if arguments.follow:
             transcript.resume(feed.connect())
@@ -71,6 +71,6 @@ def _follow(client: Client, feed: Feed, show: Callable[[list[Record]], None]) ->
         if feed.connect():
             run_blocking(client.idle(_TICK_SECONDS))
         else:
-            run_blocking(client.settle())
+            run_blocking(client.record_ending())
             time.sleep(3 * _TICK_SECONDS)
         show(feed.take())

@@ -68,8 +68,8 @@ def _print_details(status: Status) -> None:
 
 
 def _last_words(client: Client) -> str:
-    run_blocking(client.settle())
-    latest = next(journal.newest_first(client.home), None)
+    run_blocking(client.record_ending())
+    latest = next(journal.newest_first(client.paths), None)
     if latest and "event" in latest and latest["event"]["meta"].get("kind") == "kernel_crashed":
         return f"The last one crashed {_age(latest['time'])} ago; `repld log` says how."
     return "`repld start` starts one."

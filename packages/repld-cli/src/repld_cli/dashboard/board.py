@@ -117,7 +117,7 @@ class Board:
             status = await self.client.request(requests.GetStatus())
         except (NoKernel, KernelGone):
             self._running = []
-            await self.client.settle()
+            await self.client.record_ending()
             self._catch_up()
             return {**known, "state": "absent", "ending": self.history.ending}
         except RepldError as error:

@@ -41,7 +41,7 @@ class _Server(uvicorn.Server):
 
 async def serve(project: str, python: str | None, port: int, *, opens_browser: bool) -> None:
     board = Board(project, python)
-    board.client.home.create()
+    board.client.paths.create()
     listener = _listen(port)
     port = listener.getsockname()[1]
     token = secrets.token_urlsafe(32)
@@ -53,7 +53,7 @@ async def serve(project: str, python: str | None, port: int, *, opens_browser: b
         proxy_headers=False,
         server_header=False,
     )
-    opener = Path(board.client.home.folder, f"dashboard-{os.getpid()}.html")
+    opener = Path(board.client.paths.folder, f"dashboard-{os.getpid()}.html")
     server = _Server(config, opener)
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:

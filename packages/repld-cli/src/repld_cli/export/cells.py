@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from repld_cli.results import code_of
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records import journal
 
@@ -18,11 +18,11 @@ class Cell(NamedTuple):
     kernel: int
 
 
-def recorded_cells(home: Home, latest: int | None) -> list[Cell]:
+def recorded_cells(paths: KernelPaths, latest: int | None) -> list[Cell]:
     """Oldest first. The init file counts as a cell, since the others build on it."""
     ends: dict[str, TaskSummary] = {}
     cells: list[Cell] = []
-    for record in journal.newest_first(home, '"task":{'):
+    for record in journal.newest_first(paths, '"task":{'):
         if len(cells) == latest:
             break
         task = record.get("task")

@@ -15,7 +15,7 @@ from prompt_toolkit.history import FileHistory, History
 from repld_gist.folders import xdg_folder
 from repld_kernel.client import Client
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home, open_private
+from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.completion import Complete
 
 INDENT = "    "
@@ -46,11 +46,11 @@ def indent_after(line: str) -> str:
     return indent.removesuffix(INDENT) if line.strip().partition(" ")[0] in _BLOCK_ENDERS else indent
 
 
-def open_history(home: Home) -> History:
+def open_history(paths: KernelPaths) -> History:
     """One private file a project, kept outside it. Raises OSError if there can be none."""
     folder = os.path.join(xdg_folder("XDG_STATE_HOME", "~/.local/state"), "repld", "history")
     os.makedirs(folder, 0o700, exist_ok=True)
-    path = os.path.join(folder, os.path.basename(home.folder))
+    path = os.path.join(folder, os.path.basename(paths.folder))
     os.close(open_private(path, os.O_WRONLY))
     return FileHistory(path)
 

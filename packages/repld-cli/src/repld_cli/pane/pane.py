@@ -55,7 +55,7 @@ class Pane:
         )
         self.screen.bind(key_bindings(self))
         self._transcript: Transcript = Transcript(
-            client.home, self.screen.write, self._paint, highlight=highlighter.highlight, keeps_up=True
+            client.paths, self.screen.write, self._paint, highlight=highlighter.highlight, keeps_up=True
         )
         self._dependencies = Dependencies(client, self.questions, self._transcript.say, self._paint)
         client.on_record, client.on_output = self._on_record, self._on_output
@@ -183,7 +183,7 @@ class Pane:
 
     def _history(self) -> History:
         try:
-            return open_history(self._client.home)
+            return open_history(self._client.paths)
         except OSError as error:
             say(f"What you type will not be remembered: {error}. Check XDG_STATE_HOME.")
             return InMemoryHistory()

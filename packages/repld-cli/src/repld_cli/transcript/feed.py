@@ -36,7 +36,7 @@ class Feed:
         """The records of the latest entries; a task's start and end are one. `take` carries on from here."""
         records: list[Record] = []
         unstarted: set[str] = set()
-        for record in journal.newest_first(self._client.home):
+        for record in journal.newest_first(self._client.paths):
             self._latest = self._latest or record
             task_id = record["task"]["task_id"] if "task" in record else None
             if record.get("carried"):
@@ -68,7 +68,7 @@ class Feed:
     def take(self) -> list[Record]:
         """The records since the last call."""
         pushed, self._pushed = self._pushed, []
-        written = takewhile(self._is_new, journal.newest_first(self._client.home))
+        written = takewhile(self._is_new, journal.newest_first(self._client.paths))
         by_number = {record["seq"]: record for record in (*filter(self._is_new, pushed), *written)}
         records = [by_number[seq] for seq in sorted(by_number)]
         self._latest = records[-1] if records else self._latest

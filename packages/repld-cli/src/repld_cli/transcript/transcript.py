@@ -13,7 +13,7 @@ from repld_cli.results import code_of, printed_size
 from repld_cli.terminal import Paint, counted
 from repld_cli.transcript import wording
 from repld_cli.transcript.feed import is_echo
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import AMBIENT, GateView, KernelInfo, OutputGrew, Record, Status, TaskSummary, TaskView
 from repld_kernel.records.preview import clean, preview
 
@@ -41,14 +41,14 @@ class Transcript:
 
     def __init__(
         self,
-        home: Home,
+        paths: KernelPaths,
         write: Callable[[str], object],
         paint: Paint,
         *,
         highlight: Callable[[str], str] = str,
         keeps_up: bool = False,
     ) -> None:
-        self._home = home
+        self._paths = paths
         self._write = write
         self._paint = paint
         self._highlight = highlight
@@ -217,7 +217,7 @@ class Transcript:
         return stream
 
     def _stream(self, task_id: str, name: str, pid: int) -> _Stream:
-        return _Stream(name, SpillReader(self._home.spill(pid, task_id)))
+        return _Stream(name, SpillReader(self._paths.spill(pid, task_id)))
 
     def _thinned(self, records: list[Record]) -> list[Record]:
         """The latest events and the latest tasks of a flood. Questions and a followed task's end always stay."""

@@ -8,13 +8,10 @@ import keyword
 import re
 import sys
 import types
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 
+from repld_kernel.handle import Kernel
 from repld_kernel.protocol.completion import Complete, Completions
-from repld_kernel.runtime.kernel import Kernel
-from repld_kernel.runtime.operations import reply_from_thread
-from repld_kernel.runtime.server import Call
 
 _MATCHES = 500
 _LINE_CHARS = 300
@@ -23,13 +20,8 @@ _CHAIN = r"(?<![\w.])([^\W\d]\w*(?:\.\w+)*)"
 _UNKNOWN = object()
 
 
-@contextmanager
-def installed(kernel: Kernel) -> Iterator[None]:
-    def serve(request: Complete, call: Call[Completions]) -> None:
-        reply_from_thread(kernel, call, lambda: complete(request.line, kernel.namespace.names))
-
-    kernel.server.route(Complete, serve)
-    yield
+def install(kernel: Kernel) -> None:
+    kernel.serve(Complete, lambda request: complete(request.line, kernel.namespace.names))
 
 
 def complete(line: str, names: Mapping[str, object]) -> Completions:

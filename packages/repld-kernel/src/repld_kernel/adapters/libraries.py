@@ -7,15 +7,14 @@ import importlib.util
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from typing import Any
 
 from repld_kernel.adapters.plots import adapt_pyplot
 from repld_kernel.adapters.servers import adapt_uvicorn
-from repld_kernel.runtime.hints import SPAWNED_WORKERS
-from repld_kernel.runtime.kernel import Kernel
+from repld_kernel.execution.hints import SPAWNED_WORKERS
+from repld_kernel.handle import Kernel
 
 
 class _AfterImport:
@@ -52,8 +51,7 @@ class _HookedLoader:
         self._hook(module)
 
 
-@contextmanager
-def installed(kernel: Kernel) -> Iterator[None]:
+def install(kernel: Kernel) -> None:
     os.environ.setdefault("MPLBACKEND", "agg")
     finder = _AfterImport(
         {
@@ -65,10 +63,6 @@ def installed(kernel: Kernel) -> Iterator[None]:
         }
     )
     sys.meta_path.insert(0, finder)
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(finder)
 
 
 def _widen_tables(pandas: Any) -> None:

@@ -6,8 +6,8 @@ import functools
 import weakref
 from typing import Any
 
-from repld_kernel.runtime.kernel import Kernel
-from repld_kernel.runtime.task import Task, current_task
+from repld_kernel.handle import Kernel
+from repld_kernel.tasks.task import Task, current_task
 
 # A reply has room for no more, and drawing is slow.
 _SHOWN_UNASKED = 8
@@ -53,4 +53,4 @@ def adapt_pyplot(kernel: Kernel, pyplot: Any) -> None:
 
     pyplot.new_figure_manager, pyplot.show, pyplot.close, pyplot.savefig = new_figure_manager, show, close, savefig
     pyplot.Figure.show = lambda figure, warn=True: kernel.display.show(figure)
-    kernel.cells.after_each.append(finish_figures)
+    kernel.hooks.after_cell.append(finish_figures)

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import builtins
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from repld_kernel.adapters import replaced
-from repld_kernel.runtime.kernel import Kernel
+from repld_kernel.handle import Kernel
 
 
-@contextmanager
-def installed(kernel: Kernel) -> Iterator[None]:
+def install(kernel: Kernel) -> None:
     read_line, stdin = builtins.input, sys.stdin
 
     def input(prompt: object = "", /) -> str:
@@ -24,5 +20,5 @@ def installed(kernel: Kernel) -> Iterator[None]:
     def breakpoint(*args: object, **kwargs: object) -> None:
         raise RuntimeError("breakpoint() needs a terminal, and the kernel has none. Inspect values in a cell.")
 
-    with replaced(builtins, "input", input), replaced(sys, "breakpointhook", breakpoint):
-        yield
+    builtins.input = input
+    sys.breakpointhook = breakpoint

@@ -7,8 +7,8 @@ import contextlib
 import functools
 from typing import Any
 
-from repld_kernel.runtime.kernel import Kernel
-from repld_kernel.runtime.task import current_task
+from repld_kernel.handle import Kernel
+from repld_kernel.tasks.task import current_task
 
 
 def adapt_uvicorn(kernel: Kernel, module: Any) -> None:
@@ -20,7 +20,7 @@ def adapt_uvicorn(kernel: Kernel, module: Any) -> None:
             await original(server, *args, **kwargs)
             return
         task = current_task.get()
-        if task is not None and (task.done or task.future not in (None, asyncio.current_task())):
+        if task is not None and (task.done or task.run.future not in (None, asyncio.current_task())):
             task = None  # a background asyncio task, which its cell's cancel leaves alone
 
         def ask_to_exit() -> None:
@@ -28,7 +28,7 @@ def adapt_uvicorn(kernel: Kernel, module: Any) -> None:
 
         # Its signal handlers would outlive it, since the loop may be on another thread by then.
         server.capture_signals = contextlib.nullcontext
-        with kernel.cancelling.stoppable(task, ask_to_exit):
+        with kernel.stoppable(task, ask_to_exit):
             try:
                 await original(server, *args, **kwargs)
             finally:

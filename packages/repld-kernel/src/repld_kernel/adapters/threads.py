@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
-from repld_kernel.adapters import replaced
-from repld_kernel.runtime.kernel import Kernel
-from repld_kernel.runtime.task import Task, current_task
+from repld_kernel.control.thread import Control
+from repld_kernel.execution.asyncio_tasks import AsyncioTasks
+from repld_kernel.execution.interrupts import Interrupts
+from repld_kernel.execution.runner import Runner
+from repld_kernel.tasks.task import Task, current_task
 
 _REMEMBERED_THREADS = 50
 
@@ -20,25 +21,25 @@ _REMEMBERED_THREADS = 50
 class _Sleep:
     """`time.sleep` that a cancel can break off the main thread too. An object, so that it never binds."""
 
-    def __init__(self, kernel: Kernel) -> None:
-        self._kernel = kernel
+    def __init__(self, control: Control, interrupts: Interrupts) -> None:
+        self._control = control
+        self._interrupts = interrupts
+        self._main_thread = threading.get_ident()
         self._sleep = time.sleep
         functools.update_wrapper(self, time.sleep)
 
     def __call__(self, seconds: float, /) -> None:
-        kernel = self._kernel
-        takes_signals = threading.get_ident() == kernel.scheduler.main_thread
-        if takes_signals or kernel.forked or not isinstance(seconds, int | float) or not seconds > 0.05:
+        takes_signals = threading.get_ident() == self._main_thread
+        if takes_signals or self._control.forked or not isinstance(seconds, int | float) or not seconds > 0.05:
             self._sleep(seconds)
         else:
-            kernel.interrupts.latch().wait(seconds)
+            self._interrupts.latch().wait(seconds)
 
     def __reduce__(self) -> str:
         return "sleep"
 
 
-@contextmanager
-def installed(kernel: Kernel) -> Iterator[None]:
+def install(control: Control, runner: Runner, interrupts: Interrupts, asyncio_tasks: AsyncioTasks) -> None:
     start_thread = threading.Thread.start
     submit_to_pool: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
 
@@ -52,31 +53,28 @@ def installed(kernel: Kernel) -> Iterator[None]:
     @functools.wraps(submit_to_pool)
     def submit(pool: ThreadPoolExecutor, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         task = current_task.get()
-        if task is None or kernel.forked or type(pool).__name__ == "InterpreterPoolExecutor":
+        if task is None or control.forked or type(pool).__name__ == "InterpreterPoolExecutor":
             return submit_to_pool(pool, function, *args, **kwargs)
         # The pool's threads outlive this task and serve others, so only the work item is its.
         token = current_task.set(None)
         try:
             work = functools.partial(function, *args, **kwargs)
-            return submit_to_pool(pool, kernel.runner.help_task, task, task.cancels, work)
+            return submit_to_pool(pool, runner.help_task, task, task.run.cancels, work)
         finally:
             current_task.reset(token)
 
     def on_thread_error(failure: threading.ExceptHookArgs) -> None:
         task = current_task.get()
-        if kernel.forked or failure.exc_type is SystemExit or (task is not None and task.in_foreground):
+        if control.forked or failure.exc_type is SystemExit or (task is not None and task.in_foreground):
             threading.__excepthook__(failure)
         else:
             name = failure.thread.name if failure.thread else "?"
-            kernel.background.report(f"Thread {name} failed:", failure.exc_value, task)
+            asyncio_tasks.report(f"Thread {name} failed:", failure.exc_value, task)
 
-    with (
-        replaced(threading.Thread, "start", start),
-        replaced(ThreadPoolExecutor, "submit", submit),
-        replaced(threading, "excepthook", on_thread_error),
-        replaced(time, "sleep", _Sleep(kernel)),
-    ):
-        yield
+    threading.Thread.start = start  # type: ignore[assignment, method-assign]
+    ThreadPoolExecutor.submit = submit  # type: ignore[assignment, method-assign]
+    threading.excepthook = on_thread_error
+    time.sleep = _Sleep(control, interrupts)  # type: ignore[assignment]
 
 
 def _inherit(thread: threading.Thread, task: Task) -> None:
@@ -89,4 +87,4 @@ def _inherit(thread: threading.Thread, task: Task) -> None:
 
     thread.run = run_for_task  # type: ignore[method-assign]
     if not task.done:
-        task.threads[:] = [*filter(threading.Thread.is_alive, task.threads[-_REMEMBERED_THREADS:]), thread]
+        task.run.threads[:] = [*filter(threading.Thread.is_alive, task.run.threads[-_REMEMBERED_THREADS:]), thread]

@@ -1,77 +1,182 @@
-"""The one place that wires a kernel to its features and to the process-wide hooks."""
+"""The one place that makes the kernel's parts and wires them together."""
 
 from __future__ import annotations
 
 import json
 import os
 import sys
-from contextlib import ExitStack, suppress
+import time
+from contextlib import suppress
 from typing import NoReturn
 
 import repld
-from repld_kernel import browser, gists, private
-from repld_kernel.adapters import children, completion, libraries, prompts, threads
+from repld_kernel import bundled
+from repld_kernel.adapters import children, threads, venv
+from repld_kernel.boot.features import FEATURES
 from repld_kernel.boot.keeper import Inherited
-from repld_kernel.paths import Home
-from repld_kernel.runtime.kernel import Kernel
-from repld_kernel.runtime.operations import Operations
-from repld_kernel.runtime.tenancy import Tenancy
-from repld_kernel.runtime.venv import VenvWatcher, lead_path
-from repld_kernel.runtime.watchdog import Watchdog
+from repld_kernel.control.events import Events
+from repld_kernel.control.server import Server
+from repld_kernel.control.thread import Control
+from repld_kernel.execution.asyncio_tasks import AsyncioTasks
+from repld_kernel.execution.cancelling import Cancelling
+from repld_kernel.execution.interrupts import Interrupts
+from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.runner import Runner
+from repld_kernel.execution.scheduler import Scheduler
+from repld_kernel.execution.watchdog import Watchdog
+from repld_kernel.execution.whereabouts import Whereabouts
+from repld_kernel.handle import Kernel
+from repld_kernel.output.router import Output
+from repld_kernel.paths import KernelPaths
+from repld_kernel.protocol import requests, wire
+from repld_kernel.protocol.views import KernelInfo
+from repld_kernel.records.journal import Journal
+from repld_kernel.records.mailbox import HeldEvents
+from repld_kernel.serving import operations
+from repld_kernel.serving.claim import FolderClaim
+from repld_kernel.serving.replies import Replies
+from repld_kernel.serving.shutdown import Shutdown
+from repld_kernel.serving.views import TaskViews
+from repld_kernel.tasks.register import Tasks
+from repld_kernel.tasks.task import current_task
+from repld_kernel.work.cells import Cells
+from repld_kernel.work.deferred import Deferred
+from repld_kernel.work.display import Display
+from repld_kernel.work.gates import Gates
+from repld_kernel.work.hooks import Hooks
+from repld_kernel.work.init_file import InitFile
+from repld_kernel.work.namespace import Namespace
+from repld_kernel.work.notify import Notifier
+from repld_kernel.work.tickers import Tickers
 
 
 def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
     settings = json.loads(settings_json)
-    os.chdir(settings["project"])
+    project, paths = settings["project"], KernelPaths(settings["folder"])
+    os.chdir(project)
     sys.argv = [""]
     if sys.prefix != sys.base_prefix:
-        lead_path(sys.prefix)
+        venv.lead_path(sys.prefix)
+    info = _describe_process(project)
 
-    kernel = Kernel(settings["project"], Home(settings["home"]), inherited.pipe, settings["cli"])
-    tenancy = Tenancy(kernel, inherited.lock)
-    Operations(kernel)
-    Watchdog(kernel)
+    control = Control()
+    server = Server(control)
+    journal = Journal(paths, info["pid"])
+    events = Events(journal, HeldEvents(paths), control)
+    output = Output(paths, inherited.pipe, control, server, current_task.get)
+    tasks = Tasks(journal, events, output)
+
+    loop = KernelLoop()
+    scheduler = Scheduler(loop, control)
+    asyncio_tasks = AsyncioTasks(loop, control, output, events)
+    interrupts = Interrupts(loop, control, asyncio_tasks)
+    cancelling = Cancelling(control, tasks, interrupts, asyncio_tasks)
+    runner = Runner(loop, control, scheduler, tasks, output, interrupts, asyncio_tasks)
+    whereabouts = Whereabouts(loop, asyncio_tasks)
+    watchdog = Watchdog(loop, events, asyncio_tasks, interrupts, cancelling)
+
+    hooks = Hooks()
+    namespace = Namespace(paths)
+    display = Display(control, output)
+    cells = Cells(control, tasks, runner, namespace, display, hooks)
+    init = InitFile(tasks, runner, cells, namespace, events)
+    gates = Gates(control, server, journal, events, output, runner, paths, settings["cli"])
+
+    shutdown = Shutdown(control, tasks, output, cancelling)
+    claim = FolderClaim(paths, info, inherited.lock, server, journal, output, tasks, shutdown)
+    views = TaskViews(paths, tasks, output, whereabouts, cancelling, gates)
+    replies = Replies(control, tasks, views, init, claim)
+    kernel = Kernel.active = Kernel(
+        project,
+        paths,
+        hooks,
+        namespace,
+        display,
+        Notifier(control, events, interrupts),
+        Deferred(control, tasks, runner, namespace, display),
+        Tickers(control, tasks, runner, cancelling, interrupts, display, output, events),
+        gates,
+        _control=control,
+        _server=server,
+        _events=events,
+        _tasks=tasks,
+        _runner=runner,
+        _cancelling=cancelling,
+        _whereabouts=whereabouts,
+        _replies=replies,
+    )
+
+    # What a lower part tells a higher one.
+    control.on_bug = events.report_bug
+    server.on_leave += [events.leave, gates.on_leave, tasks.announce_those_of]
+    journal.on_record = lambda record: server.tell_followers({"record": record})
+    journal.on_rotate = tasks.record_running
+    output.checkpoint = interrupts.checkpoint
+    scheduler.on_escape = asyncio_tasks.on_escape
+    loop.run_from_outside = runner.run_on_loop
+    for step in (control.mark_forked, server.close_in_child, output.bypass, loop.mark_forked, claim.let_go, _disown):
+        os.register_at_fork(after_in_child=step)
+
+    for request, handler in {
+        **operations.client_routes(events, journal),
+        **operations.task_routes(tasks, cells, cancelling, views, replies),
+        **operations.gate_routes(gates),
+        **operations.status_routes(info, server, tasks, cells, gates, output.ambient.path),
+        requests.Stop: lambda request, call: shutdown.begin(),
+    }.items():
+        server.route(request, handler)
+    kernel.serve(requests.ListVariables, lambda request: namespace.summarise(min(max(request.limit, 1), 10_000)))
+    control.repeat(1.0, output.drain)
+    control.repeat(1.0, claim.repair)
+    control.repeat(watchdog.period, watchdog.look)
+    control.call_later(3.0, claim.sweep)
+
+    asyncio_tasks.install()
+    interrupts.install()
+    threads.install(control, runner, interrupts, asyncio_tasks)
+    children.install(control, output)
     if settings["adopts_venv"]:
-        VenvWatcher(kernel)
+        venv.install(kernel)
+    _share_packages(paths)
+    for install in FEATURES:
+        install(kernel)
 
-    _share_packages(kernel.home)
-
-    with ExitStack() as hooks:
-        for hook in (
-            kernel.activated(),
-            kernel.interrupts.installed(),
-            threads.installed(kernel),
-            children.installed(kernel),
-            prompts.installed(kernel),
-            libraries.installed(kernel),
-            completion.installed(kernel),
-            gists.installed(kernel),
-            browser.installed(kernel),
-        ):
-            hooks.enter_context(hook)
-        # Our imports come first, so that a project's own `queue.py` cannot break them.
-        kernel.cells.populate(_public_api())
-        sys.path.insert(0, kernel.project)
-        with kernel.lock:
-            tenancy.move_in()
-            if settings["notice"]:
-                kernel.events.emit(settings["notice"], {"kind": "venv"}, rank="notice")
-            # Taking descriptors 1 and 2 from the launcher tells it that the kernel is ready.
-            hooks.enter_context(kernel.output.capturing())
-            kernel.cells.run_init()
-        kernel.control.start()
-        kernel.scheduler.serve_forever()
+    # Our imports come first, so that a project's own `queue.py` cannot break them.
+    namespace.become_main({"repld": repld} | {name: getattr(repld, name) for name in repld.BUILT_IN})
+    sys.path.insert(0, project)
+    with control.lock:
+        journal.append("boot", text=f"Kernel started on Python {info['python_version']}")
+        claim.move_in()
+        if settings["notice"]:
+            events.emit("venv", settings["notice"], quiet=True)
+        # Taking descriptors 1 and 2 from the launcher tells it that the kernel is ready.
+        output.capture()
+        init.run(project)
+    control.start()
+    scheduler.serve_forever()
 
 
-def _share_packages(home: Home) -> None:
+def _describe_process(project: str) -> KernelInfo:
+    return KernelInfo(
+        protocol=wire.VERSION,
+        pid=os.getpid(),
+        keeper_pid=os.getppid(),
+        project=project,
+        python=sys.executable,
+        python_version=sys.version.split()[0],
+        started=time.time(),
+    )
+
+
+def _disown() -> None:
+    Kernel.active = None
+
+
+def _share_packages(paths: KernelPaths) -> None:
     """A spawned worker inherits only `sys.path`, and must be able to load code that imports `repld`."""
-    os.makedirs(home.packages, 0o700, exist_ok=True)
-    for name, folder in private.locate(private.OWN_PACKAGES).items():
+    os.makedirs(paths.packages, 0o700, exist_ok=True)
+    for name, folder in bundled.locate(bundled.OWN_PACKAGES).items():
         with suppress(FileNotFoundError):
-            os.unlink(f"{home.packages}/{name}")
-        os.symlink(folder, f"{home.packages}/{name}")
-    sys.path.append(home.packages)
-
-
-def _public_api() -> dict[str, object]:
-    return {"repld": repld} | {name: getattr(repld, name) for name in repld.__all__ if name.islower()}
+            os.unlink(f"{paths.packages}/{name}")
+        os.symlink(folder, f"{paths.packages}/{name}")
+    sys.path.append(paths.packages)

@@ -10,8 +10,8 @@ import select
 import time
 
 from repld_kernel import limits
-from repld_kernel.paths import Home, open_private
-from repld_kernel.runtime.rawpipe import DRAINS, KEEPER_READS, RESCUED, RawPipe
+from repld_kernel.output.rawpipe import DRAINS, KEEPER_READS, RESCUED, RawPipe
+from repld_kernel.paths import KernelPaths, open_private
 
 _STALL_SECONDS = 0.05
 
@@ -60,22 +60,22 @@ def _keep(kernel: int, settings: str, pipe: RawPipe) -> None:
         drains = pipe.flags[DRAINS]
         select.select([child_changed], [], [], _STALL_SECONDS)
         if pipe.flags[DRAINS] == drains and not select.select([], [pipe.writer], [], 0)[1]:
-            _rescue(pipe, _home(settings))
+            _rescue(pipe, _paths(settings))
     try:
-        with open(_home(settings).exit_code, "w", opener=open_private) as file:
+        with open(_paths(settings).exit_code, "w", opener=open_private) as file:
             file.write(str(os.waitstatus_to_exitcode(ended[1])))
-        _rescue(pipe, _home(settings))
+        _rescue(pipe, _paths(settings))
     finally:
         os.killpg(kernel, signal.SIGKILL)
 
 
-def _home(settings: str) -> Home:
+def _paths(settings: str) -> KernelPaths:
     import json  # late: an idle keeper stays small
 
-    return Home(json.loads(settings)["home"])
+    return KernelPaths(json.loads(settings)["folder"])
 
 
-def _rescue(pipe: RawPipe, home: Home) -> None:
+def _rescue(pipe: RawPipe, paths: KernelPaths) -> None:
     """Move the pipe's content to a file, until the pipe is quiet or the kernel is back."""
     drains = pipe.flags[DRAINS]
     give_up = time.monotonic() + 0.5
@@ -87,7 +87,7 @@ def _rescue(pipe: RawPipe, home: Home) -> None:
             and select.select([pipe.reader], [], [], 0.005)[0]
         ):
             data = os.read(pipe.reader, 1 << 20)
-            with open(home.rescued_output, "ab", opener=open_private) as file:
+            with open(paths.rescued_output, "ab", opener=open_private) as file:
                 if file.tell() < limits.SPILL_HEAD_BYTES:
                     file.write(data)
     except OSError:

@@ -7,17 +7,14 @@ blocks the user's loop delays no pill and no capture, and a `Tab` can be awaited
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from repld_kernel.handle import Kernel
 from repld_kernel.protocol import browser as requests
 from repld_kernel.shadowing import standard_library_first
 
 if TYPE_CHECKING:
     from repld_kernel.browser.driver import Driver
-    from repld_kernel.runtime.kernel import Kernel
-    from repld_kernel.runtime.server import Call
 
 
 class LazyDriver:
@@ -38,23 +35,16 @@ class LazyDriver:
                 self.loaded = Driver(self._kernel)
             return self.loaded
 
-    def serve(self, request: Any, call: Call[Any]) -> None:
+    def serve(self, request: Any) -> object:
         if self.loaded is None and isinstance(request, requests.GetBrowser):
-            call.reply(requests.BrowserState(connected=False, address=None, pages=[], watches=[]))
-            return
-        from repld_kernel.runtime.operations import reply_from_thread
+            return requests.BrowserState(connected=False, address=None, pages=[], watches=[])
+        driver = self.load()
+        from repld_kernel.browser import panel
 
-        def answer() -> object:
-            driver = self.load()
-            from repld_kernel.browser import panel
-
-            return panel.answer(driver, request)
-
-        reply_from_thread(self._kernel, call, answer)
+        return panel.answer(driver, request)
 
 
-@contextmanager
-def installed(kernel: Kernel) -> Iterator[None]:
+def install(kernel: Kernel) -> None:
     LazyDriver.active = driver = LazyDriver(kernel)
     for request in (
         requests.GetBrowser,
@@ -65,8 +55,4 @@ def installed(kernel: Kernel) -> Iterator[None]:
         requests.GetConsole,
         requests.GetNetwork,
     ):
-        kernel.server.route(request, driver.serve)
-    try:
-        yield
-    finally:
-        del LazyDriver.active
+        kernel.serve(request, driver.serve)

@@ -25,7 +25,7 @@ from repld_kernel.browser.worker import Worker
 from repld_kernel.records.preview import one_line
 
 if TYPE_CHECKING:
-    from repld_kernel.runtime.kernel import Kernel
+    from repld_kernel.handle import Kernel
 
 _LISTED_PAGES = 15
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from repld_kernel.browser.cdp.connection import Json
     from repld_kernel.browser.driver import Driver
     from repld_kernel.browser.page import Page
-    from repld_kernel.runtime.gates import Gate
+    from repld_kernel.work.gates import Gate
 
 _BEAT_SECONDS = 5
 # A kernel that dies cannot take its pill down, so one that is not drawn again takes itself down.
@@ -50,7 +50,7 @@ class Pill:
         page = self._page
         await page.session.call("Runtime.addBinding", name=page.world, executionContextName=page.world)
         page.claimed = True
-        with self._kernel.lock:
+        with self._kernel.gates.lock:
             self.pin = Pin(origin_of(page.url), reason, guard_unload)
         self._keeper = self._keeper or self._worker.start(self._keep_drawn())
         with suppress(Refused):  # it is navigating, and the next document gets the pill
@@ -64,13 +64,13 @@ class Pill:
 
     def drop(self, cause: str | None) -> None:
         """Unpin. Each open gate falls back on its other surfaces, and a `cause` is pushed as `pin_lost`."""
-        with self._kernel.lock:
+        with self._kernel.gates.lock:
             if self.pin is None:
                 return
             self.pin = None
             if cause:
                 content = f"The pin on tab {self._page.id} is lost: it {cause}."
-                self._reporter.emit("pin_lost", content, "essential", target=self._page.id)
+                self._reporter.emit("pin_lost", content, target=self._page.id)
             for gate in self._gates.values():
                 gate.on_pill = False
                 self._kernel.gates.announce(gate)
@@ -104,7 +104,7 @@ class Pill:
         if params["name"] != self._page.world:
             return
         gate_id, choice = json.loads(params["payload"])
-        with self._kernel.lock:
+        with self._kernel.gates.lock:
             gate = self._gates.get(gate_id)
             if gate and gate.state == "open":
                 self._kernel.gates.answer(gate.id, _choices(gate)[choice], "pill")
@@ -122,7 +122,7 @@ class Pill:
             self._stale.set()
 
     def _forget(self, gate: Gate) -> None:
-        with self._kernel.lock:
+        with self._kernel.gates.lock:
             self._gates.pop(gate.id, None)
         self._worker.soon(self._stale.set)
 
@@ -141,7 +141,7 @@ class Pill:
         await scripts.call(page.session, "pill.js", [self._view()], executionContextId=world["executionContextId"])
 
     def _view(self) -> Json | None:
-        with self._kernel.lock:
+        with self._kernel.gates.lock:
             if self.pin is None:
                 return None
             return {

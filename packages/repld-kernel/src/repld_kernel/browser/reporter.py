@@ -17,8 +17,7 @@ from repld_kernel.records.preview import one_line
 if TYPE_CHECKING:
     from repld_kernel.browser.cdp.connection import Json
     from repld_kernel.browser.page import Page
-    from repld_kernel.protocol.views import Rank
-    from repld_kernel.runtime.kernel import Kernel
+    from repld_kernel.handle import Kernel
 
 _FIRST_QUIET_SECONDS = 2.0
 _LONGEST_QUIET_SECONDS = 600.0
@@ -40,13 +39,11 @@ class Reporter:
         self._kernel = kernel
         self._repeats: dict[Page, dict[str, _Repeats]] = {}
 
-    def emit(self, kind: str, content: str, rank: Rank = "normal", **meta: str) -> None:
-        with self._kernel.lock:
-            self._kernel.events.emit(content, {"kind": kind, **meta}, rank=rank)
+    def emit(self, kind: str, content: str, **meta: str) -> None:
+        self._kernel.emit(kind, content, meta)
 
     def bug(self, details: str) -> None:
-        with self._kernel.lock:
-            self._kernel.control.on_bug(details)
+        self._kernel.report_bug(details)
 
     def is_suppressed(self, message: Json) -> bool:
         return any(text in message["text"] or text in message["source"] for text in self.suppressed)
@@ -80,7 +77,7 @@ class Reporter:
             if report.get(name) is not None
         ]
         content = f"A control acted in tab {page.id}:\n" + marked("\n".join(facts))
-        self.emit("controls", content, "normal", target=page.id, **meta)
+        self.emit("controls", content, target=page.id, **meta)
 
     def _count_later(self, page: Page, key: str, seconds: float) -> None:
         asyncio.get_running_loop().call_later(seconds, self._push_count, page, key, seconds)

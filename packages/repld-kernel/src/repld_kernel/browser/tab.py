@@ -22,7 +22,7 @@ from repld_kernel.records.preview import one_line
 if TYPE_CHECKING:
     from repld_kernel.browser.driver import Driver
     from repld_kernel.browser.page import Page
-    from repld_kernel.runtime.gates import Gate
+    from repld_kernel.work.gates import Gate
 
 T = TypeVar("T")
 FilePath = str | os.PathLike[str]

@@ -12,7 +12,7 @@ from repld_kernel import limits, processes
 from repld_kernel.client.outcomes import FROZEN, after_cancel, frozen_view
 from repld_kernel.client.transport import BlockingConnection, Connection, Message, Reply, connect
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol import requests, wire
 from repld_kernel.protocol.views import (
     CancelView,
@@ -56,7 +56,7 @@ class Client:
         connection: type[Connection] = BlockingConnection,
     ) -> None:
         self.project = project
-        self.home = Home.of(project)
+        self.paths = KernelPaths.of(project)
         self.name = name or role
         self.info: KernelInfo | None = None
         self.on_event: Callable[[Event], None] = lambda event: None
@@ -79,10 +79,10 @@ class Client:
         """Connect if a kernel is running. Never starts one."""
         if self.connected:
             return True
-        socket = connect(self.home)
+        socket = connect(self.paths)
         if socket is None:
             return False
-        info = files.read_info(self.home)
+        info = files.read_info(self.paths)
         if info is None or info.get("protocol") != wire.VERSION:
             socket.close()
             raise RepldError(
@@ -98,16 +98,16 @@ class Client:
         """Connect, starting the kernel if there is none. True if this call started it."""
         if self.attach():
             return False
-        launched: bool = await self._offload(lambda launcher: launcher.start(self.home, self.project, self._python))
+        launched: bool = await self._offload(lambda launcher: launcher.start(self.paths, self.project, self._python))
         if not self.attach(launched=launched):
-            info = files.read_info(self.home)
+            info = files.read_info(self.paths)
             cause = (await self.ending_of(info["pid"]))["event"]["content"] if info else "Try again."
             raise KernelGone(f"The kernel ended right after it started. {cause}")
         return launched
 
     async def stop(self) -> Ending | None:
         """End the kernel, by force if need be. None if there was none."""
-        return cast("Ending | None", await self._offload(lambda launcher: launcher.stop(self.home)))
+        return cast("Ending | None", await self._offload(lambda launcher: launcher.stop(self.paths)))
 
     async def restart(self) -> Ending | None:
         ending = await self.stop()
@@ -117,11 +117,11 @@ class Client:
         return ending
 
     async def ending_of(self, pid: int) -> Ending:
-        return cast(Ending, await self._offload(lambda launcher: launcher.ending_of(self.home, pid)))
+        return cast(Ending, await self._offload(lambda launcher: launcher.ending_of(self.paths, pid)))
 
-    async def settle(self) -> None:
+    async def record_ending(self) -> None:
         """Bring the journal up to date before reading it without a kernel."""
-        await self._offload(lambda launcher: launcher.settle_if_dead(self.home))
+        await self._offload(lambda launcher: launcher.record_ending_if_dead(self.paths))
 
     def close(self) -> None:
         if self._connection is not None:
@@ -158,10 +158,10 @@ class Client:
             return cast(TaskView, await self._result(connection, reply, timeout, _TASK_PATIENCE))
         except KernelBusy:
             self._abandon(reply)
-            return frozen_view(self.home, connection.pid, request.task_id, self.name)
+            return frozen_view(self.paths, connection.pid, request.task_id, self.name)
         except KernelGone as gone:
             try:
-                return journal.finished_task(self.home, request.task_id)
+                return journal.finished_task(self.paths, request.task_id)
             except RepldError:
                 raise KernelGone(f"This call was not run. {gone}") from None
         except BaseException:
@@ -175,11 +175,11 @@ class Client:
             try:
                 return await self.request(request, wait=wait, patience=_TASK_PATIENCE)
             except KernelBusy:
-                return frozen_view(self.home, pid, task_id, self.name)
+                return frozen_view(self.paths, pid, task_id, self.name)
             except KernelGone:
-                return journal.finished_task(self.home, task_id)
-        await self.settle()
-        return journal.finished_task(self.home, task_id)
+                return journal.finished_task(self.paths, task_id)
+        await self.record_ending()
+        return journal.finished_task(self.paths, task_id)
 
     async def cancel(self, task_id: str) -> CancelView:
         """Stop a task. `cancelled` is true only once its code has ended."""
@@ -203,8 +203,8 @@ class Client:
         """The latest finished tasks and every unfinished one; from the journal if no kernel runs."""
         if self.attach():
             return await self.request(requests.ListTasks(finished=finished))
-        await self.settle()
-        ended = (record["task"] for record in journal.newest_first(self.home) if record["type"] == "end")
+        await self.record_ending()
+        ended = (record["task"] for record in journal.newest_first(self.paths) if record["type"] == "end")
         return [task for _, task in zip(range(finished), ended, strict=False)][::-1]
 
     def _attached(self) -> Connection:

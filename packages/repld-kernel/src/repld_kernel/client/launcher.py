@@ -15,15 +15,15 @@ from contextlib import suppress
 from typing import cast
 
 import repld_kernel
-from repld_kernel import private, processes
+from repld_kernel import bundled, processes
 from repld_kernel.client.interpreter import default_python, named_python
 from repld_kernel.client.transport import connect, is_listening
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home, open_private
+from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
 from repld_kernel.protocol.requests import Stop
 from repld_kernel.protocol.views import Ending, Event
-from repld_kernel.records import files, postmortem
+from repld_kernel.records import endings, files
 from repld_kernel.records.preview import clean
 
 _ENTRY = os.path.join(os.path.dirname(repld_kernel.__file__), "boot", "entry.py")
@@ -33,82 +33,82 @@ _TOO_OLD = 86
 
 _BOOT_SECONDS = 30.0
 _STOP_SECONDS = 3.0
-_SETTLE_SECONDS = 5.0
+_ENDING_SECONDS = 5.0
 
 
-def start(home: Home, project: str, python: str | None) -> bool:
+def start(paths: KernelPaths, project: str, python: str | None) -> bool:
     """See that a kernel is running. True if this call started it."""
     try:
-        lock = _lock_unless(home, lambda: is_listening(home), _BOOT_SECONDS)
+        lock = _lock_unless(paths, lambda: is_listening(paths), _BOOT_SECONDS)
         if lock is None:
             return False
         try:
-            postmortem.settle(home)
-            _boot(home, project, python, lock)
+            endings.record(paths)
+            _boot(paths, project, python, lock)
         finally:
             os.close(lock)
     except OSError as error:
-        raise RepldError(f"Cannot start the kernel: {error}. Its files are in {home.folder}.") from error
+        raise RepldError(f"Cannot start the kernel: {error}. Its files are in {paths.folder}.") from error
     return True
 
 
-def stop(home: Home) -> Ending | None:
+def stop(paths: KernelPaths) -> Ending | None:
     """End the kernel and all that it started, by force if need be. None if there was no kernel."""
-    socket = connect(home)
+    socket = connect(paths)
     if socket is None:
         return None
     with socket:
         pid = processes.peer_pid(socket)
-        info = files.read_info(home)
+        info = files.read_info(paths)
         keeper = info["keeper_pid"] if info and info["pid"] == pid else pid
         family = [process for process in processes.kin(pid) if process.pid not in (keeper, os.getpid())]
         with suppress(OSError):
-            os.close(open_private(home.stop_marker, os.O_WRONLY))
+            os.close(open_private(paths.stop_marker, os.O_WRONLY))
         with suppress(OSError):
             socket.send(Stop().encode(None))
         if not _wait_for_hang_up(socket.fileno(), pid):
             processes.send_signal(pid, signal.SIGKILL)
     processes.signal_survivors(family, signal.SIGKILL)
-    return ending_of(home, pid)
+    return ending_of(paths, pid)
 
 
-def ending_of(home: Home, pid: int) -> Ending:
+def ending_of(paths: KernelPaths, pid: int) -> Ending:
     """How the kernel `pid` ended, once its connection has closed."""
 
     def recorded() -> Ending | None:
-        ending = cast("Ending | None", files.read_json(home.ending))
+        ending = cast("Ending | None", files.read_json(paths.ending))
         return ending if ending and ending["pid"] == pid else None
 
     with suppress(RepldError, OSError):
-        lock = _lock_unless(home, lambda: recorded() is not None, _SETTLE_SECONDS)
+        lock = _lock_unless(paths, lambda: recorded() is not None, _ENDING_SECONDS)
         if lock is not None:
-            _settle_and_unlock(home, lock)
+            _record_and_unlock(paths, lock)
     content = "The connection to the kernel was lost, and no cause was recorded. Its variables may be gone."
     unknown = Event(seq=-pid, time=time.time(), content=content, meta={"kind": "kernel_crashed"}, rank="essential")
     return recorded() or Ending(pid=pid, crashed=True, event=unknown)
 
 
-def settle_if_dead(home: Home) -> None:
+def record_ending_if_dead(paths: KernelPaths) -> None:
     """Bring the journal up to date if the last kernel died unobserved."""
-    if os.path.exists(home.info) and (lock := files.try_lock(home)) is not None:
-        _settle_and_unlock(home, lock)
+    if os.path.exists(paths.info) and (lock := files.try_lock(paths)) is not None:
+        _record_and_unlock(paths, lock)
 
 
-def _settle_and_unlock(home: Home, lock: int) -> None:
+def _record_and_unlock(paths: KernelPaths, lock: int) -> None:
     try:
-        postmortem.settle(home)
+        endings.record(paths)
     finally:
         os.close(lock)
 
 
-def _lock_unless(home: Home, needless: Callable[[], bool], patience: float) -> int | None:
+def _lock_unless(paths: KernelPaths, needless: Callable[[], bool], patience: float) -> int | None:
     deadline = time.monotonic() + patience
     while not needless():
-        if (lock := files.try_lock(home)) is not None:
+        if (lock := files.try_lock(paths)) is not None:
             return lock
         if time.monotonic() > deadline:
             raise RepldError(
-                f"Another process holds {home.lock}, but no kernel answers. End that process, then try again."
+                f"Another process holds {paths.lock}, but no kernel answers. End that process, then try again."
             )
         time.sleep(0.003)
     return None
@@ -124,10 +124,10 @@ def _wait_for_hang_up(socket: int, pid: int) -> bool:
     return False
 
 
-def _boot(home: Home, project: str, python: str | None, lock: int) -> None:
+def _boot(paths: KernelPaths, project: str, python: str | None, lock: int) -> None:
     chosen = named_python(python)
     python = chosen or default_python(project)
-    settings = {"project": project, "home": home.folder, "adopts_venv": chosen is None, "notice": None}
+    settings = {"project": project, "folder": paths.folder, "adopts_venv": chosen is None, "notice": None}
     settings["cli"] = _cli_command()
     code, output = _spawn(python, settings, lock)
     if code == _TOO_OLD:
@@ -137,8 +137,8 @@ def _boot(home: Home, project: str, python: str | None, lock: int) -> None:
         )
         python = sys.executable
         code, output = _spawn(python, settings, lock)
-    if not is_listening(home) and not os.path.exists(home.info):
-        cause = output or (f"exit status {code}" if code else postmortem.describe_exit(home))
+    if not is_listening(paths) and not os.path.exists(paths.info):
+        cause = output or (f"exit status {code}" if code else endings.describe_exit(paths))
         raise RepldError(f"The kernel did not start on {python}:\n{cause}")
 
 
@@ -154,7 +154,7 @@ def _cli_command() -> str:
 
 def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, str]:
     """Run the entry script until the kernel listens or fails; either closes its output."""
-    packages = private.locate(private.OWN_PACKAGES) | private.aliases()
+    packages = bundled.locate(bundled.OWN_PACKAGES) | bundled.aliases()
     arguments = [
         python,
         "-u",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import CancelView, TaskSummary, TaskView
 from repld_kernel.records import journal
 
@@ -13,9 +13,9 @@ _WAY_OUT = "Wait for it, or use `restart`, which loses all variables."
 FROZEN = f"The kernel is not answering: a call that cannot be interrupted holds the interpreter. {_WAY_OUT}"
 
 
-def frozen_view(home: Home, pid: int, task_id: str, client: str) -> TaskView:
+def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str) -> TaskView:
     """What the files say of a task while the kernel cannot."""
-    records = (record for record in journal.newest_first(home, task_id) if "task" in record)
+    records = (record for record in journal.newest_first(paths, task_id) if "task" in record)
     recorded = next((record["task"] for record in records if record["task"]["task_id"] == task_id), None)
     if recorded and recorded["done"]:
         return journal.view_of(recorded)
@@ -39,7 +39,7 @@ def frozen_view(home: Home, pid: int, task_id: str, client: str) -> TaskView:
     if recorded:
         task["state"] = "running"
         task["seconds"] = round(time.time() - task["started"], 3)
-    if os.path.exists(spill := home.spill(pid, task_id)):
+    if os.path.exists(spill := paths.spill(pid, task_id)):
         task["spill_path"] = spill
     return {**journal.view_of(task), "where": FROZEN}
 

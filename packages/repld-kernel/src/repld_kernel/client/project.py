@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 
 _MARKERS = ("repld_init.py", "gists/", "pyproject.toml", ".git")
 
@@ -23,7 +23,9 @@ def find_project(named: str | os.PathLike[str] | None = None, *, default: str | 
     user_home = os.path.realpath(os.path.expanduser("~"))
     folder = start
     while folder not in ("/", user_home):
-        if any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS) or os.path.exists(Home.of(folder).socket):
+        if any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS) or os.path.exists(
+            KernelPaths.of(folder).socket
+        ):
             return folder
         folder = os.path.dirname(folder)
     return start

@@ -14,30 +14,30 @@ from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
 from repld_kernel.errors import KernelBusy, RepldError
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol import wire
 
 T = TypeVar("T")
 Message = dict[str, Any]
 
 
-def connect(home: Home) -> socket.socket | None:
+def connect(paths: KernelPaths) -> socket.socket | None:
     """A non-blocking socket to the project's kernel, or None if none listens."""
-    home.check()
+    paths.check()
     connection = socket.socket(socket.AF_UNIX)
     connection.setblocking(False)
     try:
-        connection.connect(home.socket)
+        connection.connect(paths.socket)
     except OSError as error:
         connection.close()
         if isinstance(error, FileNotFoundError | NotADirectoryError | ConnectionRefusedError):
             return None
-        raise KernelBusy(f"Cannot connect to the kernel at {home.socket}: {error.strerror}.") from error
+        raise KernelBusy(f"Cannot connect to the kernel at {paths.socket}: {error.strerror}.") from error
     return connection
 
 
-def is_listening(home: Home) -> bool:
-    connection = connect(home)
+def is_listening(paths: KernelPaths) -> bool:
+    connection = connect(paths)
     if connection is not None:
         connection.close()
     return connection is not None

@@ -6,8 +6,6 @@ import importlib.util
 import linecache
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from itertools import dropwhile
 from types import CodeType, ModuleType
@@ -52,16 +50,11 @@ class GistFinder:
         # The real folders, so that a spawned child process, which inherits only `sys.path`, finds gists too.
         self._entries = [folders.local_folder(project), folders.global_folder()]
 
-    @contextmanager
-    def installed(self) -> Iterator[None]:
+    def install(self) -> None:
         sys.path_hooks.insert(0, self._for_entry)
         for entry in self._entries:
             sys.path_importer_cache.pop(entry, None)
         sys.path += [*self._entries, self._shared.path]
-        try:
-            yield
-        finally:
-            sys.path_hooks.remove(self._for_entry)
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
         gist = catalog.find(self._project, fullname.removeprefix(ALIAS))

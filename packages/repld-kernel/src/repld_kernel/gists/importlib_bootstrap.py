@@ -10,16 +10,13 @@ import builtins
 import functools
 import importlib
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
 from repld_kernel.gists.modules import Modules, Version
 
 
-@contextmanager
-def reloading(modules: Modules) -> Iterator[None]:
+def install(modules: Modules) -> None:
     versions = modules.versions
     plain_import, plain_import_module = builtins.__import__, importlib.import_module
     hooked = False
@@ -59,7 +56,3 @@ def reloading(modules: Modules) -> Iterator[None]:
 
     modules.before_load.append(hook_statements)
     importlib.import_module = import_module
-    try:
-        yield
-    finally:
-        builtins.__import__, importlib.import_module = plain_import, plain_import_module

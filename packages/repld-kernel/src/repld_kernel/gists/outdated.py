@@ -6,13 +6,11 @@ import functools
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 
+from repld_kernel.handle import Kernel
 from repld_kernel.protocol.views import Event
-from repld_kernel.runtime.kernel import Kernel
 
 _KIND = "module_changed"
 _NAMED = 8
@@ -61,8 +59,7 @@ class ProjectModules:
         self._files: dict[str, _File] = {}
         self._next_check = 0.0
 
-    @contextmanager
-    def tracking(self) -> Iterator[None]:
+    def install(self) -> None:
         plain_get_code = SourceFileLoader.get_code
 
         @functools.wraps(plain_get_code)
@@ -73,10 +70,6 @@ class ProjectModules:
             return plain_get_code(loader, fullname)
 
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
-        try:
-            yield
-        finally:
-            del SourceFileLoader.get_code
 
     def check(self) -> None:
         """Call it without the lock, before a cell or a tool runs."""
@@ -97,8 +90,7 @@ class ProjectModules:
         """True if the module was imported before, with other content."""
         previous, self._files[name] = self._files.get(name), _File(path)
         if previous and previous.reported != previous.imported and not self._kernel.forked:
-            with self._kernel.lock:
-                self._kernel.events.retract(self._is_settled)
+            self._kernel.retract(self._is_settled)
         return previous is not None and previous.imported != self._files[name].imported
 
     def _is_settled(self, event: Event) -> bool:
@@ -115,5 +107,4 @@ class ProjectModules:
             f"{', '.join(paths)}{more} changed on disk, but the kernel still runs the code that it imported. "
             f"Use importlib.reload(sys.modules[{names[0]!r}]) and import its names again, or `restart`."
         )
-        with self._kernel.lock:
-            self._kernel.events.emit(content, {"kind": _KIND, "modules": " ".join(names)}, rank="notice")
+        self._kernel.emit(_KIND, content, {"modules": " ".join(names)})

@@ -1,4 +1,4 @@
-"""The small files in a kernel's home."""
+"""The small files in a kernel's folder."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, cast
 
-from repld_kernel.paths import Home, open_private
+from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.views import KernelInfo
 
 # The unflushed-output file starts with its task's id, padded with NULs to this length.
@@ -38,15 +38,15 @@ def write_json(path: str, value: Mapping[str, Any]) -> None:
     os.replace(path + ".new", path)
 
 
-def read_info(home: Home) -> KernelInfo | None:
+def read_info(paths: KernelPaths) -> KernelInfo | None:
     """What the latest kernel said of itself. It may have died since."""
-    return cast("KernelInfo | None", read_json(home.info))
+    return cast("KernelInfo | None", read_json(paths.info))
 
 
-def try_lock(home: Home) -> int | None:
+def try_lock(paths: KernelPaths) -> int | None:
     """A descriptor that holds the project's lock, or None if a kernel or a launcher has it."""
-    home.create()
-    file = open_private(home.lock, os.O_RDWR)
+    paths.create()
+    file = open_private(paths.lock, os.O_RDWR)
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

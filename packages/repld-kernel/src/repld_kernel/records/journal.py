@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from repld_kernel import limits
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home, open_private
+from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
 from repld_kernel.protocol.views import Event, Rank, Record, TaskSummary, TaskView
 from repld_kernel.records.preview import preview
@@ -21,18 +21,18 @@ _BLOCK_BYTES = 64 * 1024
 class Journal:
     """The writer. Only the holder of the project's lock has one."""
 
-    def __init__(self, home: Home, pid: int) -> None:
-        self._home = home
+    def __init__(self, paths: KernelPaths, pid: int) -> None:
+        self._paths = paths
         self._pid = pid
         self._file = -1
         self._size = 0
-        self.seq = next((record["seq"] for record in newest_first(home)), 0)
+        self.seq = next((record["seq"] for record in newest_first(paths)), 0)
         self.on_record: Callable[[Record], None] = lambda record: None
         self.on_rotate: Callable[[], None] = lambda: None
         self.reopen()
 
     def reopen(self) -> None:
-        file = open_private(self._home.journal, os.O_WRONLY | os.O_APPEND)
+        file = open_private(self._paths.journal, os.O_WRONLY | os.O_APPEND)
         self.close()
         self._file = file
         self._size = os.fstat(file).st_size
@@ -64,14 +64,14 @@ class Journal:
     def rotate_if_full(self) -> None:
         if self._size > limits.JOURNAL_SEGMENT_BYTES:
             with suppress(OSError):
-                os.replace(*segments(self._home))
+                os.replace(*segments(self._paths))
                 self.reopen()
                 self.on_rotate()
 
 
-def segments(home: Home) -> tuple[str, str]:
+def segments(paths: KernelPaths) -> tuple[str, str]:
     """The newer file and the older."""
-    return home.journal, home.journal + ".1"
+    return paths.journal, paths.journal + ".1"
 
 
 def _lines_backwards(path: str) -> Iterator[bytes]:
@@ -86,11 +86,11 @@ def _lines_backwards(path: str) -> Iterator[bytes]:
         yield partial
 
 
-def newest_first(home: Home, containing: str = "") -> Iterator[Record]:
+def newest_first(paths: KernelPaths, containing: str = "") -> Iterator[Record]:
     """The records whose line contains the given ASCII text. A line torn by a crash is skipped."""
-    home.check()
+    paths.check()
     wanted = containing.encode(errors="replace")
-    for path in segments(home):
+    for path in segments(paths):
         for line in _lines_backwards(path):
             if line and wanted in line:
                 with suppress(RepldError):
@@ -112,9 +112,9 @@ def view_of(task: TaskSummary) -> TaskView:
     }
 
 
-def finished_task(home: Home, task_id: str) -> TaskView:
+def finished_task(paths: KernelPaths, task_id: str) -> TaskView:
     """A task that has ended, in this kernel or an earlier one."""
-    for record in newest_first(home, f'"task_id":"{task_id}"'):
+    for record in newest_first(paths, f'"task_id":"{task_id}"'):
         if record["type"] == "end" and record["task"]["task_id"] == task_id:
             return view_of(record["task"])
     raise RepldError(f"There is no task {task_id[:80]!r}. `repld tasks` and repld://tasks list the known ones.")

@@ -9,7 +9,7 @@ from typing import cast
 
 from repld_kernel import limits
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import Home, open_private
+from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
 from repld_kernel.protocol.views import Event
 
@@ -69,8 +69,8 @@ def coalesced(latest: Event, count: int) -> Event:
 class HeldEvents:
     """Events that no agent was there for. They are on disk too, so they outlast the kernel."""
 
-    def __init__(self, home: Home) -> None:
-        self._path = home.held_events
+    def __init__(self, paths: KernelPaths) -> None:
+        self._path = paths.held_events
         self._mailbox = Mailbox()
         self._lines = 0
         with suppress(FileNotFoundError), open(self._path, "rb") as file:

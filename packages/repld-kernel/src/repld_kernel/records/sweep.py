@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from repld_kernel import limits, processes
-from repld_kernel.paths import Home
+from repld_kernel.paths import KernelPaths
 from repld_kernel.records import files, journal
 
 
@@ -37,7 +37,7 @@ def _left_behind(root: str) -> Iterator[str]:
             if int(pid) not in living:
                 yield f"{root}/{name}"
         elif os.path.isdir(f"{root}/{name}"):
-            home = Home(f"{root}/{name}")
-            info = files.read_info(home)
+            paths = KernelPaths(f"{root}/{name}")
+            info = files.read_info(paths)
             if info is None or info["pid"] not in living:
-                yield from journal.segments(home)
+                yield from journal.segments(paths)

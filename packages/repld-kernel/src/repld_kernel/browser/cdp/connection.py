@@ -10,15 +10,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from repld_kernel import private
+from repld_kernel import bundled
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp import discovery
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused
 
 Json = dict[str, Any]
 
-_client = private.load("websockets.asyncio.client")
-_exceptions = private.load("websockets.exceptions")
+_client = bundled.load("websockets.asyncio.client")
+_exceptions = bundled.load("websockets.exceptions")
 _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 _HOW_TO_START = (

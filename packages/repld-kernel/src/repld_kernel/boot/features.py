@@ -1,0 +1,12 @@
+"""The features. Each is a module or a folder whose `install` takes the kernel's handle."""
+
+from repld_kernel import browser, gists
+from repld_kernel.adapters import completion, libraries, prompts
+
+FEATURES = (
+    prompts.install,
+    libraries.install,
+    completion.install,
+    gists.install,
+    browser.install,
+)

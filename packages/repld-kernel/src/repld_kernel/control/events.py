@@ -1,0 +1,155 @@
+"""Numbers events, and gets each one to the right clients exactly when they can take it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from repld_kernel import limits
+from repld_kernel.control.server import Peer
+from repld_kernel.control.thread import Control
+from repld_kernel.protection import protected
+from repld_kernel.protocol.events import KINDS
+from repld_kernel.protocol.views import Event, Rank
+from repld_kernel.records.journal import Journal
+from repld_kernel.records.mailbox import HeldEvents, Mailbox, coalesced, count_of
+from repld_kernel.records.preview import clean, shorten
+
+_COALESCE_SECONDS = 0.5
+
+
+@dataclass
+class _Subscription:
+    """One client's share of the event stream."""
+
+    unseen: Mailbox = field(default_factory=Mailbox)
+    allowance: float = limits.EVENT_BURST
+    refilled: float = field(default_factory=time.monotonic)
+    skipped: int = 0
+    latest_skipped: Event | None = None
+
+    def spend(self) -> bool:
+        now = time.monotonic()
+        self.allowance = min(self.allowance + (now - self.refilled) * limits.EVENTS_PER_SECOND, limits.EVENT_BURST)
+        self.refilled = now
+        if self.allowance < 1:
+            return False
+        self.allowance -= 1
+        return True
+
+    def take_skipped(self) -> Event | None:
+        summary = self.latest_skipped and coalesced(self.latest_skipped, self.skipped)
+        self.skipped, self.latest_skipped = 0, None
+        return summary
+
+
+@protected
+class Events:
+    def __init__(self, journal: Journal, held: HeldEvents, control: Control) -> None:
+        self._journal = journal
+        self._held = held
+        self._control = control
+        self._subscriptions: dict[Peer, _Subscription] = {}
+        self._boot_seq = journal.seq
+
+    def emit(
+        self,
+        kind: str,
+        content: str,
+        meta: Mapping[str, str] | None = None,
+        *,
+        to: Peer | None = None,
+        quiet: bool = False,
+    ) -> None:
+        """Send one of the kernel's own events to one client, or to all. A `quiet` one waits for the next reply."""
+        self._publish(content, {"kind": kind, **(meta or {})}, to, "notice" if quiet else KINDS[kind].rank)
+
+    def notify(self, content: str, meta: Mapping[str, str]) -> None:
+        """Send an event of the user's to all."""
+        self._publish(content, meta, None, "normal")
+
+    def report_bug(self, details: str) -> None:
+        self.emit("bg_task_error", f"repld itself failed; please report this.\n{details}")
+
+    def _publish(self, content: str, meta: Mapping[str, str], to: Peer | None, rank: Rank) -> None:
+        """If no agent can have it now, the next one will."""
+        event = self._journal.append_event(clean(content), dict(meta), rank)
+        self._journal.rotate_if_full()
+        event = {**event, "content": shorten(event["content"], limits.INLINE_CHARS, "`repld log` has it all")}
+        if to is None:
+            for peer in self._subscriptions:
+                self._deliver(peer, event)
+            if not self._agents():
+                self._held.add(event)
+        elif to in self._subscriptions:
+            self._deliver(to, event)
+        else:
+            self._pass_on(event, to)
+
+    def join(self, peer: Peer, *, launched: bool) -> None:
+        self._subscriptions[peer] = _Subscription()
+        if peer.role == "agent":
+            for event in self._held.take():
+                self._send(peer, event)
+        elif launched:
+            for event in self._held.peek():
+                if event["seq"] > self._boot_seq:
+                    self._send(peer, event)
+
+    def mark_seen(self, peer: Peer, seqs: Iterable[int]) -> None:
+        if peer in self._subscriptions:
+            self._subscriptions[peer].unseen.discard(seqs)
+
+    def retract(self, outdated: Callable[[Event], bool]) -> None:
+        """Keep events that no longer hold from being shown to an agent."""
+        self._held.discard([event["seq"] for event in self._held.peek() if outdated(event)])
+        for peer, subscription in self._subscriptions.items():
+            if seqs := [event["seq"] for event in subscription.unseen.events() if outdated(event)]:
+                subscription.unseen.discard(seqs)
+                peer.send({"retract": seqs})
+
+    def _agents(self) -> list[Peer]:
+        return [peer for peer in self._subscriptions if peer.role == "agent"]
+
+    def _pass_on(self, event: Event, gone: Peer) -> None:
+        heir = next((agent for agent in self._agents() if agent.joined >= (gone.left or gone.joined)), None)
+        if heir is None:
+            self._held.add(event)
+        else:
+            self._send(heir, event)
+
+    def _deliver(self, peer: Peer, event: Event) -> None:
+        subscription = self._subscriptions[peer]
+        if event["rank"] != "normal" or (not subscription.skipped and not peer.congested and subscription.spend()):
+            self._send_skipped(peer)
+            self._send(peer, event)
+            return
+        if not subscription.skipped:
+            self._control.call_later(_COALESCE_SECONDS, lambda: self._end_flood(peer))
+        subscription.skipped += count_of(event)
+        subscription.latest_skipped = event
+
+    def _end_flood(self, peer: Peer) -> None:
+        if peer.congested:
+            self._control.call_later(_COALESCE_SECONDS, lambda: self._end_flood(peer))
+        elif peer in self._subscriptions:
+            self._send_skipped(peer)
+
+    def _send_skipped(self, peer: Peer) -> None:
+        if summary := self._subscriptions[peer].take_skipped():
+            self._send(peer, summary)
+
+    def _send(self, peer: Peer, event: Event) -> None:
+        if peer.role == "agent":
+            self._subscriptions[peer].unseen.add(event)
+        peer.send({"event": event})
+
+    def leave(self, peer: Peer) -> None:
+        subscription = self._subscriptions.pop(peer, None)
+        if subscription is None or peer.role != "agent":
+            return
+        for event in filter(None, [*subscription.unseen.events(), subscription.take_skipped()]):
+            # Any other agent has had its own copy of a broadcast.
+            if event["meta"].get("kind") == "task_done" or not self._agents():
+                self._held.add(event)

@@ -1,0 +1,119 @@
+"""The control thread: sockets, pipes and timers. It never runs user code."""
+
+from __future__ import annotations
+
+import os
+import select
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from repld_kernel.protection import protected
+
+
+@dataclass(eq=False, slots=True)
+class Timer:
+    due: float
+    callback: Callable[[], object]
+
+
+def spawn(job: Callable[[], object]) -> None:
+    """Run `job` on a new thread of the kernel's own."""
+    threading.Thread(target=job, name="repld-task", daemon=True).start()
+
+
+@protected
+class Control:
+    """Any thread that holds the lock may call these methods. Callbacks run on this thread, with the lock."""
+
+    def __init__(self) -> None:
+        self.idle = False
+        self.on_bug: Callable[[str], object] = print
+        self.lock = threading.RLock()
+        """Guards the state of every part of the kernel. User code is never called while it is held."""
+        self.forked = False
+        """This is a forked child, which has neither the thread nor a right to the kernel's files."""
+        self._watched: dict[int, tuple[int, Callable[[int], object]]] = {}
+        self._stale = True
+        self._timers: set[Timer] = set()
+        self._sleeps_until = 0.0
+        self._woken, self._wakeup = os.pipe()
+        os.set_blocking(self._wakeup, False)
+        self.watch(self._woken, lambda _: os.read(self._woken, 4096))
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="repld-control", daemon=True).start()
+
+    def mark_forked(self) -> None:
+        self.forked = True
+
+    def watch(self, fd: int, callback: Callable[[int], object], mask: int = select.POLLIN) -> None:
+        self._watched[fd] = mask, callback
+        self._stale = True
+        self._wake()
+
+    def unwatch(self, fd: int) -> None:
+        self._watched.pop(fd, None)
+        self._stale = True
+        self._wake()
+
+    def call_at(self, due: float, callback: Callable[[], object]) -> Timer:
+        timer = Timer(due, callback)
+        self._timers.add(timer)
+        if due < self._sleeps_until:
+            self._wake()
+        return timer
+
+    def call_later(self, delay: float, callback: Callable[[], object]) -> Timer:
+        return self.call_at(time.monotonic() + delay, callback)
+
+    def repeat(self, interval: float, callback: Callable[[], object]) -> None:
+        """Call at each multiple of `interval`, so that chores share their wake-ups."""
+
+        def tick() -> None:
+            self.repeat(interval, callback)
+            callback()
+
+        self.call_at((time.monotonic() // interval + 1) * interval + 1e-6, tick)
+
+    def cancel(self, timer: Timer | None) -> None:
+        self._timers.discard(timer)
+
+    def _wake(self) -> None:
+        if self._sleeps_until:
+            self._sleeps_until = 0.0
+            with suppress(BlockingIOError):
+                os.write(self._wakeup, b"\0")
+
+    def _run(self) -> None:
+        poller = select.poll()
+        ready: list[tuple[int, int]] = []
+        while True:
+            with self.lock:
+                self._sleeps_until = 0.0
+                for fd, mask in ready:
+                    if fd in self._watched:
+                        self._guarded(self._watched[fd][1], mask)
+                now = time.monotonic()
+                for timer in sorted([each for each in self._timers if each.due <= now], key=lambda each: each.due):
+                    if timer in self._timers:
+                        self._timers.remove(timer)
+                        self._guarded(timer.callback)
+                if self._stale:
+                    self._stale = False
+                    poller = select.poll()
+                    for fd, (mask, _) in self._watched.items():
+                        poller.register(fd, mask)
+                self._sleeps_until = due = min([now + 60, *[timer.due for timer in self._timers]])
+            self.idle = True
+            ready = poller.poll(max(due - time.monotonic(), 0) * 1000)
+            self.idle = False
+
+    def _guarded(self, callback: Callable[..., object], *args: int) -> None:
+        try:
+            callback(*args)
+        except Exception:
+            self.on_bug(traceback.format_exc())

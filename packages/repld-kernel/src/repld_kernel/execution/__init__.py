@@ -1,0 +1,1 @@
+"""Which thread runs a task's code, and how that code is stopped."""

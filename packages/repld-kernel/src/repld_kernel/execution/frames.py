@@ -1,0 +1,72 @@
+"""Tells the user's stack frames from repld's."""
+
+from __future__ import annotations
+
+import linecache
+import os
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+from repld_kernel.protection import is_protected
+from repld_kernel.records.preview import one_line
+
+_KERNEL = os.path.dirname(os.path.dirname(__file__))
+_OURS = (_KERNEL + os.sep, os.path.join(os.path.dirname(_KERNEL), "repld", ""))
+STDLIB = os.path.dirname(os.__file__) + os.sep
+_ASYNCIO = os.path.join(STDLIB, "asyncio", "")
+_LOGGING = os.path.join(STDLIB, "logging", "__init__.py")
+# An exception here can leave a lock held that every other task's logging needs.
+_LOGGING_LOCKERS = {"acquire", "release", "handle", "flush", "isEnabledFor", "_acquireLock", "_releaseLock"}
+
+
+def interruptible(frame: FrameType | None, *, on_loop: bool) -> bool:
+    """Whether raising in `frame` leaves the kernel, and the loop that all tasks share, intact."""
+    if frame is None:
+        return False
+    code = frame.f_code
+    if code.co_filename == _LOGGING and code.co_name in _LOGGING_LOCKERS:
+        return False
+    if on_loop and (code.co_filename.startswith(_ASYNCIO) or code.co_filename == STDLIB + "selectors.py"):
+        return False
+    return not is_protected(frame)
+
+
+def is_ours(filename: str) -> bool:
+    return filename.startswith(_OURS)
+
+
+def stack(frame: FrameType | None) -> Iterator[FrameType]:
+    """`frame` and its callers."""
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def awaiting(coroutine: Any) -> list[FrameType]:
+    """The frames of a suspended coroutine, innermost first."""
+    frames = []
+    while frame := getattr(coroutine, "cr_frame", None):
+        frames.append(frame)
+        coroutine = coroutine.cr_await
+    return frames[::-1]
+
+
+def describe(frames: list[FrameType]) -> str | None:
+    """The innermost line of the user's own code, else of a library."""
+    theirs = [frame for frame in frames if not is_ours(frame.f_code.co_filename)]
+    if not theirs:
+        return None
+    frame = next((each for each in theirs if not is_library(each.f_code.co_filename)), theirs[0])
+    filename, line = frame.f_code.co_filename, _line_of(frame)
+    return f"{filename}, line {line}: {one_line(linecache.getline(filename, line), 160)}".rstrip(": ")
+
+
+def _line_of(frame: FrameType) -> int:
+    # A loop's backward jump may have no line, and then the last one before it stands in.
+    earlier = (line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti)
+    return frame.f_lineno or [0, *earlier][-1]
+
+
+def is_library(filename: str) -> bool:
+    return filename.startswith((STDLIB, "<frozen")) or "-packages/" in filename or filename.endswith((".pyx", ".pxi"))

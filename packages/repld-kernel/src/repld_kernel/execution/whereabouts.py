@@ -1,0 +1,52 @@
+"""Says what an unfinished task is doing."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+
+from repld_kernel.execution import frames
+from repld_kernel.execution.asyncio_tasks import AsyncioTasks
+from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.protection import protected
+from repld_kernel.tasks.task import Task
+
+_BLOCKED_SECONDS = 0.5
+
+
+@protected
+class Whereabouts:
+    """Needs the kernel's lock."""
+
+    def __init__(self, loop: KernelLoop, asyncio_tasks: AsyncioTasks) -> None:
+        self._loop = loop
+        self._asyncio_tasks = asyncio_tasks
+
+    def stack(self, task: Task) -> list[FrameType]:
+        """Its frames, innermost first."""
+        if (thread := self._thread_of(task)) is not None:
+            return list(frames.stack(sys._current_frames().get(thread)))
+        return frames.awaiting(task.run.future and task.run.future.get_coro())
+
+    def describe(self, task: Task) -> str:
+        if task.wait is not None:
+            behind, reason = task.wait
+            return f"waiting for task {behind}, which {reason} and is at {self._line(behind)}"
+        if task.state == "queued":
+            return self._loop_holder() or "about to start"
+        holder = self._loop_holder() if self._thread_of(task) is None else None
+        return f"{self._line(task)}; {holder}" if holder else self._line(task)
+
+    def _line(self, task: Task) -> str:
+        return frames.describe(self.stack(task)) or ("awaiting" if self._thread_of(task) is None else "running")
+
+    def _thread_of(self, task: Task) -> int | None:
+        if task.run.thread is None and self._asyncio_tasks.running()[1] is task:
+            return self._loop.driver
+        return task.run.thread
+
+    def _loop_holder(self) -> str | None:
+        if self._loop.busy_for() < _BLOCKED_SECONDS:
+            return None
+        owner = self._asyncio_tasks.running()[1]
+        return f"the event loop is blocked by {f'task {owner}' if owner else 'a background callback'}"

@@ -1,0 +1,147 @@
+"""Looks over the project's gists on a thread of its own: records them, and reports what they lack.
+
+`requirements` and `describe` are imported late, since a boot should not pay for them.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterable
+from queue import Empty, SimpleQueue
+
+from repld_gist import folders, store
+from repld_gist.catalog import Gist
+from repld_gist.errors import GistError
+from repld_gist.watch import File, Watcher
+from repld_kernel.gists.finder import rival_of
+from repld_kernel.gists.modules import Modules, Version
+from repld_kernel.gists.shared_folder import SharedFolder
+from repld_kernel.handle import Kernel
+from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependencies, MissingDependencies
+from repld_kernel.shadowing import standard_library_first
+
+# The first cell comes straight after the boot, and has the interpreter to itself.
+_FIRST_LOOK_SECONDS = 0.1
+_INTERVAL_SECONDS = 1.0
+_DECLARATION = b"__repld_deps__"
+
+
+class GistChecker:
+    def __init__(self, kernel: Kernel, shared: SharedFolder) -> None:
+        self._kernel = kernel
+        self._shared = shared
+        self._watcher = Watcher(kernel.project)
+        self._imported: SimpleQueue[Gist] = SimpleQueue()
+        self._said: set[str] = set()
+        self._checked: object = None
+        self._lacking: set[str] = set()
+
+    def start(self, modules: Modules) -> None:
+        self._kernel.serve(ListMissingDependencies, lambda _: self._check_now())
+        modules.before_load.append(self._prepare)
+        modules.explain = self._explain
+        threading.Thread(target=self._run, name="repld-gists", daemon=True).start()
+
+    def _prepare(self, version: Version) -> None:
+        """A gist is about to run."""
+        self._shared.refresh()
+        if _DECLARATION in version.content and b"path:" in version.content:
+            with standard_library_first(self._kernel.project):
+                from repld_kernel.gists import requirements
+
+                paths = requirements.declared_by(File(version.gist, version.content)).paths
+            sys.path[:0] = [path for path in paths if path not in sys.path]
+            for path in paths:
+                sys.path_importer_cache.pop(path, None)  # it may have been missing last time
+        self._imported.put(version.gist)
+
+    def _explain(self, version: Version, error: ImportError) -> None:
+        unexplained = _DECLARATION in version.content and not hasattr(error, "__notes__")
+        if unexplained and (note := self._check([File(version.gist, version.content)])[1]):
+            error.add_note(note)
+
+    def _check(self, files: list[File]) -> tuple[MissingDependencies, str]:
+        """What these gists lack, as data and in words."""
+        self._shared.refresh()
+        with standard_library_first(self._kernel.project):
+            from repld_kernel.gists import requirements
+
+            report = requirements.check(files, self._shared.path)
+        return report, requirements.explain(report)
+
+    def _check_now(self) -> MissingDependencies:
+        watcher = Watcher(self._kernel.project)
+        watcher.poll()
+        return self._check(_declaring(watcher.files.values()))[0]
+
+    def _run(self) -> None:
+        imported = self._wait_for_imports(_FIRST_LOOK_SECONDS)
+        while True:
+            try:
+                self._look(imported)
+            except Exception:
+                self._say_once(f"repld could not check the gists.\n{traceback.format_exc()}")
+            imported = self._wait_for_imports(_INTERVAL_SECONDS)
+
+    def _wait_for_imports(self, seconds: float) -> set[Gist]:
+        try:
+            first = self._imported.get(timeout=seconds)
+        except Empty:
+            return set()
+        return {first, *(self._imported.get() for _ in range(self._imported.qsize()))}
+
+    def _look(self, imported: set[Gist]) -> None:
+        before = self._watcher.files
+        self._watcher.poll()
+        edited = [file.gist for name, file in self._watcher.files.items() if before.get(name) != file]
+        self._check_dependencies()
+        self._register(imported | {gist for gist in edited if gist.origin == "local"})
+        for gist in edited:
+            if rival := rival_of(gist.name):
+                self._say_once(f"`import {gist.name}` gives {rival}, not the gist {gist.path}. Rename the gist.")
+
+    def _register(self, gists: set[Gist]) -> None:
+        projects: dict[str, dict[str, str]] = {}
+        for gist in gists:
+            if gist.origin != "global" and not gist.private:
+                from repld_gist.describe import summarise
+
+                projects.setdefault(folders.project_of(gist.path), {})[gist.path] = summarise(gist.path).description
+                time.sleep(0.001)  # lets a waiting cell have the interpreter
+        try:
+            for project, descriptions in projects.items():
+                store.register(project, descriptions)
+        except GistError as error:
+            self._say_once(f"Gists cannot be recorded for linking. {error}")
+
+    def _check_dependencies(self) -> None:
+        files = _declaring(self._watcher.files.values())
+        # An install changes the date of a folder on the path.
+        state = files and (files, [os.stat(each).st_mtime_ns for each in sys.path if os.path.isdir(each)])
+        if state == self._checked or not (files or self._lacking):
+            return
+        self._checked = state
+        report, in_words = self._check(files)
+        before = self._lacking
+        self._lacking = {*report["problems"], *(each["requirement"] for each in report["missing"])}
+        if self._lacking - before:
+            self._announce(in_words, quiet=False)
+        elif before and not self._lacking:
+            self._announce("No gist lacks a dependency any more.", quiet=True)
+
+    def _announce(self, content: str, *, quiet: bool) -> None:
+        self._kernel.retract(lambda event: event["meta"].get("kind") == DEPENDENCIES_EVENT)
+        self._kernel.emit(DEPENDENCIES_EVENT, content, quiet=quiet)
+
+    def _say_once(self, content: str) -> None:
+        if content not in self._said:
+            self._said.add(content)
+            self._kernel.emit("gist", content)
+
+
+def _declaring(files: Iterable[File]) -> list[File]:
+    return [file for file in files if _DECLARATION in file.content]

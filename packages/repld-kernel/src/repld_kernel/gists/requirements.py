@@ -1,0 +1,126 @@
+"""Compares what gists declare with what this interpreter has. Loaded only once some gist declares something."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable
+from importlib import metadata
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from repld_gist import dependencies
+from repld_gist.source import Source, Unparsable
+from repld_gist.watch import File
+from repld_kernel import bundled
+from repld_kernel.protocol.gists import MissingDependencies, MissingDependency
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+_NOTHING = dependencies.Dependencies([], None, [], [])
+
+
+@functools.lru_cache(256)
+def declared_by(file: File) -> dependencies.Dependencies:
+    try:
+        return dependencies.declared(Source(file.content), file.gist.path, bundled.load)
+    except Unparsable:  # its import says so
+        return _NOTHING
+
+
+def check(files: Iterable[File], target: str) -> MissingDependencies:
+    wanted: dict[tuple[str, ...], list[str]] = {}
+    problems = []
+    for file in files:
+        arguments, complaints = _compare(declared_by(file), target)
+        for each in dict.fromkeys(arguments):
+            wanted.setdefault(each, []).append(file.gist.name)
+        problems += [f"Gist {file.gist.name}: {complaint}." for complaint in complaints]
+    command = [_uv(), "pip", "install", "--python", sys.executable, "--target", target]
+    return MissingDependencies(
+        missing=[MissingDependency(requirement=each[-1], gists=gists) for each, gists in wanted.items()],
+        target=target,
+        python=sys.executable,
+        command=[*command, *(word for each in wanted for word in each)] if wanted else [],
+        problems=problems,
+    )
+
+
+def explain(report: MissingDependencies) -> str:
+    """The report in words, or nothing if all is well."""
+    lines = list(report["problems"])
+    if report["missing"]:
+        listed = "; ".join(f"{each['requirement']} (for {', '.join(each['gists'])})" for each in report["missing"])
+        lines += [
+            f"Gists need packages that are not installed: {listed}.",
+            "Your human can approve the install in the `repld` pane, or run this; no restart is needed:",
+            shlex.join(report["command"]),
+        ]
+    return "\n".join(lines)
+
+
+def _compare(declared: dependencies.Dependencies, target: str) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The installer's arguments for each thing that is missing, and what no install can settle."""
+    missing: list[tuple[str, ...]] = []
+    problems = [f"line {problem.line}: {problem.message}" for problem in declared.problems]
+    problems += [f"its dependency folder {path} does not exist" for path in declared.paths if not os.path.exists(path)]
+    for requirement in declared.requirements:
+        try:
+            if (requirement.marker and not requirement.marker.evaluate()) or _is_met(requirement, set()):
+                continue
+        except (ValueError, KeyError) as error:
+            problems.append(f"{requirement} cannot be checked: {error}")
+            continue
+        found = _distribution(requirement.name)
+        if found and not _fits(requirement, found) and (place := str(found.locate_file(""))) != target:
+            problems.append(f"it needs {requirement}, but {found.version} in {place} comes first; change one of them")
+        else:
+            missing.append((str(requirement),))
+    if (project := declared.project) and not _is_editable(project):
+        if any(os.path.isfile(f"{project}/{name}") for name in ("pyproject.toml", "setup.py")):
+            missing.append(("--editable", project))
+        else:
+            problems.append(f'it depends on ".", but {project} has no pyproject.toml to install')
+    return missing, problems
+
+
+def _distribution(name: str) -> metadata.Distribution | None:
+    return next(iter(metadata.distributions(name=name)), None)
+
+
+def _fits(requirement: Requirement, found: metadata.Distribution) -> bool:
+    return not requirement.specifier or requirement.specifier.contains(found.version, prereleases=True)
+
+
+def _is_met(requirement: Requirement, visited: set[str]) -> bool:
+    found = _distribution(requirement.name)
+    if found is None or not _fits(requirement, found):
+        return False
+    if not requirement.extras or str(requirement) in visited:
+        return True
+    visited.add(str(requirement))
+    parse = bundled.load("packaging.requirements").Requirement
+    return all(
+        _is_met(each, visited)
+        for each in map(parse, found.requires or ())
+        if each.marker and any(each.marker.evaluate({"extra": extra}) for extra in requirement.extras)
+    )
+
+
+def _is_editable(project: str) -> bool:
+    origins = (json.loads(each.read_text("direct_url.json") or "{}") for each in metadata.distributions())
+    folders = (unquote(urlsplit(each["url"]).path) for each in origins if each.get("dir_info", {}).get("editable"))
+    return os.path.realpath(project) in map(os.path.realpath, folders)
+
+
+def _uv() -> str:
+    """The user's uv, else the one that was installed with repld."""
+    if shutil.which("uv"):
+        return "uv"
+    libraries = os.path.dirname(bundled.load("packaging").__path__[0])
+    return shutil.which(os.path.normpath(f"{libraries}/../../../bin/uv")) or "uv"

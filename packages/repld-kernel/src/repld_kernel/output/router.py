@@ -1,0 +1,214 @@
+"""Merges Python's streams, descriptors 1 and 2 and children's pipes into one ordered record a task."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import sys
+from collections.abc import Callable
+
+from repld_kernel.control.server import Server
+from repld_kernel.control.thread import Control, Timer
+from repld_kernel.output.author import Author
+from repld_kernel.output.pipes import Pipes
+from repld_kernel.output.rawpipe import RESCUED, RawPipe
+from repld_kernel.output.spill import AmbientSpill, Budget, Spill
+from repld_kernel.output.streams import RoutedBuffer, RoutedStream, pieces, write_text
+from repld_kernel.paths import KernelPaths, open_private
+from repld_kernel.protection import protected
+from repld_kernel.protocol.views import AMBIENT, OutputGrew
+from repld_kernel.records.files import UNFLUSHED_HEADER_BYTES
+
+_BUFFER_BYTES = 64 * 1024
+_FLUSH_SECONDS = 0.05
+_NOBODY = object()
+_HAS_GIL = "t" not in sys.abiflags
+
+
+@protected
+class Output:
+    """Small writes gather in a mapped file, which costs no system call and still survives a crash."""
+
+    def __init__(
+        self,
+        paths: KernelPaths,
+        pipe: RawPipe,
+        control: Control,
+        server: Server,
+        running_task: Callable[[], Author | None],
+    ) -> None:
+        self.budget = Budget()
+        self.ambient = AmbientSpill(AMBIENT, paths.spill(os.getpid(), AMBIENT), self.budget)
+        self._foreground: list[Spill] = []
+        self.checkpoint: Callable[[], None] = lambda: None
+        self._paths = paths
+        self._lock = control.lock
+        self._running_task = running_task
+        self._control = control
+        self._server = server
+        self._buffer = _map(paths.unflushed_output)
+        self._buffered: Spill | None = None
+        self._grown: set[Spill] = set()
+        self._flush_timer: Timer | None = None
+        self._pipes = Pipes(paths, pipe, control, self.drain, self._append_raw)
+        self._writer: object = _NOBODY
+        buffers = RoutedBuffer("<stdout>", 1, self.write), RoutedBuffer("<stderr>", 2, self.write)
+        self.stdout, self.stderr = (RoutedStream(buffer, self._text_writer(buffer)) for buffer in buffers)
+
+    def capture(self) -> None:
+        """Take over Python's streams, and descriptors 1 and 2."""
+        os.dup2(self._pipes.shared.writer, 1)
+        os.dup2(self._pipes.shared.writer, 2)
+        sys.stdout, sys.stderr = self.stdout, self.stderr
+
+    def new_spill(self, task_id: str) -> Spill:
+        return Spill(task_id, self._paths.spill(os.getpid(), task_id), self.budget)
+
+    def bring_forward(self, spill: Spill) -> None:
+        """Until it is closed, and while it is the only one, it gets what C code writes."""
+        self.drain()  # what is already in the pipe is not its own
+        self._foreground.append(spill)
+
+    def write(self, data: bytes) -> None:
+        """Record bytes for whichever task is running here."""
+        task = self._running_task()
+        if task is not None and task.cancelling:
+            self.checkpoint()  # a loop that prints is nearly always paused inside this method
+        with self._lock:
+            self.drain()  # what a child or C code wrote earlier comes first
+            self._append(self.spill_of(task), data)
+            if self._buffered is not None and _HAS_GIL:
+                self._writer = task
+
+    def _text_writer(self, buffer: RoutedBuffer) -> Callable[[str], int]:
+        """`write` for text. While one task keeps printing and the pipes are empty, it only adds to the buffer.
+
+        That needs no lock: whoever else touches the buffer first clears `_writer`, and with no call
+        between the last look at it and the copy, the GIL keeps the two together.
+        """
+        running_task, poll, flags = self._running_task, self._pipes.unlocked_poller.poll, self._pipes.shared.flags
+
+        def write(text: str) -> int:
+            try:
+                # `print` sends its newline separately, and nothing should come between the two.
+                if text == "\n":
+                    data, length = b"\n", 1
+                elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[RESCUED]):
+                    data = text.encode()
+                else:
+                    data = b""
+                if data and running_task() is self._writer:
+                    self._buffer.write(data)
+                    return length
+            except (ValueError, TypeError, AttributeError, RuntimeError):
+                pass  # a full buffer, a lone surrogate, no text at all, or another thread in `poll`
+            return write_text(text, buffer.record)
+
+        return write
+
+    def bypass(self) -> None:
+        """Keep a forked child off the buffer, which it shares with its parent."""
+        self._writer = _NOBODY
+        self.stdout.buffer.bypass()
+        self.stderr.buffer.bypass()
+
+    def remap(self) -> None:
+        """Move the buffer to a new file, after the old one has been deleted."""
+        self._empty_buffer()
+        self._buffer = _map(self._paths.unflushed_output)
+
+    def write_line(self, text: str, task: Author | None = None) -> int | None:
+        """Record text of ours, on a line of its own. Returns its offset in the spill."""
+        with self._lock:
+            spill = self.spill_of(task or self._running_task())
+            self.flush()
+            if spill.mid_line:
+                spill.append(b"\n")
+            offset = spill.end_offset()
+            for piece in pieces(text if text.endswith("\n") else text + "\n"):
+                spill.append(piece)
+            self._note_growth(spill)
+            return offset
+
+    def write_result(self, text: str, task: Author) -> None:
+        """Record a task's value or traceback."""
+        with self._lock:
+            task.sink.result_at = self.write_line(text, task)
+
+    def spill_of(self, task: Author | None) -> Spill:
+        return self.ambient if task is None else task.sink
+
+    def flush(self) -> None:
+        """Put everything written so far into the files."""
+        self.drain()
+        self._empty_buffer()
+
+    def open_child_pipe(self, task: Author) -> int:
+        """A descriptor to give a child process and then close, so that its output is known to be the task's."""
+        with self._lock:
+            self.drain()
+            return self._pipes.open_for(task)
+
+    def close(self, spill: Spill) -> None:
+        self.flush()
+        spill.close()
+        self._grown.discard(spill)
+        if spill in self._foreground:
+            self._foreground.remove(spill)
+
+    def drain(self) -> None:
+        self._writer = _NOBODY
+        self._pipes.read_all()
+
+    def _append(self, spill: Spill, data: bytes) -> None:
+        if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
+            self._buffer.write(data)
+            return
+        self._empty_buffer()
+        if len(data) >= _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES:
+            spill.append(data)
+        else:
+            self._buffered = spill
+            self._buffer.write(spill.name.encode().ljust(UNFLUSHED_HEADER_BYTES, b"\0") + data)
+        self._note_growth(spill)
+
+    def _empty_buffer(self) -> None:
+        spill, self._buffered, self._writer = self._buffered, None, _NOBODY
+        if spill is None:
+            return
+        # Emptied first, since a `__del__` that prints can run at any point below.
+        content = self._buffer[: self._buffer.tell()]
+        self._buffer[: len(content)] = bytes(len(content))
+        self._buffer.seek(0)
+        try:
+            spill.append(content[UNFLUSHED_HEADER_BYTES:])
+        except RecursionError:  # the writer is at the bottom of its stack
+            self._buffered = spill
+            self._buffer.write(content)
+            raise
+
+    def _note_growth(self, spill: Spill) -> None:
+        self._grown.add(spill)
+        if self._flush_timer is None:
+            self._flush_timer = self._control.call_later(_FLUSH_SECONDS, self._publish)
+
+    def _publish(self) -> None:
+        self._flush_timer = None
+        self._empty_buffer()
+        for spill in self._grown:
+            self._server.tell_followers(
+                {"output": OutputGrew(task_id=spill.name, spill_path=spill.path, size=spill.size)}
+            )
+        self._grown.clear()
+
+    def _append_raw(self, owner: Author | None, data: bytes) -> None:
+        unowned = self._foreground[0] if len(self._foreground) == 1 else self.ambient
+        self._append(owner.sink if owner else unowned, data)
+
+
+def _map(path: str) -> mmap.mmap:
+    with open(open_private(path, os.O_RDWR), "r+b") as file:
+        # Real blocks, since a mapped page that the disk cannot back kills the process.
+        file.write(bytes(_BUFFER_BYTES))
+        file.flush()
+        return mmap.mmap(file.fileno(), _BUFFER_BYTES)

@@ -1,0 +1,142 @@
+"""Accounts for a kernel that has ended: saves its last output and says what was lost."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from contextlib import closing, suppress
+
+from repld_kernel import limits, processes
+from repld_kernel.paths import KernelPaths, open_private
+from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Event, TaskSummary
+from repld_kernel.records import files
+from repld_kernel.records.journal import Journal, newest_first
+from repld_kernel.records.mailbox import HeldEvents
+from repld_kernel.records.preview import clean, one_line, shorten
+
+_LISTED = 60
+
+
+def record(paths: KernelPaths) -> None:
+    """Account for the last kernel, if nobody has yet. The caller holds the project's lock."""
+    info = files.read_info(paths)
+    if info is not None:
+        _wait_for_exit_code(paths, info["keeper_pid"])
+        _record_ending(paths, info["pid"])
+    for leftover in (
+        paths.info,
+        paths.socket,
+        paths.stop_marker,
+        paths.exit_code,
+        paths.fault,
+        paths.rescued_output,
+        paths.unflushed_output,
+        paths.variable_names,
+    ):
+        with suppress(FileNotFoundError):
+            os.unlink(leftover)
+
+
+def _wait_for_exit_code(paths: KernelPaths, keeper: int) -> None:
+    """The keeper's hold on the lock normally ensures this, but not once the lock file has been replaced."""
+    deadline = time.monotonic() + 1
+    while not files.read_bytes(paths.exit_code) and keeper in processes.living() and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
+def _record_ending(paths: KernelPaths, pid: int) -> None:
+    crashed = not os.path.exists(paths.stop_marker)
+    cause = f"The kernel died ({describe_exit(paths)})" if crashed else "The kernel was stopped"
+    unflushed = files.read_bytes(paths.unflushed_output)
+    if writer := unflushed[: files.UNFLUSHED_HEADER_BYTES].rstrip(b"\0").decode():
+        _append(paths.spill(pid, writer), unflushed[files.UNFLUSHED_HEADER_BYTES :].rstrip(b"\0"))
+    raw = files.read_bytes(paths.rescued_output)[-limits.SPILL_TAIL_BYTES :]
+    last_words = raw + _faulting_stack(paths) if crashed else raw
+    lost = _lost_tasks(paths, pid)
+    with closing(Journal(paths, pid)) as journal:
+        _append(paths.spill(pid, AMBIENT), last_words)
+        for task in (task for task in lost if not task["done"]):
+            journal.append("end", task=_mark_lost(task, paths.spill(pid, task["task_id"]), last_words, cause))
+        journal.append("exit", text=cause)
+        content = _report(cause, lost, files.read_bytes(paths.variable_names).decode(errors="replace").split())
+        if crashed and last_words:
+            content += "\n" + shorten(clean(last_words.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`")
+        held = HeldEvents(paths)
+        held.discard([event["seq"] for event in held.peek() if not _outlasts_its_kernel(event)])
+        held.save()
+        if crashed:
+            event = journal.append_event(content, {"kind": "kernel_crashed"}, "essential")
+            held.add(event)
+        else:
+            event = journal.append_event(content, {"kind": "kernel_stopped"}, "notice")
+    with suppress(OSError):
+        files.write_json(paths.ending, Ending(pid=pid, crashed=crashed, event=event))
+
+
+def _outlasts_its_kernel(event: Event) -> bool:
+    """Results do. News of the kernel's state, such as `init_loaded` or an open gate, would now mislead."""
+    return event["rank"] == "normal" or event["meta"].get("kind") in ("task_done", "kernel_crashed")
+
+
+def describe_exit(paths: KernelPaths) -> str:
+    try:
+        code = int(files.read_bytes(paths.exit_code))
+        return f"exit status {code}" if code >= 0 else f"killed by {signal.Signals(-code).name}"
+    except ValueError:
+        return "no exit status was recorded"
+
+
+def _faulting_stack(paths: KernelPaths) -> bytes:
+    """The fault handler's report, without repld's frames or the long C stack of newer Pythons."""
+    lines = files.read_bytes(paths.fault).partition(b"Current thread's C stack")[0].splitlines(keepends=True)
+    return b"".join(line for line in lines if b"/repld_kernel/" not in line and not line.startswith(b"Extension"))
+
+
+def _append(path: str, data: bytes) -> None:
+    if data:
+        with suppress(OSError), open(path, "ab", opener=open_private) as file:
+            file.write(data)
+
+
+def _lost_tasks(paths: KernelPaths, pid: int) -> list[TaskSummary]:
+    accounted: set[str] = set()
+    lost = []
+    for record in newest_first(paths):
+        if record["pid"] != pid or record["type"] == "boot":
+            break
+        if "task" in record and record["task"]["task_id"] not in accounted:
+            accounted.add(record["task"]["task_id"])
+            if record["type"] == "start" or record["task"]["state"] == "lost":
+                lost.append(record["task"])
+    return lost[::-1]
+
+
+def _mark_lost(task: TaskSummary, spill: str, last_words: bytes, cause: str) -> TaskSummary:
+    error = f"{cause} before this task finished. Variables are gone; nothing was re-run."
+    _append(spill, (last_words if task["kind"] in FOREGROUND_KINDS else b"") + f"\n{error}\n".encode())
+    size = os.path.getsize(spill) if os.path.exists(spill) else 0
+    return {
+        **task,
+        "state": "lost",
+        "done": True,
+        "seconds": round(time.time() - task["started"], 3),
+        "spill_path": spill if size else None,
+        "size": size,
+        "result_at": max(size - len(error) - 1, 0),
+        "error": error,
+    }
+
+
+def _report(cause: str, lost: list[TaskSummary], names: list[str]) -> str:
+    lines = [f"{cause}. The next call starts a fresh one; nothing is re-run."]
+    named = [(task["kind"] == "every", f"{task['task_id']} ({one_line(task['label'], 40)})") for task in lost]
+    for title, items in (
+        ("tasks", [name for is_ticker, name in named if not is_ticker]),
+        ("tickers", [name for is_ticker, name in named if is_ticker]),
+        ("variables", names),
+    ):
+        if items:
+            more = ", and more" if len(items) > _LISTED else ""
+            lines.append(f"Lost {title}: {', '.join(items[:_LISTED])}{more}")
+    return "\n".join(lines)

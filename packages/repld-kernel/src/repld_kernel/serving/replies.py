@@ -1,0 +1,89 @@
+"""Answers the requests that cannot be answered at once: those that wait for a task, or need a thread."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from repld_kernel import limits
+from repld_kernel.control.server import Call
+from repld_kernel.control.thread import Control, spawn
+from repld_kernel.errors import RepldError
+from repld_kernel.protection import protected
+from repld_kernel.protocol.requests import StartTask
+from repld_kernel.protocol.views import TaskView
+from repld_kernel.serving.claim import FolderClaim
+from repld_kernel.serving.views import TaskViews
+from repld_kernel.tasks.register import Tasks
+from repld_kernel.tasks.task import Task
+from repld_kernel.work.init_file import InitFile
+
+
+@protected
+class Replies:
+    """Call these on the control thread."""
+
+    def __init__(self, control: Control, tasks: Tasks, views: TaskViews, init: InitFile, claim: FolderClaim) -> None:
+        self._control = control
+        self._tasks = tasks
+        self._views = views
+        self._init = init
+        self._claim = claim
+
+    def run_task(
+        self, request: StartTask, call: Call[TaskView], open_task: Callable[[], Task], start: Callable[[Task], object]
+    ) -> None:
+        """Reply when the task ends, or at the deadline. If the reply cannot carry the result, an event will."""
+        if self._tasks.stopping:
+            raise RepldError("The kernel is stopping, so this call was not run. Try again.")
+        _check_deadline(request.deadline)
+        self._claim.repair()
+        task = open_task()
+
+        def reply() -> None:
+            delivered = call.reply(self._views.of(task))
+            # A person's client waits for the end by itself.
+            if not delivered if task.done else call.peer.role == "agent":
+                self._tasks.announce(task)
+
+        self._when_done_or_due(task, request.deadline, reply)
+        self._init.start_after(task, lambda: start(task))
+
+    def await_task(self, task: Task, call: Call[TaskView], deadline: float) -> None:
+        _check_deadline(deadline)
+        self._when_done_or_due(task, deadline, lambda: call.reply(self._views.of(task)))
+
+    def from_thread(self, call: Call[Any], work: Callable[[], object]) -> None:
+        """Serve a request whose `work` may run user code, which the control thread must not."""
+
+        def serve() -> None:
+            try:
+                result = work()
+            except Exception as error:
+                reason = str(error) if isinstance(error, RepldError) else repr(error)
+                with self._control.lock:
+                    call.refuse(reason)
+            else:
+                with self._control.lock:
+                    call.reply(result)
+
+        spawn(serve)
+
+    def _when_done_or_due(self, task: Task, deadline: float, callback: Callable[[], object]) -> None:
+        def on_done() -> None:
+            self._control.cancel(timer)
+            callback()
+
+        def on_due() -> None:
+            task.on_done.remove(on_done)
+            callback()
+
+        timer = self._control.call_at(deadline, on_due)
+        task.on_done.append(on_done)
+
+
+def _check_deadline(deadline: float) -> None:
+    if math.isnan(deadline) or deadline > time.monotonic() + limits.WAIT_SECONDS:
+        raise RepldError(f"One request can wait {limits.WAIT_SECONDS} s at most.")

@@ -1,0 +1,64 @@
+"""A task as a client sees it."""
+
+from __future__ import annotations
+
+from repld_kernel import limits
+from repld_kernel.execution.cancelling import Cancelling
+from repld_kernel.execution.whereabouts import Whereabouts
+from repld_kernel.output.router import Output
+from repld_kernel.paths import KernelPaths
+from repld_kernel.protection import protected
+from repld_kernel.protocol.views import AMBIENT, TaskView
+from repld_kernel.records import journal
+from repld_kernel.tasks.register import Tasks
+from repld_kernel.tasks.task import Task
+from repld_kernel.work.gates import Gates
+
+
+@protected
+class TaskViews:
+    """Needs the kernel's lock."""
+
+    def __init__(
+        self,
+        paths: KernelPaths,
+        tasks: Tasks,
+        output: Output,
+        whereabouts: Whereabouts,
+        cancelling: Cancelling,
+        gates: Gates,
+    ) -> None:
+        self._paths = paths
+        self._tasks = tasks
+        self._output = output
+        self._whereabouts = whereabouts
+        self._cancelling = cancelling
+        self._gates = gates
+
+    def by_id(self, task_id: str) -> TaskView:
+        if task_id == AMBIENT:
+            ambient = self._output.ambient
+            return self.of(Task(AMBIENT, "defer", AMBIENT, None, ambient, ambient, state="running"))
+        task = self._tasks.find(task_id)
+        return self.of(task) if task else journal.finished_task(self._paths, task_id)
+
+    def of(self, task: Task) -> TaskView:
+        if not task.done:
+            self._output.flush()
+        text, truncated = task.spill.preview(task.error, limits.INLINE_CHARS)
+        was_cancelled = task.cancelling and task.done
+        return {
+            **task.summary(),
+            "text": text,
+            "truncated": truncated,
+            "unwritten": task.spill.unwritten().decode(errors="backslashreplace") if task.done else "",
+            "where": self._where(task) if task.id in self._tasks.running else None,
+            "leftovers": self._cancelling.leftovers(task) if was_cancelled else [],
+            "interrupted": task.run.interrupted,
+            "stopped": task.done and not (was_cancelled and task.run.helpers),
+        }
+
+    def _where(self, task: Task) -> str:
+        if gate := self._gates.blocking(task):
+            return f"waiting for a human to answer gate {gate.id}"
+        return self._whereabouts.describe(task)

@@ -1,0 +1,122 @@
+"""A unit of work: a cell, the init file, a tool call, a deferred job or a ticker."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from subprocess import Popen
+from threading import Thread
+from typing import Any, NamedTuple
+
+from repld_kernel.control.server import Peer
+from repld_kernel.output.spill import Spill
+from repld_kernel.protocol.views import FOREGROUND_KINDS, TaskKind, TaskState, TaskSummary
+
+NOTHING = object()
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    """Where a task's code runs, what it has started, and how far a cancel has got. `execution` keeps it."""
+
+    thread: int | None = None
+    """The thread that runs it, while it blocks one."""
+    future: asyncio.Task[Any] | None = None
+    """Its asyncio task, if it runs on the loop."""
+    helpers: set[int] = field(default_factory=set)
+    """Pool threads that are working for it."""
+    threads: list[Thread] = field(default_factory=list)
+    children: list[Popen[Any]] = field(default_factory=list)
+    servers: list[asyncio.Server] = field(default_factory=list)
+
+    cancels: int = 0
+    interrupt_pending: bool = False
+    """A cancel has been asked for and not yet raised in it."""
+    interrupted: bool = False
+    """A cancel has been raised in it."""
+    signalled_processes: list[int] = field(default_factory=list)
+    undisplayed: object = NOTHING
+    """The value last passed to `no_display`."""
+
+    def end(self) -> None:
+        """Let go of all but what the reply to a cancel still has to name."""
+        self.thread = self.future = None
+        self.interrupt_pending, self.undisplayed = False, NOTHING
+        if not self.cancels:
+            self.children, self.threads, self.servers = [], [], []
+
+
+class Wait(NamedTuple):
+    """Why a task is queued."""
+
+    behind: Task
+    reason: str
+    """Completes "waiting for task X, which …"."""
+
+
+@dataclass(eq=False, slots=True)
+class Task:
+    """Guarded by the kernel's lock. Only `Tasks` assigns to its fields."""
+
+    id: str
+    kind: TaskKind
+    label: str
+    client: Peer | None
+    spill: Spill
+    """Its own output file."""
+    sink: Spill
+    """Where its output goes now: to `spill`, or with the ambient output if it has ended or is endless."""
+    cell: int | None = None
+    code: str = ""
+    endless: bool = False
+    """It runs until it is cancelled, as a ticker does, and so has no result to wait for or report."""
+    state: TaskState = "queued"
+    wait: Wait | None = None
+    started: float = field(default_factory=time.time)
+    ended: float | None = None
+    error: str | None = None
+    announces: bool = True
+    """Its completion becomes an event, since no reply will carry it."""
+    on_done: list[Callable[[], object]] = field(default_factory=list)
+    run: Run = field(default_factory=Run)
+
+    @property
+    def done(self) -> bool:
+        return self.ended is not None
+
+    @property
+    def cancelling(self) -> bool:
+        return self.run.cancels > 0
+
+    @property
+    def in_foreground(self) -> bool:
+        """Someone asked for it and may be waiting, so the watchdog leaves it alone."""
+        return self.ended is None and self.kind in FOREGROUND_KINDS
+
+    def summary(self) -> TaskSummary:
+        return {
+            "task_id": self.id,
+            "kind": self.kind,
+            "label": self.label,
+            "state": self.state,
+            "done": self.ended is not None,
+            "cell": self.cell,
+            "client": self.client.name if self.client else "kernel",
+            "started": self.started,
+            "seconds": round((self.ended or time.time()) - self.started, 3),
+            "spill_path": self.spill.path if self.spill.size else None,
+            "size": self.spill.size,
+            "dropped": self.spill.dropped,
+            "result_at": self.spill.result_at,
+            "images": list(self.spill.pictures),
+            "error": self.error,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.label})"
+
+
+current_task: ContextVar[Task | None] = ContextVar("repld_task", default=None)

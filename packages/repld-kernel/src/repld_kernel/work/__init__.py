@@ -1,0 +1,1 @@
+"""What users ask of a kernel: cells, deferred jobs, tickers, gates and displays."""
