@@ -55,15 +55,15 @@ def test_held_events_keep_their_count_and_their_essentials_across_kernels(paths,
 def test_the_sweep_takes_only_dead_kernels_old_files(paths):
     dead = subprocess.Popen(["true"])
     dead.wait()
-    paths = {
+    files = {
         "old": paths.spill(dead.pid, "old"),
         "recent": paths.spill(dead.pid, "recent"),
         "living": paths.spill(os.getpid(), "old"),
         "journal": paths.journal,
     }
-    for name, path in paths.items():
+    for name, path in files.items():
         Path(path).write_text("x")
         if name != "recent":
             os.utime(path, (0, 0))
     sweep(paths.root)
-    assert [name for name, path in paths.items() if os.path.exists(path)] == ["recent", "living"]
+    assert [name for name, path in files.items() if os.path.exists(path)] == ["recent", "living"]

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from repld_kernel import limits
+from repld_kernel import clock, limits
 from repld_kernel.control.server import Peer
 from repld_kernel.control.thread import Control
 from repld_kernel.protection import protected
@@ -25,12 +24,12 @@ class _Subscription:
 
     unseen: Mailbox = field(default_factory=Mailbox)
     allowance: float = limits.EVENT_BURST
-    refilled: float = field(default_factory=time.monotonic)
+    refilled: float = field(default_factory=clock.monotonic)
     skipped: int = 0
     latest_skipped: Event | None = None
 
     def spend(self) -> bool:
-        now = time.monotonic()
+        now = clock.monotonic()
         self.allowance = min(self.allowance + (now - self.refilled) * limits.EVENTS_PER_SECOND, limits.EVENT_BURST)
         self.refilled = now
         if self.allowance < 1:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import select
 import socket
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from repld_kernel import limits, processes
+from repld_kernel import clock, limits, processes
 from repld_kernel.control.thread import Control
 from repld_kernel.errors import RepldError
 from repld_kernel.protection import protected
@@ -29,7 +28,7 @@ class Peer:
         self.pid = processes.peer_pid(connection)
         self.role = ""
         self.name = ""
-        self.joined = time.monotonic()
+        self.joined = clock.monotonic()
         self.left: float | None = None
         self.follows = False
         self.socket = connection
@@ -60,7 +59,7 @@ class Peer:
 
     def close(self) -> None:
         if self.left is None:
-            self.left = time.monotonic()
+            self.left = clock.monotonic()
             self._control.unwatch(self.socket.fileno())
             self.socket.close()
             self._unsent.clear()

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import select
 import threading
-import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from repld_kernel import clock
 from repld_kernel.protection import protected
 
 
@@ -68,7 +68,7 @@ class Control:
         return timer
 
     def call_later(self, delay: float, callback: Callable[[], object]) -> Timer:
-        return self.call_at(time.monotonic() + delay, callback)
+        return self.call_at(clock.monotonic() + delay, callback)
 
     def repeat(self, interval: float, callback: Callable[[], object]) -> None:
         """Call at each multiple of `interval`, so that chores share their wake-ups."""
@@ -77,7 +77,7 @@ class Control:
             self.repeat(interval, callback)
             callback()
 
-        self.call_at((time.monotonic() // interval + 1) * interval + 1e-6, tick)
+        self.call_at((clock.monotonic() // interval + 1) * interval + 1e-6, tick)
 
     def cancel(self, timer: Timer | None) -> None:
         self._timers.discard(timer)
@@ -97,7 +97,7 @@ class Control:
                 for fd, mask in ready:
                     if fd in self._watched:
                         self._guarded(self._watched[fd][1], mask)
-                now = time.monotonic()
+                now = clock.monotonic()
                 for timer in sorted([each for each in self._timers if each.due <= now], key=lambda each: each.due):
                     if timer in self._timers:
                         self._timers.remove(timer)
@@ -109,7 +109,7 @@ class Control:
                         poller.register(fd, mask)
                 self._sleeps_until = due = min([now + 60, *[timer.due for timer in self._timers]])
             self.idle = True
-            ready = poller.poll(max(due - time.monotonic(), 0) * 1000)
+            ready = poller.poll(max(due - clock.monotonic(), 0) * 1000)
             self.idle = False
 
     def _guarded(self, callback: Callable[..., object], *args: int) -> None:

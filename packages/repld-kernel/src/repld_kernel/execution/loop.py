@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import os
 import selectors
-import time
 from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
+from repld_kernel import clock
 from repld_kernel.protection import await_user, callees_interruptible, protected
 from repld_kernel.tasks.task import current_task
 
@@ -26,7 +26,7 @@ class _TimedSelector(selectors.DefaultSelector):
         try:
             return super().select(timeout)
         finally:
-            self.busy_since = time.monotonic()
+            self.busy_since = clock.monotonic()
 
 
 @protected
@@ -61,7 +61,7 @@ class KernelLoop(asyncio.SelectorEventLoop):
     def busy_for(self) -> float:
         """Seconds since the loop last looked for new work, if it is running callbacks."""
         since = self.timed_selector.busy_since
-        return 0 if since is None else time.monotonic() - since
+        return 0 if since is None else clock.monotonic() - since
 
     def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
         schedule = super().call_soon if get_ident() == self.driver else self.call_soon_threadsafe

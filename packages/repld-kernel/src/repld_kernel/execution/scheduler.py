@@ -9,11 +9,11 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from typing import NoReturn
 
+from repld_kernel import clock
 from repld_kernel.control.thread import Control, Timer, spawn
 from repld_kernel.execution.loop import KernelLoop
 from repld_kernel.protection import protected
@@ -99,7 +99,7 @@ class Scheduler:
             job()
 
     def _claim(self) -> Job:
-        self._held_since = time.monotonic()
+        self._held_since = clock.monotonic()
         return self._waiting.popleft()
 
     def _stand_by(self) -> None:
@@ -121,7 +121,7 @@ class Scheduler:
         self.on_escape(error)
 
     def _review(self) -> None:
-        now = time.monotonic()
+        now = clock.monotonic()
         if self._held_since is not None:
             held = now - self._held_since >= _LOAN_SECONDS
         else:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import os
 import sys
-import time
 
+from repld_kernel import clock
 from repld_kernel.control.events import Events
 from repld_kernel.errors import RepldError
 from repld_kernel.execution import frames
@@ -41,7 +41,7 @@ class Watchdog:
         self._warned = self._killed = False
 
     def look(self) -> None:
-        now = time.monotonic()
+        now = clock.monotonic()
         this_round = self._interrupts.loop_round()
         if this_round[0] is None or this_round != self._round:
             self._round, self._blocked = this_round, 0.0

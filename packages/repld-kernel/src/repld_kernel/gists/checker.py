@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Iterable
 from queue import Empty, SimpleQueue
@@ -17,6 +16,7 @@ from repld_gist import folders, store
 from repld_gist.catalog import Gist
 from repld_gist.errors import GistError
 from repld_gist.watch import File, Watcher
+from repld_kernel import clock
 from repld_kernel.gists.finder import rival_of
 from repld_kernel.gists.modules import Modules, Version
 from repld_kernel.gists.shared_folder import SharedFolder
@@ -111,7 +111,7 @@ class GistChecker:
                 from repld_gist.describe import summarise
 
                 projects.setdefault(folders.project_of(gist.path), {})[gist.path] = summarise(gist.path).description
-                time.sleep(0.001)  # lets a waiting cell have the interpreter
+                clock.sleep(0.001)  # lets a waiting cell have the interpreter
         try:
             for project, descriptions in projects.items():
                 store.register(project, descriptions)

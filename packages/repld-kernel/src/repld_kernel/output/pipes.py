@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import select
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from repld_kernel import clock
 from repld_kernel.control.thread import Control
 from repld_kernel.output.author import Author
 from repld_kernel.output.rawpipe import DRAINS, KEEPER_READS, RESCUED, RawPipe
@@ -78,8 +78,8 @@ class Pipes:
 
     def _read_rescued(self) -> None:
         self._show_progress()
-        give_up = time.monotonic() + 1
-        while self.shared.flags[KEEPER_READS] and time.monotonic() < give_up:
+        give_up = clock.monotonic() + 1
+        while self.shared.flags[KEEPER_READS] and clock.monotonic() < give_up:
             select.select([], [], [], 0.001)
         self.shared.flags[RESCUED] = 0
         with suppress(OSError):

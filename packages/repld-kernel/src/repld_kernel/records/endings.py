@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import signal
-import time
 from contextlib import closing, suppress
 
-from repld_kernel import limits, processes
+from repld_kernel import clock, limits, processes
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Event, TaskSummary
 from repld_kernel.records import files
@@ -40,9 +39,9 @@ def record(paths: KernelPaths) -> None:
 
 def _wait_for_exit_code(paths: KernelPaths, keeper: int) -> None:
     """The keeper's hold on the lock normally ensures this, but not once the lock file has been replaced."""
-    deadline = time.monotonic() + 1
-    while not files.read_bytes(paths.exit_code) and keeper in processes.living() and time.monotonic() < deadline:
-        time.sleep(0.005)
+    deadline = clock.monotonic() + 1
+    while not files.read_bytes(paths.exit_code) and keeper in processes.living() and clock.monotonic() < deadline:
+        clock.sleep(0.005)
 
 
 def _record_ending(paths: KernelPaths, pid: int) -> None:
@@ -120,7 +119,7 @@ def _mark_lost(task: TaskSummary, spill: str, last_words: bytes, cause: str) -> 
         **task,
         "state": "lost",
         "done": True,
-        "seconds": round(time.time() - task["started"], 3),
+        "seconds": round(clock.now() - task["started"], 3),
         "spill_path": spill if size else None,
         "size": size,
         "result_at": max(size - len(error) - 1, 0),

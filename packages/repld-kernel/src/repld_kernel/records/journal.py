@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, cast
 
-from repld_kernel import limits
+from repld_kernel import clock, limits
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
@@ -45,7 +44,7 @@ class Journal:
 
     def append(self, type: str, **fields: Any) -> Record:
         self.seq += 1
-        record = cast(Record, {"seq": self.seq, "time": time.time(), "pid": self._pid, "type": type, **fields})
+        record = cast(Record, {"seq": self.seq, "time": clock.now(), "pid": self._pid, "type": type, **fields})
         line = b"\n" * self._torn + wire.encode(record)
         self._torn = True
         # A full disk costs history, but must not cost the task or the event being recorded.
@@ -57,7 +56,7 @@ class Journal:
         return record
 
     def append_event(self, content: str, meta: dict[str, str], rank: Rank) -> Event:
-        event = Event(seq=self.seq + 1, time=time.time(), content=content, meta=meta, rank=rank)
+        event = Event(seq=self.seq + 1, time=clock.now(), content=content, meta=meta, rank=rank)
         self.append("event", event=event)
         return event
 

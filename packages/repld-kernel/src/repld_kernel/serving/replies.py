@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable
 from typing import Any
 
-from repld_kernel import limits
+from repld_kernel import clock, limits
 from repld_kernel.control.server import Call
 from repld_kernel.control.thread import Control, spawn
 from repld_kernel.errors import RepldError
@@ -85,5 +84,5 @@ class Replies:
 
 
 def _check_deadline(deadline: float) -> None:
-    if math.isnan(deadline) or deadline > time.monotonic() + limits.WAIT_SECONDS:
+    if math.isnan(deadline) or deadline > clock.monotonic() + limits.WAIT_SECONDS:
         raise RepldError(f"One request can wait {limits.WAIT_SECONDS} s at most.")

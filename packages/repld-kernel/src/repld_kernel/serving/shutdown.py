@@ -6,9 +6,9 @@ import atexit
 import gc
 import io
 import os
-import time
 from contextlib import suppress
 
+from repld_kernel import clock
 from repld_kernel.control.thread import Control, spawn
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.output.router import Output
@@ -39,9 +39,9 @@ class Shutdown:
         spawn(self._wind_down)
 
     def _wind_down(self) -> None:
-        deadline = time.monotonic() + _TASK_SECONDS
-        while (self._tasks.running or self._cancelling.exits) and time.monotonic() < deadline:
-            time.sleep(0.002)
+        deadline = clock.monotonic() + _TASK_SECONDS
+        while (self._tasks.running or self._cancelling.exits) and clock.monotonic() < deadline:
+            clock.sleep(0.002)
         try:
             _flush_open_files()  # also before the handlers, in case one of them hangs
             atexit._run_exitfuncs()

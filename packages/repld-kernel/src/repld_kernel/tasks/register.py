@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import itertools
-import time
 from collections.abc import Callable
 
-from repld_kernel import limits
+from repld_kernel import clock, limits
 from repld_kernel.control.events import Events
 from repld_kernel.control.server import Peer
 from repld_kernel.errors import RepldError
@@ -85,7 +84,7 @@ class Tasks:
                 self._output.write_result(error, task)
         self._output.close(task.spill)
         task.sink = self._output.ambient
-        task.state, task.ended, task.error, task.code, task.wait = state, time.time(), error, "", None
+        task.state, task.ended, task.error, task.code, task.wait = state, clock.now(), error, "", None
         task.run.end()
         self.finished[task.id] = self.running.pop(task.id)
         if len(self.finished) > limits.FINISHED_TASKS:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from subprocess import Popen
 from threading import Thread
 from typing import Any, NamedTuple
 
+from repld_kernel import clock
 from repld_kernel.control.server import Peer
 from repld_kernel.output.spill import Spill
 from repld_kernel.protocol.views import FOREGROUND_KINDS, TaskKind, TaskState, TaskSummary
@@ -75,7 +75,7 @@ class Task:
     """It runs until it is cancelled, as a ticker does, and so has no result to wait for or report."""
     state: TaskState = "queued"
     wait: Wait | None = None
-    started: float = field(default_factory=time.time)
+    started: float = field(default_factory=clock.now)
     ended: float | None = None
     error: str | None = None
     announces: bool = True
@@ -106,7 +106,7 @@ class Task:
             "cell": self.cell,
             "client": self.client.name if self.client else "kernel",
             "started": self.started,
-            "seconds": round((self.ended or time.time()) - self.started, 3),
+            "seconds": round((self.ended or clock.now()) - self.started, 3),
             "spill_path": self.spill.path if self.spill.size else None,
             "size": self.spill.size,
             "dropped": self.spill.dropped,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from contextlib import suppress
 from contextvars import Context, ContextVar
 from threading import get_ident
 from typing import Any
 
+from repld_kernel import clock
 from repld_kernel.protection import protected
 from repld_kernel.tasks.task import NOTHING, current_task
 
@@ -55,5 +55,5 @@ class SharedContext:
                 return self._context.run(lambda: True)
             if self._leaver == get_ident():
                 break
-            time.sleep(0.0005)
+            clock.sleep(0.0005)
         return False

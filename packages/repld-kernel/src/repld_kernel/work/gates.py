@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import os
-import time
 from collections.abc import Callable, Coroutine, Generator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
-from repld_kernel import limits, processes
+from repld_kernel import clock, limits, processes
 from repld_kernel.answers import how_to_answer, parse_answer, why_not_open
 from repld_kernel.control.events import Events
 from repld_kernel.control.server import Peer, Server
@@ -162,7 +161,7 @@ class Gates:
             raise ValueError(f"The question is over the limit of {limits.NOTIFY_CHARS:,} characters.")
         # A bare carriage return would hide the words before it from the person who decides.
         prompt = prompt.replace("\r\n", "\n").replace("\r", "\n")
-        expires = None if timeout is None else time.time() + timeout
+        expires = None if timeout is None else clock.now() + timeout
         task = current_task.get()
         with self.lock:
             if len(self.pending) >= limits.OPEN_GATES:

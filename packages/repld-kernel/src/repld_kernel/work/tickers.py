@@ -6,12 +6,11 @@ import asyncio
 import functools
 import inspect
 import math
-import time
 from collections.abc import Callable
 from contextvars import copy_context
 from typing import Any
 
-from repld_kernel import limits
+from repld_kernel import clock, limits
 from repld_kernel.control.events import Events
 from repld_kernel.control.thread import Control
 from repld_kernel.execution import tracebacks
@@ -61,7 +60,7 @@ class EveryHandle:
             self._tickers.cancel(self._task)
 
     def run_blocking(self, delay: float, interrupts: Interrupts, runner: Runner) -> None:
-        self._due = time.monotonic() + delay
+        self._due = clock.monotonic() + delay
         while self.active:
             interrupts.latch().wait(self._pause())
             try:
@@ -70,7 +69,7 @@ class EveryHandle:
                 self._failed(error)
 
     async def run_on_loop(self, delay: float) -> None:
-        self._due = time.monotonic() + delay
+        self._due = clock.monotonic() + delay
         while self.active:
             await asyncio.sleep(self._pause())
             try:
@@ -80,7 +79,7 @@ class EveryHandle:
 
     def _pause(self) -> float:
         """Ticks keep to their period, but one that overruns is not made up for."""
-        now = time.monotonic()
+        now = clock.monotonic()
         start = max(self._due, now)
         self._due = start + self.seconds
         return start - now
