@@ -12,7 +12,7 @@ import sys
 from types import ModuleType
 
 OWN_PACKAGES = ("repld", "repld_kernel", "repld_gist")
-LIBRARIES = ("packaging", "websockets")
+LIBRARIES = ("cloudpickle", "packaging", "websockets")
 _PREFIX = "_repld_"
 
 
