@@ -22,6 +22,7 @@ from repld_kernel.protocol.requests import StartTask
 from repld_kernel.protocol.views import Event, TaskKind, TaskView
 from repld_kernel.protocol.wire import Request
 from repld_kernel.serving.replies import Replies
+from repld_kernel.settings import Settings
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task
 from repld_kernel.work.deferred import Deferred
@@ -58,6 +59,7 @@ class Kernel:
 
     project: str
     paths: KernelPaths
+    settings: Settings
     hooks: Hooks
     namespace: Namespace
     display: Display

@@ -37,6 +37,7 @@ from repld_kernel.serving.claim import FolderClaim
 from repld_kernel.serving.replies import Replies
 from repld_kernel.serving.shutdown import Shutdown
 from repld_kernel.serving.views import TaskViews
+from repld_kernel.settings import Settings
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import current_task
 from repld_kernel.work.cells import Cells
@@ -89,6 +90,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
     kernel = Kernel.active = Kernel(
         project,
         paths,
+        Settings(**settings["tool"]),
         hooks,
         namespace,
         display,

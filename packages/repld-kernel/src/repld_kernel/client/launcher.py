@@ -25,6 +25,7 @@ from repld_kernel.protocol.requests import Stop
 from repld_kernel.protocol.views import Ending, Event
 from repld_kernel.records import endings, files
 from repld_kernel.records.preview import clean
+from repld_kernel.settings import read_settings
 
 _ENTRY = os.path.join(os.path.dirname(repld_kernel.__file__), "boot", "entry.py")
 # Both are also in boot/entry.py, which runs before it can import anything of ours.
@@ -127,8 +128,14 @@ def _wait_for_hang_up(socket: int, pid: int) -> bool:
 def _boot(paths: KernelPaths, project: str, python: str | None, lock: int) -> None:
     chosen = named_python(python)
     python = chosen or default_python(project)
-    settings = {"project": project, "folder": paths.folder, "adopts_venv": chosen is None, "notice": None}
-    settings["cli"] = _cli_command()
+    settings: dict[str, object] = {
+        "project": project,
+        "folder": paths.folder,
+        "adopts_venv": chosen is None,
+        "notice": None,
+        "cli": _cli_command(),
+        "tool": read_settings(project)._asdict(),
+    }
     code, output = _spawn(python, settings, lock)
     if code == _TOO_OLD:
         settings["notice"] = (
