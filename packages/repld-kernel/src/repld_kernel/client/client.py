@@ -110,6 +110,8 @@ class Client:
         return cast("Ending | None", await self._offload(lambda launcher: launcher.stop(self.paths)))
 
     async def restart(self) -> Ending | None:
+        # A bad setting must show while the old kernel still has its variables.
+        await self._offload(lambda launcher: launcher.read_settings(self.project))
         ending = await self.stop()
         while self.connected and ending and self._attached().pid == ending["pid"]:
             await self.idle(_NUDGE_SECONDS)
