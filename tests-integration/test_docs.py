@@ -11,7 +11,7 @@ from harness.pages import ROOT, fences, run_page
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
 # Pages whose examples need a browser or a human, and the tests that supply one.
-RUN_ELSEWHERE = {"docs/browser.md": "tests-integration/browser/test_tabs.py"}
+RUN_ELSEWHERE = dict.fromkeys(["docs/browser.md", "docs/browser-traffic.md"], "tests-integration/browser/test_tabs.py")
 
 
 def name_of(page):

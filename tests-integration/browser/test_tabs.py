@@ -45,6 +45,7 @@ async def test_a_gist_rides_the_tab_in_which_a_person_logged_in(browsing, person
 async def test_the_manuals_examples_run(browsing):
     await browsing.run(f"PASSWORD = {PASSWORD!r}")
     await run_page(ROOT / "docs/browser.md", browsing.project, browsing)
+    await run_page(ROOT / "docs/browser-traffic.md", browsing.project, browsing)
     assert await browsing.value("reply['body']") == ACCOUNTS
 
 

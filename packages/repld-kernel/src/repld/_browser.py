@@ -9,7 +9,7 @@ from repld_kernel.handle import Kernel
 
 if TYPE_CHECKING:
     from repld_kernel.browser.driver import Driver
-    from repld_kernel.browser.shown.content import Listing
+    from repld_kernel.browser.page_values import Listing
     from repld_kernel.browser.tab import Tab
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from repld_kernel.browser.shown.content import from_json, marked
-from repld_kernel.browser.shown.masking import mask, mask_text
+from repld_kernel.browser.masking import mask, mask_text
+from repld_kernel.browser.page_values import from_json, marked
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 SECRET_NAMES = ["password", "newPassword", "access_token", "X-CSRF-Token", "csrfmiddlewaretoken", "apiKey", "PHPSESSID"]

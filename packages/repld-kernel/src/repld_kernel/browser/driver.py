@@ -9,23 +9,24 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from repld_kernel.browser import globs
 from repld_kernel.browser.acting import navigation
+from repld_kernel.browser.acting.actor import Actor
+from repld_kernel.browser.attachment import Attachment
+from repld_kernel.browser.capture.recorder import Recorder
+from repld_kernel.browser.capture.reporter import Reporter
 from repld_kernel.browser.cdp import discovery
 from repld_kernel.browser.cdp.connection import Connection, Json, Session, connect
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused
+from repld_kernel.browser.masking import mask_text
 from repld_kernel.browser.page import Page
-from repld_kernel.browser.reporter import Reporter
-from repld_kernel.browser.shown.content import Fields, Listing
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.page_values import Fields, Listing
+from repld_kernel.browser.pill import Pill
 from repld_kernel.browser.tab import Tab
 from repld_kernel.browser.worker import Worker
+from repld_kernel.handle import Kernel
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.handle import Kernel
 
 _LISTED_PAGES = 15
 
@@ -34,18 +35,18 @@ class Driver:
     """Its coroutines run on the worker."""
 
     def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
+        self._gates = kernel.gates
         self.reporter = Reporter(kernel)
         self.worker = Worker(self.reporter.bug)
         self.connection: Connection | None = None
-        self.attached: dict[str, Page] = {}
+        self.attached: dict[str, Attachment] = {}
         self.watches: dict[str, float] = {}
         """Each glob, and when it was added."""
         self._chosen: Callable[[], list[discovery.Endpoint]] = lambda: discovery.candidates(os.environ)
         self._connecting = asyncio.Lock()
         self._targets: dict[str, Json] = {}
         self._targets_changed = asyncio.Event()
-        self._attaching: dict[str, asyncio.Task[Page]] = {}
+        self._attaching: dict[str, asyncio.Task[Attachment]] = {}
 
     async def connect(self, port: int | None = None, profile: str | os.PathLike[str] | None = None) -> Connection:
         """A browser that was named stays the choice, so that no later call strays into another one."""
@@ -65,7 +66,7 @@ class Driver:
         await self._hang_up()
 
     def tabs(self) -> list[Tab]:
-        return [Tab(self, page) for page in list(self.attached.values())]
+        return [self._tab(parts) for parts in list(self.attached.values())]
 
     async def pages(self) -> Listing:
         await self.connect()
@@ -87,11 +88,12 @@ class Driver:
                     self._targets_changed.clear()
                     await self._targets_changed.wait()
         if found := self._matching(glob):
-            page = await self._attach(found[0])
+            parts = await self._attach(found[0])
+            page = parts.page
             await page.arrived()
             if globs.names(glob, page.target_id, page.url):  # it may have been redirected, as to a login
                 page.claimed = True
-                return Tab(self, page)
+                return self._tab(parts)
             self._release(page, "went elsewhere")
         pages = await self.known_pages()
         rest = f"browser.pages() has {len(pages) - _LISTED_PAGES} more." if len(pages) > _LISTED_PAGES else ""
@@ -104,23 +106,24 @@ class Driver:
         # Blank at first, so that the capture has the page's first request.
         target_id = (await browser.call("Target.createTarget", url="about:blank", background=background))["targetId"]
         try:
-            page = await self._attach(target_id)
-            page.claimed = True
-            await navigation.navigate(page, address, timeout)
+            parts = await self._attach(target_id)
+            parts.page.claimed = True
+            await navigation.navigate(parts.actor, address, timeout)
         except BaseException:
             browser.post("Target.closeTarget", targetId=target_id)
             self._targets.pop(target_id, None)
             if target_id in self.attached:
-                self._forget(self.attached[target_id], "was closed", expected=True)
+                self._forget(self.attached[target_id].page, "was closed", expected=True)
             raise
-        return Tab(self, page)
+        return self._tab(parts)
 
-    async def close(self, page: Page) -> None:
+    async def close(self, parts: Attachment) -> None:
+        page = parts.page
         if page.ended and page.target_id not in self._targets and self.connection:
             return
         if page.ended:
             raise BrowserError(page.ended)
-        await page.pill.hide()
+        await parts.pill.hide()
         await page.session.connection.browser.call("Target.closeTarget", targetId=page.target_id)
         self._targets.pop(page.target_id, None)
         self._forget(page, "was closed", expected=True)
@@ -130,14 +133,14 @@ class Driver:
             raise BrowserError("Give a glob such as *myapp.com*, or a page's id.")
         await self.connect()
         self.watches.setdefault(glob, time.time())
-        pages = await asyncio.gather(*(self._attach_watched(each) for each in self._matching(glob)))
-        return [Tab(self, page) for page in pages if page]
+        found = await asyncio.gather(*(self._attach_watched(each) for each in self._matching(glob)))
+        return [self._tab(parts) for parts in found if parts]
 
     async def unwatch(self, glob: str | None) -> None:
         if glob is not None and glob not in self.watches:
             raise BrowserError(f"{glob!r} is not being watched. The watches are: {list(self.watches)}.")
         self.watches = {each: since for each, since in self.watches.items() if glob not in (None, each)}
-        for page in list(self.attached.values()):
+        for page in self._attached_pages():
             page.watched_by &= self.watches.keys()
             self._release(page, "is no longer watched")
 
@@ -162,7 +165,7 @@ class Driver:
         return self.connection
 
     async def _hang_up(self) -> None:
-        await asyncio.gather(*(page.pill.hide() for page in self.attached.values()))
+        await asyncio.gather(*(parts.pill.hide() for parts in self.attached.values()))
         if connection := self.connection:
             self._let_go("was let go when the browser disconnected", expected=True)
             connection.browser.on_event = lambda *event: None
@@ -176,7 +179,7 @@ class Driver:
     def _let_go(self, reason: str, *, expected: bool) -> None:
         self.connection = None
         self._targets.clear()
-        for page in list(self.attached.values()):
+        for page in self._attached_pages():
             self._forget(page, reason, expected=expected)
 
     def _release(self, page: Page, reason: str) -> None:
@@ -198,14 +201,14 @@ class Driver:
         elif method == "Target.targetDestroyed":
             self._targets.pop(params["targetId"], None)
         elif method == "Target.detachedFromTarget":
-            for page in [each for each in self.attached.values() if each.session.id == params["sessionId"]]:
+            for page in [each for each in self._attached_pages() if each.session.id == params["sessionId"]]:
                 self._forget(page, "was closed", expected=False)
 
     def _note(self, info: Json) -> None:
         self._targets[info["targetId"]] = info
         self._targets_changed.set()
-        if page := self.attached.get(info["targetId"]):
-            page.title = info["title"]
+        if parts := self.attached.get(info["targetId"]):
+            parts.page.title = info["title"]
 
     def _listed(self) -> list[Json]:
         """A page that Chrome prerenders, or its own DevTools window, is nobody's tab."""
@@ -229,42 +232,51 @@ class Driver:
     def _watches_on(self, target_id: str, url: str) -> list[str]:
         return [glob for glob in self.watches if globs.names(glob, target_id, url)]
 
-    async def _attach_watched(self, target_id: str) -> Page | None:
+    async def _attach_watched(self, target_id: str) -> Attachment | None:
         info = self._targets.get(target_id)
         if info not in self._listed() or not info or not (watches := self._watches_on(target_id, info["url"])):
             return None
         with suppress(Refused):  # it closed meanwhile
-            page = await self._attach(target_id)
-            page.watched_by.update(watches)
-            return page
+            parts = await self._attach(target_id)
+            parts.page.watched_by.update(watches)
+            return parts
         return None
 
-    async def _attach(self, target_id: str) -> Page:
+    async def _attach(self, target_id: str) -> Attachment:
         if target_id not in self._attaching:
-            if page := self.attached.get(target_id):
-                return page
+            if parts := self.attached.get(target_id):
+                return parts
             self._attaching[target_id] = task = self.worker.start(self._open_session(target_id))
             task.add_done_callback(lambda _: self._attaching.pop(target_id))
         return await asyncio.shield(self._attaching[target_id])
 
-    async def _open_session(self, target_id: str) -> Page:
+    async def _open_session(self, target_id: str) -> Attachment:
         connection = self._connected()
         reply = await connection.browser.call("Target.attachToTarget", targetId=target_id, flatten=True)
         if target_id not in self._targets:
             raise Refused("That tab has just closed.")
-        self.attached[target_id] = page = Page(self, self._targets[target_id], Session(connection, reply["sessionId"]))
-        await page.ready()
-        return page
+        page = Page(self._targets[target_id], Session(connection, reply["sessionId"]))
+        recorder = Recorder(page, self.reporter, self.watched_since)
+        pill = Pill(page, self._gates, self.worker, self.reporter)
+        self.attached[target_id] = parts = Attachment(page, recorder, pill, Actor(page, recorder.traffic, pill))
+        await page.start()
+        return parts
+
+    def _tab(self, parts: Attachment) -> Tab:
+        return Tab(parts, self.worker, lambda: self.close(parts))
+
+    def _attached_pages(self) -> list[Page]:
+        return [parts.page for parts in self.attached.values()]
 
     def _row(self, info: Json) -> Fields:
-        page = self.attached.get(info["targetId"])
+        parts = self.attached.get(info["targetId"])
         return Fields(
             target=globs.short_id(info["targetId"]),
             url=info["url"],
             title=info["title"],
-            attached=page is not None,
-            pinned=bool(page and page.pill.pin),
-            dialog=page.dialog_line if page else None,
+            attached=parts is not None,
+            pinned=bool(parts and parts.pill.pin),
+            dialog=parts.page.dialog_line if parts else None,
         )
 
 

@@ -6,20 +6,18 @@ import base64
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from repld_kernel.browser import limits, scripts
+from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import find_one, keep_trying
-from repld_kernel.browser.cdp.connection import too_large
+from repld_kernel.browser.cdp.connection import Json, Session, too_large
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
-from repld_kernel.browser.shown.content import Exchange, Fields, PageText, from_body, from_json
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page import Page
+from repld_kernel.browser.page_values import Exchange, Fields, PageText, from_body, from_json
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json, Session
-    from repld_kernel.browser.page import Page
 
 _UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf"), "-0": -0.0}
 # An object, which would be read as a block, or a function without a name.
@@ -35,13 +33,13 @@ async def run_js(page: Page, code: str, arguments: Sequence[Any], timeout: float
                 return PageText(result["description"])
             if arguments and result["type"] != "function":
                 raise BrowserError('To take arguments, the code must be a function: tab.js("(a, b) => a + b", 1, 2).')
-            return await _settle(page.session, result, arguments, timeout)
+            return await _python_value(page.session, result, arguments, timeout)
         except Refused as error:
             raise BrowserError(f"The script gave no result, most likely since the page navigated. {error}") from None
 
 
-async def run_js_on(page: Page, selector: str, code: str, arguments: Sequence[Any], timeout: float) -> Any:
-    with Dom(page) as dom:
+async def run_js_on(actor: Actor, selector: str, code: str, arguments: Sequence[Any], timeout: float) -> Any:
+    with Dom(actor) as dom:
         element = await keep_trying(
             dom, lambda: find_one(dom, selector, hidden=True), min(timeout, limits.ELEMENT_SECONDS)
         )
@@ -56,10 +54,11 @@ async def run_js_on(page: Page, selector: str, code: str, arguments: Sequence[An
             arguments=[target, *({"value": each} for each in arguments)],
             awaitPromise=True,
         )
-        return await _settle(session, scripts.result_of(reply), (), timeout)
+        return await _python_value(session, scripts.result_of(reply), (), timeout)
 
 
-async def fetch(page: Page, url: str, method: str, body: Any, headers: Mapping[str, str], timeout: float) -> Exchange:
+async def fetch(actor: Actor, url: str, method: str, body: Any, headers: Mapping[str, str], timeout: float) -> Exchange:
+    page = actor.page
     if isinstance(body, bytes | bytearray | memoryview):
         data, content_type = bytes(body), "application/octet-stream"
     elif isinstance(body, str):
@@ -78,7 +77,7 @@ async def fetch(page: Page, url: str, method: str, body: Any, headers: Mapping[s
         "maxBytes": limits.TRANSFER_BYTES,
     }
     what = f"{method} {one_line(mask_text(url), 200)}"
-    before = page.traffic.last_id
+    before = actor.traffic.last_id
     with scripts.object_group([page.session]) as group:
         try:
             window = await page.session.call("Runtime.evaluate", timeout, expression="window", objectGroup=group)
@@ -87,7 +86,7 @@ async def fetch(page: Page, url: str, method: str, body: Any, headers: Mapping[s
         except Refused:
             raise BrowserError(f"The page navigated during {what}, which may have reached the server.") from None
         except ScriptError as error:
-            causes = [each.error for each in page.traffic.calls_after(before) if each.error]
+            causes = [each.error for each in actor.traffic.calls_after(before) if each.error]
             raise BrowserError(f"{what} failed: {error} {causes[-1] if causes else ''}".strip()) from None
     if reply == "timeout":
         raise BrowserTimeout(
@@ -116,14 +115,14 @@ def _is_only(function: str, code: str) -> bool:
     return bool(found) and not re.sub(r"//.*|[\s();]", "", f"{before}\n{after}")
 
 
-async def _settle(session: Session, result: Json, arguments: Sequence[Any], timeout: float) -> Any:
+async def _python_value(session: Session, result: Json, arguments: Sequence[Any], timeout: float) -> Any:
     """The Python value of a result: called if it is a function, and awaited if it is a promise."""
     if text := result.get("unserializableValue"):
         return _UNSERIALISABLE[text] if text in _UNSERIALISABLE else int(text.removesuffix("n"))
     if "objectId" not in result:
         return from_json(json.dumps(result.get("value")))
     limited = [list(arguments), limits.TRANSFER_BYTES]
-    settled = await scripts.call(session, "settle.js", limited, timeout, objectId=result["objectId"])
-    if settled.get("value") is False:
+    encoded = await scripts.call(session, "to_json.js", limited, timeout, objectId=result["objectId"])
+    if encoded.get("value") is False:
         raise too_large("The script's result")
-    return from_json(settled.get("value", "null"))
+    return from_json(encoded.get("value", "null"))

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from repld_kernel.browser.capture.recorder import Recorder
+from repld_kernel.browser.driver import Driver
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.shown.masking import mask
+from repld_kernel.browser.masking import mask
 from repld_kernel.protocol import browser as requests
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.driver import Driver
-    from repld_kernel.browser.page import Page
 
 
 def answer(driver: Driver, request: Any) -> object:
@@ -23,9 +21,9 @@ async def _answer(driver: Driver, request: Any) -> object:
     emit = driver.reporter.emit
     match request:
         case requests.GetConsole():
-            return mask(_page(driver, request.target).console.rows()[-max(request.limit, 1) :])
+            return mask(_recorder(driver, request.target).console.rows()[-max(request.limit, 1) :])
         case requests.GetNetwork():
-            latest = _page(driver, request.target).traffic.requests(assets=True)[-max(request.limit, 1) :]
+            latest = _recorder(driver, request.target).traffic.requests(assets=True)[-max(request.limit, 1) :]
             return mask([each.row() for each in latest])
         case requests.ConnectBrowser():
             connection = await driver.connect(request.port)
@@ -45,8 +43,8 @@ async def _answer(driver: Driver, request: Any) -> object:
     return requests.BrowserState(connected=bool(address), address=address, pages=pages, watches=list(driver.watches))
 
 
-def _page(driver: Driver, target: str) -> Page:
-    page = next((each for each in driver.attached.values() if each.id == target), None)
-    if page is None:
+def _recorder(driver: Driver, target: str) -> Recorder:
+    recorder = next((each.recorder for each in driver.attached.values() if each.page.id == target), None)
+    if recorder is None:
         raise BrowserError(f"No tab {target[:40]!r} is attached. Watch it first.")
-    return page
+    return recorder

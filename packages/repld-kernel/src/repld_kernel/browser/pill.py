@@ -7,19 +7,18 @@ import json
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from repld_kernel.browser import scripts
+from repld_kernel.browser.capture.reporter import Reporter
+from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, Refused
 from repld_kernel.browser.globs import origin_of
-from repld_kernel.browser.shown.content import marked
+from repld_kernel.browser.page import ENDED, Page
+from repld_kernel.browser.page_values import marked
+from repld_kernel.browser.worker import Worker
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
-    from repld_kernel.browser.driver import Driver
-    from repld_kernel.browser.page import Page
-    from repld_kernel.work.gates import Gate
+from repld_kernel.work.gates import Gate, Gates
 
 _BEAT_SECONDS = 5
 # A kernel that dies cannot take its pill down, so one that is not drawn again takes itself down.
@@ -35,22 +34,23 @@ class Pin(NamedTuple):
 class Pill:
     """The kernel's lock guards `pin` and the gates, since gates open and close on any thread."""
 
-    def __init__(self, driver: Driver, page: Page) -> None:
+    def __init__(self, page: Page, gates: Gates, worker: Worker, reporter: Reporter) -> None:
         self.pin: Pin | None = None
-        self._kernel = driver.kernel
-        self._worker = driver.worker
-        self._reporter = driver.reporter
+        self._kernel_gates = gates
+        self._worker = worker
+        self._reporter = reporter
         self._page = page
         self._gates: dict[str, Gate] = {}
         self._holds = Counter[str]()
         self._stale = asyncio.Event()
         self._keeper: asyncio.Task[None] | None = None
+        page.subscribe(self._on_event)
 
     async def show(self, reason: str, guard_unload: bool) -> None:
         page = self._page
         await page.session.call("Runtime.addBinding", name=page.world, executionContextName=page.world)
         page.claimed = True
-        with self._kernel.gates.lock:
+        with self._kernel_gates.lock:
             self.pin = Pin(origin_of(page.url), reason, guard_unload)
         self._keeper = self._keeper or self._worker.start(self._keep_drawn())
         with suppress(Refused):  # it is navigating, and the next document gets the pill
@@ -64,7 +64,7 @@ class Pill:
 
     def drop(self, cause: str | None) -> None:
         """Unpin. Each open gate falls back on its other surfaces, and a `cause` is pushed as `pin_lost`."""
-        with self._kernel.gates.lock:
+        with self._kernel_gates.lock:
             if self.pin is None:
                 return
             self.pin = None
@@ -73,7 +73,7 @@ class Pill:
                 self._reporter.emit("pin_lost", content, target=self._page.id)
             for gate in self._gates.values():
                 gate.on_pill = False
-                self._kernel.gates.announce(gate)
+                self._kernel_gates.announce(gate)
             self._gates.clear()
         if self._keeper:
             self._keeper.cancel()
@@ -95,19 +95,29 @@ class Pill:
         """Our input is as trusted as the human's, so the pill takes none while ours is sent."""
         return self._holding("inert")
 
-    def on_navigation(self, url: str) -> None:
+    def _on_event(self, session: Session, method: str, params: Json) -> None:
+        if method == "Runtime.bindingCalled":
+            self._on_binding(params)
+        elif method == "Page.frameNavigated" and params["frame"]["id"] == self._page.target_id:
+            self._on_navigation(self._page.url)
+        elif method == "Inspector.targetCrashed" and session is self._page.session:
+            self.drop("crashed")
+        elif method == ENDED:
+            self.drop(None if params["expected"] else params["reason"])
+
+    def _on_navigation(self, url: str) -> None:
         if self.pin and origin_of(url) != self.pin.origin:
             self.drop(f"went to {marked(one_line(origin_of(url) or url, 120))}")
         self._stale.set()
 
-    def on_binding(self, params: Json) -> None:
+    def _on_binding(self, params: Json) -> None:
         if params["name"] != self._page.world:
             return
         gate_id, choice = json.loads(params["payload"])
-        with self._kernel.gates.lock:
+        with self._kernel_gates.lock:
             gate = self._gates.get(gate_id)
             if gate and gate.state == "open":
-                self._kernel.gates.answer(gate.id, _choices(gate)[choice], "pill")
+                self._kernel_gates.answer(gate.id, _choices(gate)[choice], "pill")
 
     @asynccontextmanager
     async def _holding(self, state: str) -> AsyncIterator[None]:
@@ -122,7 +132,7 @@ class Pill:
             self._stale.set()
 
     def _forget(self, gate: Gate) -> None:
-        with self._kernel.gates.lock:
+        with self._kernel_gates.lock:
             self._gates.pop(gate.id, None)
         self._worker.soon(self._stale.set)
 
@@ -141,7 +151,7 @@ class Pill:
         await scripts.call(page.session, "pill.js", [self._view()], executionContextId=world["executionContextId"])
 
     def _view(self) -> Json | None:
-        with self._kernel.gates.lock:
+        with self._kernel_gates.lock:
             if self.pin is None:
                 return None
             return {

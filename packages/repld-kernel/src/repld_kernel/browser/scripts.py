@@ -7,16 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.capture.console import thrown
+from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import ScriptError
-from repld_kernel.browser.shown.content import marked
-from repld_kernel.browser.shown.masking import mask_text
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json, Session
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page_values import marked
 
 
 @cache

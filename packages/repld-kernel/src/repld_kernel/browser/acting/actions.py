@@ -5,36 +5,34 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from repld_kernel.browser.acting import keys
+from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom, Element
 from repld_kernel.browser.acting.finding import NotYet, find_one, keep_trying
 from repld_kernel.browser.acting.receipt import Receipt, followed
+from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, Refused
-from repld_kernel.browser.shown.content import marked
+from repld_kernel.browser.page_values import marked
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json, Session
-    from repld_kernel.browser.page import Page
 
 _BUTTONS = {"left": 1, "right": 2, "middle": 4}
 # Longer text goes in at once, as a paste would.
 _KEYED_CHARS = 100
 
 
-async def in_turn(page: Page, action: Coroutine[Any, Any, Receipt]) -> Receipt:
+async def in_turn(actor: Actor, action: Coroutine[Any, Any, Receipt]) -> Receipt:
     """A tab has one focus and one pointer, so two actions at once would mix their input."""
     with closing(action):
-        async with page.input_lock:
+        async with actor.input_lock:
             return await action
 
 
-async def click(page: Page, selector: str, button: str, count: int, timeout: float) -> Receipt:
+async def click(actor: Actor, selector: str, button: str, count: int, timeout: float) -> Receipt:
     if button not in _BUTTONS or count not in (1, 2, 3):
         raise BrowserError(f"button must be one of {', '.join(_BUTTONS)}, and count 1, 2 or 3.")
-    with Dom(page) as dom:
+    with Dom(actor) as dom:
         element, point, name = await _point_at(dom, selector, timeout, to_click=True)
         events = [
             {"type": kind, **point, "button": button, "buttons": held, "clickCount": number + 1}
@@ -46,16 +44,16 @@ async def click(page: Page, selector: str, button: str, count: int, timeout: flo
     return receipt
 
 
-async def hover(page: Page, selector: str, timeout: float) -> Receipt:
-    with Dom(page) as dom:
+async def hover(actor: Actor, selector: str, timeout: float) -> Receipt:
+    with Dom(actor) as dom:
         element, point, name = await _point_at(dom, selector, timeout, to_click=False)
         async with _acting(dom, f"hovering over {name}", timeout) as receipt:
             await element.frame.session.call("Input.dispatchMouseEvent", type="mouseMoved", **point)
     return receipt
 
 
-async def type_text(page: Page, selector: str, text: str, clear: bool, enter: bool, timeout: float) -> Receipt:
-    with Dom(page) as dom:
+async def type_text(actor: Actor, selector: str, text: str, clear: bool, enter: bool, timeout: float) -> Receipt:
+    with Dom(actor) as dom:
         element, name, field = await _prepare(dom, selector, timeout, "prepareTyping", text)
         session = element.frame.session
         async with _acting(dom, f"typed into {name}", timeout) as receipt:
@@ -73,9 +71,10 @@ async def type_text(page: Page, selector: str, text: str, clear: bool, enter: bo
     return receipt
 
 
-async def press(page: Page, chord: str, selector: str | None, timeout: float) -> Receipt:
+async def press(actor: Actor, chord: str, selector: str | None, timeout: float) -> Receipt:
+    page = actor.page
     events = keys.chord(chord)
-    with Dom(page) as dom:
+    with Dom(actor) as dom:
         session, where = page.session, ""
         if selector is not None:
             element, name, _ = await _prepare(dom, selector, timeout, "focus")
@@ -85,16 +84,16 @@ async def press(page: Page, chord: str, selector: str | None, timeout: float) ->
     return receipt
 
 
-async def select_option(page: Page, selector: str, options: Sequence[str], timeout: float) -> Receipt:
-    with Dom(page) as dom:
+async def select_option(actor: Actor, selector: str, options: Sequence[str], timeout: float) -> Receipt:
+    with Dom(actor) as dom:
         element, name, _ = await _prepare(dom, selector, timeout, "choose", list(options))
         async with _acting(dom, f"selected {', '.join(options) or 'nothing'} in {name}", timeout) as receipt:
             await element.step("announceChange")
     return receipt
 
 
-async def set_files(page: Page, selector: str, paths: Sequence[str], timeout: float) -> Receipt:
-    with Dom(page) as dom:
+async def set_files(actor: Actor, selector: str, paths: Sequence[str], timeout: float) -> Receipt:
+    with Dom(actor) as dom:
         element, name, _ = await _prepare(dom, selector, timeout, "fileInput", len(paths), hidden=True)
         field = await element.field()
         async with _acting(dom, f"set {len(paths)} files in {name}", timeout) as receipt:
@@ -104,7 +103,7 @@ async def set_files(page: Page, selector: str, paths: Sequence[str], timeout: fl
 
 @asynccontextmanager
 async def _acting(dom: Dom, action: str, timeout: float) -> AsyncIterator[Receipt]:
-    pill = dom.page.pill
+    pill = dom.actor.pill
     dom.page.check()
     async with pill.unguarded(), AsyncExitStack() as sending:
         await sending.enter_async_context(pill.inert())

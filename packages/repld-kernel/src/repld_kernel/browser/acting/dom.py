@@ -6,17 +6,15 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from repld_kernel.browser import limits, scripts
+from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.refs import Node
+from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserTimeout, Refused
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.masking import mask_text
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json, Session
-    from repld_kernel.browser.page import Page
 
 T = TypeVar("T")
 
@@ -68,13 +66,14 @@ class Element:
 class Dom:
     """Use it in a `with` block, during which the page is awake and its elements are held."""
 
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, actor: Actor) -> None:
+        self.actor = actor
+        self.page = actor.page
         self.frames: dict[str, Frame] = {}
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
-        self._held.enter_context(self.page.awake())
+        self._held.enter_context(self.actor.waker.awake())
         self.group = self._held.enter_context(scripts.object_group(self.page.sessions))
         return self
 
@@ -133,7 +132,7 @@ class Dom:
         return await self.element(parent, reply["backendNodeId"])
 
     def ref(self, frame: Frame, node_id: int) -> str:
-        return self.page.refs.name(Node(frame.id, frame.loader_id, node_id))
+        return self.actor.refs.name(Node(frame.id, frame.loader_id, node_id))
 
     async def redrawn(self, *, after_change: bool, within: float = limits.CALL_SECONDS) -> None:
         """Wait until the page has drawn again, or has left its document."""

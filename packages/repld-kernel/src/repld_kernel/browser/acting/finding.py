@@ -13,8 +13,8 @@ from repld_kernel.browser.acting.dom import Dom, Element, Frame, name_of, role_o
 from repld_kernel.browser.acting.selectors import NO_MATCH, Selector, parse
 from repld_kernel.browser.cdp.connection import unresponsive
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
-from repld_kernel.browser.shown.content import marked
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page_values import marked
 from repld_kernel.records.preview import one_line
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ async def find(dom: Dom, text: str, *, hidden: bool = False) -> Matches:
 
 
 async def _by_ref(dom: Dom, ref: str, hidden: bool) -> Matches:
-    node = dom.page.refs.find(ref)
+    node = dom.actor.refs.find(ref)
     frame = dom.frames.get(node.frame_id) if node else None
     if node and frame and frame.loader_id == node.loader_id:
         with suppress(Refused):

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
+from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.errors import BrowserError
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
 
 _MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 _KEY_CODES = {

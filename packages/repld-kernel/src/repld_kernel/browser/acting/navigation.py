@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from repld_kernel.browser import globs
+from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import NotYet, StaleRef, find, keep_trying, nothing_matches
 from repld_kernel.browser.acting.receipt import Receipt, followed
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout
-from repld_kernel.browser.shown.content import marked
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page_values import marked
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.page import Page
 
 # A download or an empty reply leaves the tab where it was, and an error status is the receipt's to show.
 _NOT_FAILURES = (None, "", "net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE")
@@ -32,12 +29,13 @@ def full_address(url: str, base: str = "") -> str:
     raise BrowserError(f"{url[:100]!r} is not an address. Start it with https://, or with / for a tab's own site.")
 
 
-async def navigate(page: Page, url: str, timeout: float) -> Receipt:
+async def navigate(actor: Actor, url: str, timeout: float) -> Receipt:
+    page = actor.page
     address = full_address(url, page.url)
     shown = one_line(mask_text(address), 200)
     page.check("Page.navigate")
-    with Dom(page) as dom:
-        async with page.pill.unguarded(), followed(dom, "", timeout) as aftermath:
+    with Dom(actor) as dom:
+        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
             aftermath.expect_navigation()
             try:
                 reply = await page.session.call("Page.navigate", timeout, url=address)
@@ -49,22 +47,24 @@ async def navigate(page: Page, url: str, timeout: float) -> Receipt:
     return aftermath.receipt
 
 
-async def reload(page: Page, timeout: float) -> Receipt:
+async def reload(actor: Actor, timeout: float) -> Receipt:
+    page = actor.page
     page.check("Page.reload")
-    with Dom(page) as dom:
-        async with page.pill.unguarded(), followed(dom, "", timeout) as aftermath:
+    with Dom(actor) as dom:
+        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
             aftermath.expect_navigation()
             await page.session.call("Page.reload", timeout)
     return aftermath.receipt
 
 
-async def answer_dialog(page: Page, accept: bool, text: str | None, timeout: float) -> Receipt:
+async def answer_dialog(actor: Actor, accept: bool, text: str | None, timeout: float) -> Receipt:
+    page = actor.page
     page.check("Page.handleJavaScriptDialog")
     dialog = page.dialog
     if dialog is None:
         raise BrowserError(f"Tab {page.id} shows no dialog, or only one from before it was attached.")
     action = f"{'accepted' if accept else 'dismissed'} {page.dialog_line}"
-    with Dom(page) as dom:
+    with Dom(actor) as dom:
         async with followed(dom, action, timeout) as aftermath:
             reply = (dialog["default"] or "") if text is None else text
             await page.session.call("Page.handleJavaScriptDialog", accept=accept, promptText=reply)
@@ -72,7 +72,8 @@ async def answer_dialog(page: Page, accept: bool, text: str | None, timeout: flo
     return aftermath.receipt
 
 
-async def wait_for(page: Page, selector: str | None, gone: bool, url: str | None, timeout: float) -> None:
+async def wait_for(actor: Actor, selector: str | None, gone: bool, url: str | None, timeout: float) -> None:
+    page = actor.page
     if selector is None and url is None:
         raise BrowserError("wait_for() needs a selector, or url=.")
 
@@ -92,5 +93,5 @@ async def wait_for(page: Page, selector: str | None, gone: bool, url: str | None
         if not gone and not matches.total:
             raise NotYet(nothing_matches(selector, matches))
 
-    with Dom(page) as dom:
+    with Dom(actor) as dom:
         await keep_trying(dom, attempt, timeout)

@@ -9,19 +9,16 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom, Frame, name_of, role_of
 from repld_kernel.browser.acting.finding import find_one, keep_trying
+from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.errors import BrowserTimeout, Refused
 from repld_kernel.browser.globs import origin_of
-from repld_kernel.browser.shown.content import Outline, marked
-from repld_kernel.browser.shown.masking import mask, mask_text
+from repld_kernel.browser.masking import mask, mask_text
+from repld_kernel.browser.page_values import Outline, marked
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
-    from repld_kernel.browser.page import Page
 
 _SILENT = {"InlineTextBox", "ListMarker", "LineBreak", "separator"}
 _INLINE = {"none", "strong", "emphasis", "code", "mark", "time", "subscript", "superscript", "Abbr", "insertion"}
@@ -58,7 +55,9 @@ class _Line:
     name: str = ""
 
 
-async def outline(page: Page, selector: str | None, items: int, chars: int, timeout: float) -> Outline:
+async def outline(actor: Actor, selector: str | None, items: int, chars: int, timeout: float) -> Outline:
+    page = actor.page
+
     async def attempt() -> Outline:
         walk = _Walk(dom, items, chars)
         if selector is None:
@@ -71,7 +70,7 @@ async def outline(page: Page, selector: str | None, items: int, chars: int, time
         notes += [f"The outline is cut at {chars} characters; pass a selector or ref, or chars=."] * walk.cut_page
         return Outline("\n".join([marked(text), *notes]))
 
-    with Dom(page) as dom:
+    with Dom(actor) as dom:
         return await keep_trying(dom, attempt, timeout)
 
 

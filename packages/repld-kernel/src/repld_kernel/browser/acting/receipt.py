@@ -6,21 +6,19 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.capture.console import Console, message_line
+from repld_kernel.browser.capture.recorder import CONSOLE_ERROR
 from repld_kernel.browser.capture.traffic import Request, request_line
+from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, DialogOpen
 from repld_kernel.browser.globs import origin_of
-from repld_kernel.browser.page import CONSOLE_ERROR, DIALOG_ADVICE
-from repld_kernel.browser.shown.content import Fields, marked
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page import DIALOG_ADVICE
+from repld_kernel.browser.page_values import Fields, marked
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
 
 _SHOWN_REQUESTS = 8
 _SHOWN_ERRORS = 3
@@ -70,7 +68,8 @@ class Aftermath:
         self.receipt = Receipt()
         self._dom = dom
         self._page = dom.page
-        self._last_request = dom.page.traffic.last_id
+        self._traffic = dom.actor.traffic
+        self._last_request = self._traffic.last_id
         self._errors = Console()
         self._moved = False
         self._parsing = False
@@ -80,7 +79,7 @@ class Aftermath:
     def expect_navigation(self) -> None:
         self._loading = True
 
-    def on_event(self, method: str, params: Json) -> None:
+    def on_event(self, session: Session, method: str, params: Json) -> None:
         event = method.removeprefix("Page.")
         if method == CONSOLE_ERROR:
             self._errors.add(Fields(params))
@@ -104,19 +103,19 @@ class Aftermath:
             self._moved = True
             self._loading = self._parsing
 
-    async def settle(self, timeout: float) -> None:
+    async def wait_until_quiet(self, timeout: float) -> None:
         """Wait for a navigation for up to `timeout`, and for requests only briefly, since some never end."""
         page = self._page
         deadline = time.monotonic() + timeout
-        quiet_by = time.monotonic() + limits.SETTLE_SECONDS
+        quiet_by = time.monotonic() + limits.QUIET_SECONDS
         while not self._stuck():
             if self._parsing:
                 if not await page.until(lambda: not self._parsing or self._stuck(), deadline - time.monotonic()):
                     break
-                quiet_by = min(time.monotonic(), deadline) + limits.SETTLE_SECONDS
+                quiet_by = min(time.monotonic(), deadline) + limits.QUIET_SECONDS
             await page.until(lambda: self._answered() or self._parsing or self._stuck(), quiet_by - time.monotonic())
             await page.until(lambda: all(each.ms is not None for each in self._calls() if each.status), _BODY_SECONDS)
-            seen = page.traffic.last_id
+            seen = self._traffic.last_id
             if self._parsing and time.monotonic() < deadline:
                 continue
             try:
@@ -126,7 +125,7 @@ class Aftermath:
                 break
             except BrowserError:
                 break
-            is_quiet = not self._parsing and self._answered() and not page.traffic.calls_after(seen)
+            is_quiet = not self._parsing and self._answered() and not self._traffic.calls_after(seen)
             if is_quiet or time.monotonic() >= (deadline if self._parsing else quiet_by):
                 break
 
@@ -144,7 +143,7 @@ class Aftermath:
             receipt.notes.append("The page is still loading.")
 
     def _calls(self) -> list[Request]:
-        return self._page.traffic.calls_after(self._last_request)
+        return self._traffic.calls_after(self._last_request)
 
     def _answered(self) -> bool:
         return not self._loading and all(each.status or each.ms is not None for each in reversed(self._calls()))
@@ -166,7 +165,7 @@ async def followed(dom: Dom, action: str, timeout: float) -> AsyncIterator[After
         except BrowserError:
             if not page.ended:
                 raise
-        await aftermath.settle(timeout)
+        await aftermath.wait_until_quiet(timeout)
     aftermath.fill_in()
 
 

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import base64
-from typing import TYPE_CHECKING
 
+from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import NotYet, find_one, keep_trying
-from repld_kernel.browser.shown.content import Screenshot
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
-    from repld_kernel.browser.page import Page
+from repld_kernel.browser.cdp.connection import Json
+from repld_kernel.browser.page_values import Screenshot
 
 _LONGEST_SIDE = 16_000
 
 
-async def take(page: Page, selector: str | None, full_page: bool, timeout: float) -> Screenshot:
-    with Dom(page) as dom:
+async def take(actor: Actor, selector: str | None, full_page: bool, timeout: float) -> Screenshot:
+    page = actor.page
+    with Dom(actor) as dom:
         corners = None if selector is None else await keep_trying(dom, lambda: _corners(dom, selector), timeout)
         metrics = await page.session.call("Page.getLayoutMetrics", timeout)
         view = metrics["cssVisualViewport"]

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import base64
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from repld_kernel.browser.capture.traffic import Request
 from repld_kernel.browser.errors import BrowserError, Refused
-from repld_kernel.browser.shown.content import from_body
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.capture.traffic import Request
-    from repld_kernel.browser.page import Page
+from repld_kernel.browser.page import Page
+from repld_kernel.browser.page_values import from_body
 
 
 async def read_body(page: Page, request: Request, *, sent: bool, timeout: float) -> Any:

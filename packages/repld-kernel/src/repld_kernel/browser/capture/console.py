@@ -5,15 +5,12 @@ from __future__ import annotations
 import json
 import re
 from collections import OrderedDict
-from typing import TYPE_CHECKING
 
 from repld_kernel.browser import limits
-from repld_kernel.browser.shown.content import Fields
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.cdp.connection import Json
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page_values import Fields
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
 
 LEVELS = ("debug", "log", "info", "warning", "error")
 

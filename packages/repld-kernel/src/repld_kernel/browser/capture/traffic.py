@@ -7,16 +7,14 @@ import itertools
 import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from repld_kernel.browser import limits
+from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.shown.content import Exchange, Fields, from_body
-from repld_kernel.browser.shown.masking import mask_text
+from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.page_values import Exchange, Fields, from_body
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json, Session
 
 _ASSETS = {"script", "stylesheet", "image", "font", "media", "manifest", "texttrack", "preflight", "prefetch", "other"}
 

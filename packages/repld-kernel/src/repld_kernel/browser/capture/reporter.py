@@ -6,18 +6,15 @@ import asyncio
 import json
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from repld_kernel.browser.capture.console import message_line
+from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.globs import origin_of
-from repld_kernel.browser.shown.content import marked
-from repld_kernel.browser.shown.masking import mask, mask_text
+from repld_kernel.browser.masking import mask, mask_text
+from repld_kernel.browser.page import Page
+from repld_kernel.browser.page_values import marked
+from repld_kernel.handle import Kernel
 from repld_kernel.records.preview import one_line
-
-if TYPE_CHECKING:
-    from repld_kernel.browser.cdp.connection import Json
-    from repld_kernel.browser.page import Page
-    from repld_kernel.handle import Kernel
 
 _FIRST_QUIET_SECONDS = 2.0
 _LONGEST_QUIET_SECONDS = 600.0

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from email.message import Message
 from typing import Any, Self
 
-from repld_kernel.browser.shown.masking import mask, mask_text
+from repld_kernel.browser.masking import mask, mask_text
 from repld_kernel.records.preview import clean
 
 _TEXTUAL = re.compile(r"^text/|[/+](json|xml)$|javascript|urlencoded|ndjson|graphql|yaml")

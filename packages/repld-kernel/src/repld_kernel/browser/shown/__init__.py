@@ -1,1 +1,0 @@
-"""How what comes from a page is displayed: without its secrets, and marked as the page's own words."""
