@@ -20,7 +20,7 @@ def paths(tmp_path):
 
 
 def event(seq, rank="normal"):
-    return {"seq": seq, "time": time.time(), "content": str(seq), "meta": {}, "rank": rank}
+    return {"seq": seq, "time": time.time(), "content": str(seq), "meta": {}, "rank": rank, "origin": "user"}
 
 
 def test_numbering_carries_on_past_a_torn_line(paths):
@@ -60,6 +60,7 @@ def test_the_sweep_takes_only_dead_kernels_old_files(paths):
         "recent": paths.spill(dead.pid, "recent"),
         "living": paths.spill(os.getpid(), "old"),
         "journal": paths.journal,
+        "held": paths.held_events,
     }
     for name, path in files.items():
         Path(path).write_text("x")

@@ -1,8 +1,7 @@
-"""The bridge's standing as one agent of a kernel: its connection, and the events that come over it."""
+"""One agent's connection to a kernel, and the events that come over it."""
 
 from __future__ import annotations
 
-import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,16 +13,15 @@ from repld_bridge.inbox import EventQueue, Inbox
 from repld_kernel.client import Client
 from repld_kernel.client.aio import AsyncioConnection
 from repld_kernel.errors import RepldError
+from repld_kernel.protocol.events import kernel_event, policy_of
 from repld_kernel.protocol.requests import Seen
 from repld_kernel.protocol.views import Event
-
-_ENDINGS = ("kernel_crashed", "kernel_stopped")
 
 
 class Agent:
     def __init__(self, project: str, python: str | None) -> None:
         self.client = Client(project, "agent", python=python, connection=AsyncioConnection)
-        self.inbox = Inbox(lambda seqs: self.client.tell(Seen(seqs=seqs)))
+        self.inbox = Inbox()
         self._listeners: list[EventQueue] = []
         self.present = False
         """An agent is really there, and not just a host's probe."""
@@ -37,7 +35,7 @@ class Agent:
     def run_in(self, tasks: TaskGroup) -> None:
         def on_lost(pid: int) -> None:
             self._unexplained.add(pid)
-            tasks.start_soon(self.explain_losses)
+            tasks.start_soon(self.report_endings)
 
         self.client.on_lost = on_lost
         tasks.start_soon(self._keep_attached)
@@ -71,9 +69,13 @@ class Agent:
             return None
         self._receive(ending["event"])
         self.inbox.mark_shown(lambda event: event["seq"] == ending["event"]["seq"])
-        return ending["event"]["content"].partition("\n")[2]
+        return ending["losses"]
 
-    async def explain_losses(self) -> None:
+    def confirm(self, task_id: str) -> None:
+        """A reply has reached the host. Until then, its result and its events would pass to the next agent."""
+        self.client.tell(Seen(seqs=self.inbox.take_shown(), task_id=task_id))
+
+    async def report_endings(self) -> None:
         """Put the cause of each hang-up into the inbox."""
         for pid in list(self._unexplained):
             self._receive((await self.client.ending_of(pid))["event"])
@@ -83,11 +85,11 @@ class Agent:
         """Tell the agent something in its next reply."""
         self._notices += 1
         seq = -(1 << 32) - self._notices  # clear of the journal's numbers
-        self._receive(Event(seq=seq, time=time.time(), content=content, meta={"kind": kind}, rank="notice"))
+        self._receive({**kernel_event(kind, content, seq), "rank": "notice"})
 
     def _receive(self, event: Event) -> None:
-        if event["meta"].get("kind") in _ENDINGS:
-            # An ending is read from disk, and the next kernel also hands it over.
+        if policy_of(event).ending:
+            # An ending arrives twice: we read it from disk, and the next kernel sends it.
             if (key := (event["seq"], event["time"])) in self._endings:
                 self.client.tell(Seen(seqs=[event["seq"]]))
                 return

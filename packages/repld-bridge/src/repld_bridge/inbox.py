@@ -8,8 +8,9 @@ from typing import Self
 import anyio
 
 from repld_kernel import limits
+from repld_kernel.protocol.events import kind_of, listed_meta
 from repld_kernel.protocol.views import Event
-from repld_kernel.records.mailbox import Mailbox, coalesced, count_of, repeats_its_fields
+from repld_kernel.records.mailbox import Mailbox, coalesced, count_of
 from repld_kernel.records.preview import one_line, shorten
 
 _DIGEST_ESSENTIAL = 20
@@ -52,9 +53,14 @@ class EventQueue:
 
 
 class Inbox(EventQueue):
-    def __init__(self, on_shown: Callable[[list[int]], None]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._on_shown = on_shown
+        self._shown_seqs: list[int] = []
+
+    def take_shown(self) -> list[int]:
+        """The numbers of the events that have been put into replies since the last call."""
+        seqs, self._shown_seqs = self._shown_seqs, []
+        return seqs
 
     def mark_shown(self, matches: Callable[[Event], bool]) -> None:
         """Drop events that a reply has made redundant."""
@@ -91,20 +97,17 @@ class Inbox(EventQueue):
     def _shown(self, events: list[Event]) -> None:
         if seqs := [event["seq"] for event in events]:
             self.mailbox.discard(seqs)
-            self._on_shown(seqs)
+            self._shown_seqs += seqs
 
 
 def _tag(event: Event) -> str:
-    meta = event["meta"]
-    kind = meta.get("kind", "notify")
-    own = repeats_its_fields(event)
-    fields = [] if own else [f"{key}={value}" for key, value in meta.items() if key not in ("kind", "coalesced")]
-    return f"[{one_line(' '.join([kind, *fields]), _DIGEST_LINE_CHARS)}]"
+    words = [event["meta"].get("kind", "notify"), *listed_meta(event)]
+    return f"[{one_line(' '.join(words), _DIGEST_LINE_CHARS)}]"
 
 
 def _digest_line(event: Event) -> str:
     content = event["content"]
-    if event["meta"].get("kind") == "task_done":
+    if kind_of(event) == "task_done":
         content = shorten(content, 2 * _DIGEST_LINE_CHARS, "`get_task` has the rest")
     elif event["rank"] == "normal":
         content = shorten(content, 3 * _DIGEST_LINE_CHARS, "`repld log` has the rest")

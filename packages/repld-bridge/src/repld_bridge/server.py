@@ -1,9 +1,9 @@
-"""The SDK server: MCP requests in, calls on a `Bridge` out, and events pushed as channel notifications."""
+"""The SDK server: MCP requests in, calls on a `Service` out, and events pushed as channel notifications."""
 
 from __future__ import annotations
 
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 import mcp_types as types
@@ -13,12 +13,10 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.shared.exceptions import MCPError
 
+from repld_bridge.service import Service
 from repld_kernel.client import new_task_id
 from repld_kernel.errors import RepldError
 from repld_kernel.records.preview import clean, one_line
-
-if TYPE_CHECKING:
-    from repld_bridge.bridge import Bridge
 
 Context = ServerRequestContext[Any, Any]
 ChannelNotification = types.Notification[dict[str, Any], str]
@@ -28,17 +26,19 @@ _RESOURCE_NOT_FOUND = -32002
 
 
 class RepldServer(Server[Any]):
-    def __init__(self, bridge: Bridge, *, channels: bool) -> None:
-        self._bridge = bridge
+    def __init__(self, service: Service, *, channels: bool) -> None:
+        self._service = service
         self._channels = channels
         self._session: ServerSession | None = None
         self._initialized = anyio.Event()
         self._bus = InMemorySubscriptionBus()
         self._task_of_request: dict[str, str] = {}
+        self.hears_of_delivery = False
+        """The transport calls `delivered`. With any other, a reply counts as delivered when it is returned."""
         super().__init__(
             "repld",
             version=version("repld-bridge"),
-            instructions=bridge.instructions(),
+            instructions=service.instructions(),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,
@@ -69,13 +69,18 @@ class RepldServer(Server[Any]):
 
     async def push_events(self) -> None:
         """Forward events for as long as the bridge is open. Only the handshake era can take them."""
-        with self._bridge.agent.listening() as events:
+        with self._service.agent.listening() as events:
             await self._initialized.wait()
             async for event in events:
                 params = {"content": event["content"], "meta": event["meta"]}
                 notification: Any = ChannelNotification(method="notifications/claude/channel", params=params)
                 if self._session is not None:
                     await self._session.send_notification(notification)
+
+    def delivered(self, request_id: object) -> None:
+        """The reply to this request has been written to the host."""
+        if task_id := self._task_of_request.pop(str(request_id), None):
+            self._service.agent.confirm(task_id)
 
     async def tools_changed(self) -> None:
         """Each era has its own way to hear it."""
@@ -86,12 +91,12 @@ class RepldServer(Server[Any]):
     async def _on_initialized(self, context: Context, params: types.NotificationParams) -> None:
         self._session = context.session
         if host := context.session.client_params:
-            self._bridge.agent.client.name = f"agent ({one_line(host.client_info.name, 30)})"
+            self._service.agent.client.name = f"agent ({one_line(host.client_info.name, 30)})"
         self._initialized.set()
-        self._bridge.agent.arrive()
+        self._service.agent.arrive()
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=await self._bridge.list_tools())
+        return types.ListToolsResult(tools=await self._service.list_tools())
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         # The SDK cancels a handler both when asked and when the host leaves. Only the first stops the
@@ -100,24 +105,25 @@ class RepldServer(Server[Any]):
         self._task_of_request[request] = task_id
         if len(self._task_of_request) > _ABANDONED_REQUESTS:
             del self._task_of_request[next(iter(self._task_of_request))]
-        reply = await self._bridge.call_tool(params.name, params.arguments, task_id=task_id)
-        self._task_of_request.pop(request, None)
+        reply = await self._service.answer(params.name, params.arguments or {}, task_id)
+        if not self.hears_of_delivery:
+            self.delivered(request)
         return reply
 
     async def _on_cancelled(self, context: Context, params: types.CancelledNotificationParams) -> None:
         if task_id := self._task_of_request.pop(str(params.request_id), None):
-            await self._bridge.cancel_if_started(task_id)
+            await self._service.cancel_if_started(task_id)
 
     async def _list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=self._bridge.list_resources())
+        return types.ListResourcesResult(resources=self._service.list_resources())
 
     async def _list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=self._bridge.list_resource_templates())
+        return types.ListResourceTemplatesResult(resource_templates=self._service.list_resource_templates())
 
     async def _read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         try:
-            return await self._bridge.read_resource(params.uri)
+            return await self._service.read_resource(params.uri)
         except RepldError as error:
             raise MCPError(_RESOURCE_NOT_FOUND, clean(str(error))) from None

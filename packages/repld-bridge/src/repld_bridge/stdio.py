@@ -7,6 +7,7 @@ import json
 import os
 import stat
 from collections import deque
+from collections.abc import Callable
 from typing import Self
 
 import anyio
@@ -25,7 +26,8 @@ async def serve_stdio(bridge: Bridge) -> None:
     """Serve until standard input closes."""
     bridge.server.middleware.clear()  # tracing, which costs every call, and this process has no exporter
     if all(stat.S_IFMT(os.fstat(fd).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK) for fd in (0, 1)):
-        writer = _PipeWriter(1)
+        bridge.server.hears_of_delivery = True
+        writer = _PipeWriter(1, bridge.server.delivered)
         await bridge.serve(_PipeReader(0, writer), writer)
     else:
         async with stdio_server() as (read, write):
@@ -50,8 +52,10 @@ class _Stream:
 
 
 class _PipeWriter(_Stream):
-    def __init__(self, fd: int) -> None:
+    def __init__(self, fd: int, on_reply: Callable[[object], None]) -> None:
         super().__init__(fd)
+        self._on_reply = on_reply
+        self._broken = False
         self._unsent = bytearray()
         self._flushed = asyncio.Event()
 
@@ -70,6 +74,8 @@ class _PipeWriter(_Stream):
                 asyncio.get_running_loop().add_writer(self._fd, self._write_more)
         if self._unsent:
             await self._flushed.wait()
+        if isinstance(item.message, types.JSONRPCResponse) and not self._broken:
+            self._on_reply(item.message.id)
 
     def _write(self) -> None:
         try:
@@ -77,7 +83,8 @@ class _PipeWriter(_Stream):
         except BlockingIOError:
             pass
         except OSError:
-            self._unsent.clear()  # the host has gone, and its end of stdin with it
+            self._broken = True  # the host has gone, and the reader is about to see that
+            self._unsent.clear()
 
     def _write_more(self) -> None:
         self._write()

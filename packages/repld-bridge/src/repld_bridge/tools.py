@@ -14,6 +14,7 @@ from repld_bridge.agent import Agent
 from repld_bridge.texts import read_text
 from repld_kernel import limits
 from repld_kernel.errors import RepldError
+from repld_kernel.protocol.events import kind_of
 from repld_kernel.records.preview import one_line
 
 Seconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, allow_inf_nan=False)]
@@ -125,6 +126,4 @@ def bad_arguments(tool: str, error: ValidationError) -> RepldError:
 
 
 def _mark_completion_shown(agent: Agent, task_id: str) -> None:
-    agent.inbox.mark_shown(
-        lambda event: event["meta"].get("kind") == "task_done" and event["meta"].get("task_id") == task_id
-    )
+    agent.inbox.mark_shown(lambda event: kind_of(event) == "task_done" and event["meta"].get("task_id") == task_id)

@@ -7,25 +7,24 @@ import sys
 import time
 from collections.abc import Callable
 
-from repld_cli.following import CleanLines, SpillReader
-from repld_cli.results import label_size, lost_output, printed_size, read_results, unwritten_parts
+from repld_cli.following import CleanLines
 from repld_cli.terminal import say
 from repld_kernel.answers import how_to_answer
 from repld_kernel.client import Client, run_blocking
 from repld_kernel.errors import RepldError
+from repld_kernel.protocol.events import kind_of, policy_of
 from repld_kernel.protocol.requests import ListGates
 from repld_kernel.protocol.views import Event, TaskView
+from repld_kernel.records.parts import TaskOutput, result_of
 
 FIRST_WAIT = 0.05
 _LONGEST_WAIT = 0.25
-_PIECE_BYTES = 1024 * 1024
 _GATES_AT_ONCE = 3
-_NEEDED_KINDS = ("init_error", "gist_deps")
 
 
 def say_if_needed(event: Event) -> None:
     """Show an event that whoever runs a command has to know of."""
-    if event["rank"] == "notice" or event["meta"].get("kind") in _NEEDED_KINDS:
+    if event["rank"] == "notice" or policy_of(event).for_commands:
         say(event["content"])
 
 
@@ -37,7 +36,8 @@ class Relay:
         self._streams = streams
         self._terminal = _TerminalOutput() if os.isatty(1) else None
         self._write: Callable[[bytes], None] = self._terminal.write if self._terminal else _write_bytes
-        self._reader: SpillReader | None = None
+        self._copied = 0
+        self._missed = False
         self._said_gates: set[str] = set()
         self._has_new_gates = True
         client.on_event = self._on_event
@@ -46,8 +46,7 @@ class Relay:
         """Returns once the task has ended, `give_up()` is true or the deadline has passed."""
         wait = FIRST_WAIT
         while True:
-            # Only as far as this view says, since what follows may be a traceback.
-            grew = self._copy(task, printed_size(task), self._write)
+            grew = self._copy(task)
             left = deadline - time.monotonic()
             if task["done"] or left <= 0 or give_up():
                 return task
@@ -57,41 +56,31 @@ class Relay:
 
     def conclude(self, task: TaskView) -> bool:
         """Show how the task ended. True if it succeeded and all of its output was there."""
-        if self._streams:
-            self._show_ending(task)
-        whole = not lost_output(task) and (self._reader is None or self._reader.offset >= task["size"])
+        self._copy(task)
+        if self._terminal:
+            self._terminal.finish()
+        if self._streams and task["done"] and task["state"] != "done":
+            sys.stderr.write(_traceback(task) or f"{task['error'] or task['state'].capitalize()}\n")
+        whole = not task["dropped"] and not self._missed
         if task["done"] and not whole:
             say(f"Part of the output of task {task['task_id']} was not kept. Have large output written to a file.")
         return whole and task["state"] == "done"
 
-    def _show_ending(self, task: TaskView) -> None:
-        printed, result = (part.encode() for part in unwritten_parts(task))
-        self._copy(task, printed_size(task), self._write)
-        self._write(printed)
-        if task["state"] == "done":
-            if self._reader:
-                self._reader.offset += label_size(task)
-            self._copy(task, task["size"], self._write)
-            self._write(result)
-        if self._terminal:
-            self._terminal.finish()
-        if task["done"] and task["state"] != "done":
-            lines, parts = CleanLines(), list[str]()
-            self._copy(task, task["size"], lambda data: parts.append(lines.feed(data)))
-            traceback = "".join(parts) + lines.feed(result) + lines.finish()
-            sys.stderr.write(traceback or f"{task['error'] or task['state'].capitalize()}\n")
-
-    def _copy(self, task: TaskView, end: int, write: Callable[[bytes], object]) -> bool:
-        if not self._streams or task["spill_path"] is None:
-            return False
-        reader = self._reader = self._reader or SpillReader(task["spill_path"])
-        start = reader.offset
-        while reader.offset < end and (data := reader.read(min(end - reader.offset, _PIECE_BYTES))):
-            write(data)
-        return reader.offset > start
+    def _copy(self, task: TaskView) -> bool:
+        """Pass on what is new, apart from a traceback and a value's label. True if there was any."""
+        output, before = TaskOutput(task), self._copied
+        for span in output.spans() if self._streams else ():
+            start = max(span["body"], self._copied)
+            if span["kind"] != "error" and start < span["end"]:
+                for data in output.pieces(start, span["end"]):
+                    self._write(data)
+                    start += len(data)
+                self._missed |= start < span["end"]
+                self._copied = span["end"]
+        return self._copied > before
 
     def _on_event(self, event: Event) -> None:
-        self._has_new_gates |= "gate_id" in event["meta"]
+        self._has_new_gates |= kind_of(event) == "awaiting_human"
         say_if_needed(event)
 
     def _say_gates(self, task: TaskView) -> None:
@@ -117,8 +106,19 @@ class Relay:
 def as_json(task: TaskView) -> dict[str, object]:
     """A task with its whole output, in place of the preview."""
     fields = ("task_id", "cell", "state", "done", "seconds", "error", "images", "spill_path")
-    results = read_results(task, unwritten_parts(task))
-    return {name: value for name, value in task.items() if name in fields} | results._asdict()
+    texts: dict[str, str | None] = {"output": "", "value": None, "traceback": None}
+    for part in TaskOutput(task).parts():
+        if key := {"value": "value", "error": "traceback"}.get(part.kind):
+            texts[key] = part.text.removesuffix("\n")
+        else:
+            texts["output"] = f"{texts['output']}{part.text}"
+    return {name: value for name, value in task.items() if name in fields} | texts
+
+
+def _traceback(task: TaskView) -> str:
+    lines, mark = CleanLines(), result_of(task)
+    pieces = TaskOutput(task).pieces(mark["body"], mark["end"]) if mark and mark["kind"] == "error" else ()
+    return "".join(map(lines.feed, pieces)) + lines.finish()
 
 
 def _write_bytes(data: bytes) -> None:

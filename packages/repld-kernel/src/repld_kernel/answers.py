@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import GateView
-from repld_kernel.records import journal
+from repld_kernel.records.history import History
 from repld_kernel.records.preview import one_line, shorten
 
 _YES_NO = ("yes", "no")
@@ -69,8 +69,7 @@ def outcome(gate: GateView) -> str:
 def why_not_open(gate_id: str, kernels: Iterable[KernelPaths]) -> str:
     """What the journals know of a gate that no kernel has open."""
     for paths in kernels:
-        for record in journal.newest_first(paths, f'"gate_id":"{gate_id}"'):
-            if record["type"] == "gate" and (gate := record["gate"])["gate_id"] == gate_id:
-                ending = "ended with its kernel" if gate["state"] == "open" else outcome(gate)
-                return f"Gate {gate_id} is closed: it {ending}. `repld gate` lists the open ones."
+        if gate := History(paths).gate(gate_id):
+            ending = "ended with its kernel" if gate["state"] == "open" else outcome(gate)
+            return f"Gate {gate_id} is closed: it {ending}. `repld gate` lists the open ones."
     return f"There is no gate {gate_id[:40]!r}. `repld gate` lists the open ones."

@@ -13,7 +13,6 @@ from repld_kernel.client import Client, run_blocking
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel
 from repld_kernel.protocol.requests import GetStatus
 from repld_kernel.protocol.views import Status
-from repld_kernel.records import journal
 from repld_kernel.records.preview import clean, one_line
 
 _PATIENCE = 1.5
@@ -35,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         state, headline = "frozen", f"Frozen {describe(client.info)}. {busy}" if client.info else str(busy)
     except (NoKernel, KernelGone):
         facts = {}
-        state, headline = "stopped", f"No kernel is running for {client.project}. {_last_words(client)}"
+        state, headline = "stopped", f"No kernel is running for {client.project}. {_why_none(client)}"
     others = [info for info in live_kernels() if info["project"] != client.project]
     if arguments.json:
         print(json.dumps({"state": state, "project": client.project, **facts, "others": others}))
@@ -67,11 +66,10 @@ def _print_details(status: Status) -> None:
         print(f"  {gate['gate_id']}  {one_line(gate['prompt'], 66)}")
 
 
-def _last_words(client: Client) -> str:
+def _why_none(client: Client) -> str:
     run_blocking(client.record_ending())
-    latest = next(journal.newest_first(client.paths), None)
-    if latest and "event" in latest and latest["event"]["meta"].get("kind") == "kernel_crashed":
-        return f"The last one crashed {_age(latest['time'])} ago; `repld log` says how."
+    if crash := client.history.crash():
+        return f"The last one crashed {_age(crash['time'])} ago; `repld log` says how."
     return "`repld start` starts one."
 
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from repld_cli.dashboard.changes import Content, Panel, Revisions
 from repld_cli.dashboard.gists import Gists
-from repld_cli.dashboard.history import History
 from repld_cli.dashboard.output import output_of
+from repld_cli.dashboard.timelines import Timelines
 from repld_cli.kernels import live_kernels
 from repld_cli.transcript.feed import Feed
 from repld_kernel.answers import commands_for, valid_answers
@@ -38,7 +38,7 @@ class Board:
     def __init__(self, project: str, python: str | None) -> None:
         self.client = Client(project, "dashboard", python=python, connection=AsyncioConnection)
         self.revisions = Revisions()
-        self.history = History(self.revisions)
+        self.timelines = Timelines(self.revisions)
         self._feed = Feed(self.client)
         self._batch: asyncio.TimerHandle | None = None
         self._lost_pid: int | None = None
@@ -77,14 +77,14 @@ class Board:
             self._panels[name].outdate()
 
     async def task(self, task_id: str) -> TaskSummary:
-        return self.history.task(task_id) or await self.client.get_task(task_id)
+        return self.timelines.task(task_id) or await self.client.get_task(task_id)
 
     def _catch_up(self) -> None:
         if self._batch:
             self._batch.cancel()
         self._batch = None
         for record in self._feed.take():
-            self.history.add(record)
+            self.timelines.add(record)
 
     def _on_record(self, record: Record) -> None:
         self._feed.receive(record)
@@ -97,7 +97,7 @@ class Board:
     def _on_output(self, output: OutputGrew) -> None:
         if self._batch:
             self._catch_up()  # the task's start may be in it
-        self.history.note_output(output)
+        self.timelines.note_output(output)
         self.outdate("ambient" if output["task_id"] == AMBIENT else "kernel")
 
     def _on_lost(self, pid: int) -> None:
@@ -119,14 +119,14 @@ class Board:
             self._running = []
             await self.client.record_ending()
             self._catch_up()
-            return {**known, "state": "absent", "ending": self.history.ending}
+            return {**known, "state": "absent", "ending": self.timelines.ending}
         except RepldError as error:
             return {**previous, **known, "state": "silent", "reason": str(error)}
         if (previous.get("state"), previous.get("pid")) != ("running", status["pid"]):
             self.outdate()
         self._catch_up()
         for task in status["running"]:
-            self.history.note_progress(task)
+            self.timelines.note_progress(task)
         tickers = [task for task in status["running"] if task["kind"] == "every"]
         tasks = (task for task in status["running"] if task["kind"] != "every")
         # However many jobs there are, the cell that holds the kernel up is listed.

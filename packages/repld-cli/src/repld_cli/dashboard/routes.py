@@ -48,7 +48,7 @@ def application(board: Board) -> Starlette:
 class _Api:
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._timelines = {"cells": board.history.cells, "events": board.history.events}
+        self._timelines = {"cells": board.timelines.cells, "events": board.timelines.events}
 
     async def changes(self, request: Request) -> Response:
         query = request.query_params

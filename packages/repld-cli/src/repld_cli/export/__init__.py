@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 
-from repld_cli.export.cells import recorded_cells
 from repld_cli.export.notebook import as_notebook
 from repld_cli.export.script import as_script
 from repld_cli.terminal import say
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import KernelPaths
+from repld_kernel.records.history import History
 
 
-def export(paths: KernelPaths, path: str, *, latest: int | None, replace: bool) -> int:
+def export(history: History, path: str, *, latest: int | None, replace: bool) -> int:
     """Write all the cells, or the `latest` few, and return how many."""
     if os.path.lexists(path) and not replace:
         raise RepldError(f"{path} exists already. Choose another name, or pass --force to replace it.")
-    cells = recorded_cells(paths, latest)
+    cells = history.cells(latest)
     if not cells:
         raise RepldError("There are no cells to export. Check --project, or run some first.")
     if latest is None and (first := cells[0].task["cell"] or 1) > 1:

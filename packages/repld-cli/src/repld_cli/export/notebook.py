@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import base64
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from repld_cli.export.cells import RESTARTED, Cell
-from repld_cli.results import read_results
+from repld_cli.export.script import RESTARTED
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records import files
-from repld_kernel.records.preview import clean, shorten
+from repld_kernel.records.history import Cell
+from repld_kernel.records.parts import PICTURE_TYPES, Part, TaskOutput
 
 _TEXT_CHARS = 1_000_000
 _METADATA = {
@@ -42,27 +41,19 @@ def as_notebook(cells: list[Cell]) -> str:
 
 
 def _outputs(task: TaskSummary) -> Iterator[Json]:
-    output, value, traceback = read_results(task)
-    pictures = {f"[picture: {path}]": path for path in task["images"]}
-    for part in re.split(r"(?m)^(\[picture: .*\])\n", output):
-        if picture := _picture(pictures.get(part)):
-            yield {"output_type": "display_data", "data": picture, "metadata": {}}
-        elif part:
-            yield {"output_type": "stream", "name": "stdout", "text": _lines(part)}
-    if value is not None:
-        data = _picture(pictures.get(value)) or {"text/plain": _lines(value)}
-        yield {"output_type": "execute_result", "execution_count": task["cell"], "data": data, "metadata": {}}
-    if traceback is not None:
-        name, _, message = (task["error"] or task["state"]).partition(": ")
-        lines = [line.rstrip("\n") for line in _lines(traceback)]
-        yield {"output_type": "error", "ename": name, "evalue": message, "traceback": lines}
+    for part in TaskOutput(task).parts(_TEXT_CHARS):
+        if part.kind == "error":
+            name, _, message = (task["error"] or task["state"]).partition(": ")
+            yield {"output_type": "error", "ename": name, "evalue": message, "traceback": part.text.splitlines()}
+        elif part.kind == "value":
+            yield {"output_type": "execute_result", "execution_count": task["cell"], **_bundle(part)}
+        elif part.kind == "display":
+            yield {"output_type": "display_data", **_bundle(part)}
+        else:
+            yield {"output_type": "stream", "name": "stdout", "text": part.text.splitlines(keepends=True)}
 
 
-def _picture(path: str | None) -> Json | None:
-    if path is None or not (data := files.read_bytes(path)):
-        return None
-    return {"image/png" if path.endswith(".png") else "image/jpeg": base64.b64encode(data).decode()}
-
-
-def _lines(text: str) -> list[str]:
-    return clean(shorten(text, _TEXT_CHARS, "too long for a notebook")).splitlines(keepends=True)
+def _bundle(part: Part) -> Json:
+    contents = {mime: files.read_bytes(path) for mime, path in part.forms.items() if mime in PICTURE_TYPES}
+    pictures = {mime: base64.b64encode(content).decode() for mime, content in contents.items() if content}
+    return {"data": pictures or {"text/plain": part.text.removesuffix("\n").splitlines(keepends=True)}, "metadata": {}}

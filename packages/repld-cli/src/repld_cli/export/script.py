@@ -7,9 +7,11 @@ import dis
 import inspect
 import warnings
 
-from repld_cli.export.cells import RESTARTED, Cell
 from repld_cli.transcript.wording import task_name
+from repld_kernel.records.history import Cell
+from repld_kernel.records.parts import result_of
 
+RESTARTED = "The kernel was restarted here, and its variables were lost."
 _KERNEL_NAMES = {"repld", "notify", "defer", "every", "no_display", "display", "ask", "confirm", "choose", "browser"}
 _BINDING_OPERATIONS = ("STORE_NAME", "DELETE_NAME", "STORE_GLOBAL")
 
@@ -72,7 +74,7 @@ class _Script:
         statements = [each for each in tree.body if each not in futures]
         numbered = f"_{cell.task['cell']}"
         # The kernel also binds a value that it does not show.
-        has_value = cell.task["result_at"] is not None or numbered in self._names_read
+        has_value = result_of(cell.task) is not None or numbered in self._names_read
         if has_value and statements and isinstance(statements[-1], ast.Expr):
             statements[-1:] = self._bindings(statements[-1], numbered)
         module = ast.fix_missing_locations(ast.Module(statements, []))

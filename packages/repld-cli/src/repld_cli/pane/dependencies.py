@@ -14,6 +14,7 @@ from repld_cli.terminal import Paint, counted
 from repld_cli.transcript.wording import indented
 from repld_kernel.answers import parse_answer
 from repld_kernel.client import Client
+from repld_kernel.protocol.events import kind_of
 from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependencies, MissingDependencies
 from repld_kernel.protocol.views import Record
 from repld_kernel.records.preview import clean
@@ -24,7 +25,7 @@ _CHECK_SECONDS = 60
 
 def is_about_dependencies(record: Record) -> bool:
     """Such an event is worded for an agent, so the pane checks for itself in place of showing it."""
-    return "event" in record and record["event"]["meta"].get("kind") == DEPENDENCIES_EVENT
+    return "event" in record and kind_of(record["event"]) == DEPENDENCIES_EVENT
 
 
 def _agrees(text: str) -> bool:

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from repld_cli.pane.cells import OwnCells
 from repld_cli.pane.editing import INDENT, indent_after, is_finished
-
-if TYPE_CHECKING:
-    from repld_cli.pane.pane import Pane
+from repld_cli.pane.questions import Questions
+from repld_cli.pane.screen import Screen
 
 _FAREWELLS = ("exit", "quit", "exit()", "quit()")
 
 
-def key_bindings(pane: Pane) -> KeyBindings:
+def key_bindings(
+    screen: Screen,
+    questions: Questions,
+    cells: OwnCells,
+    spawn: Callable[[Coroutine[Any, Any, None]], None],
+    send_answer: Callable[[str], None],
+) -> KeyBindings:
     keys = KeyBindings()
-    screen, questions, code = pane.screen, pane.questions, pane.screen.code
+    code = screen.code
     coding, answering = has_focus(code), has_focus(screen.answer)
     in_indent = Condition(lambda: not code.document.current_line_before_cursor.strip())
 
@@ -37,12 +44,12 @@ def key_bindings(pane: Pane) -> KeyBindings:
         elif "\n" in code.document.text_after_cursor or not is_finished(code.text):
             code.insert_text("\n" + indent_after(code.document.current_line_before_cursor))
         else:
-            pane.spawn(pane.cells.run_in_turn(take_code()))
+            spawn(cells.run_in_turn(take_code()))
 
     @keys.add("escape", "enter", filter=coding)
     def run_now(event: KeyPressEvent) -> None:
         if code.text.strip():
-            pane.spawn(pane.cells.run_now(take_code()))
+            spawn(cells.run_now(take_code()))
 
     @keys.add("c-o", filter=coding)
     def new_line(event: KeyPressEvent) -> None:
@@ -64,7 +71,7 @@ def key_bindings(pane: Pane) -> KeyBindings:
     @keys.add("enter", filter=answering)
     def answer(event: KeyPressEvent) -> None:
         if questions.current:
-            pane.answer(screen.answer.text)
+            send_answer(screen.answer.text)
             screen.answer.reset()
         screen.refresh()
 
@@ -78,10 +85,10 @@ def key_bindings(pane: Pane) -> KeyBindings:
     def cancel(event: KeyPressEvent) -> None:
         if screen.answer.text:
             screen.answer.reset()
-        elif questions.current and not (questions.current.is_own and pane.cells.running):
+        elif questions.current and not (questions.current.is_own and cells.running):
             questions.put_all_aside()
-        elif pane.cells.running:
-            pane.spawn(pane.cells.cancel_latest())
+        elif cells.running:
+            spawn(cells.cancel_latest())
         else:
             code.reset()
         screen.refresh()

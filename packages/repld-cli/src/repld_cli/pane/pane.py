@@ -53,16 +53,16 @@ class Pane:
             open_lines=lambda: self._transcript.open_lines(),
             status=self._status,
         )
-        self.screen.bind(key_bindings(self))
+        self.screen.bind(key_bindings(self.screen, self.questions, self.cells, self.spawn, self.answer))
         self._transcript: Transcript = Transcript(
             client.paths, self.screen.write, self._paint, highlight=highlighter.highlight, keeps_up=True
         )
         self._dependencies = Dependencies(client, self.questions, self._transcript.say, self._paint)
         client.on_record, client.on_output = self._on_record, self._on_output
-        client.on_lost = lambda pid: self.spawn(self._mourn(pid))
+        client.on_lost = lambda pid: self.spawn(self._on_kernel_gone(pid))
 
     async def run(self) -> str:
-        """Returns its parting words."""
+        """Returns the line to print on leaving."""
         started = await self._client.start()
         history = filterfalse(is_about_dependencies, self._feed.history(_HISTORY_ENTRIES))
         self._transcript.replay(list(history), _HISTORY_OUTPUT_CHARS)
@@ -101,7 +101,7 @@ class Pane:
             self._news.clear()
             kernel = self._connect()
             if kernel is not None and kernel is not self._known:
-                await self._get_acquainted(kernel)
+                await self._load_status(kernel)
             records = self._feed.take()
             for record in records:
                 self._apply(record)
@@ -120,7 +120,7 @@ class Pane:
             self.screen.app.exit(exception=error)
             return None
 
-    async def _get_acquainted(self, kernel: KernelInfo) -> None:
+    async def _load_status(self, kernel: KernelInfo) -> None:
         """Learn what is under way already. A kernel that does not answer is asked again on the next round."""
         try:
             status = await self._client.request(GetStatus(), patience=_IDLE_SECONDS)
@@ -154,7 +154,7 @@ class Pane:
         with suppress(KernelBusy, KernelGone, NoKernel):  # the next kernel, or the next event, brings a new check
             await self._dependencies.check()
 
-    async def _mourn(self, pid: int) -> None:
+    async def _on_kernel_gone(self, pid: int) -> None:
         self._running.clear()
         self._dependencies.forget()
         for key in list(self.questions.pending):

@@ -2,21 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
-
 from repld_kernel.client import Client
 from repld_kernel.errors import KernelBusy
 from repld_kernel.protocol.requests import Follow
 from repld_kernel.protocol.views import KernelInfo, Record
-from repld_kernel.records import journal
-
-
-def is_echo(record: Record) -> bool:
-    """Whether it only repeats another record, for an agent's or a crash report's sake."""
-    if "event" in record:
-        event = record["event"]
-        return event["rank"] == "essential" and event["meta"].get("kind") in ("task_done", "awaiting_human")
-    return record["type"] == "exit" or record.get("carried", False)
 
 
 class Feed:
@@ -34,24 +23,8 @@ class Feed:
 
     def history(self, entries: int) -> list[Record]:
         """The records of the latest entries; a task's start and end are one. `take` carries on from here."""
-        records: list[Record] = []
-        unstarted: set[str] = set()
-        for record in journal.newest_first(self._client.paths):
-            self._latest = self._latest or record
-            task_id = record["task"]["task_id"] if "task" in record else None
-            if record.get("carried"):
-                continue
-            if task_id in unstarted:
-                unstarted.remove(task_id)
-                records.append(record)
-            elif entries > 0:
-                entries -= not is_echo(record)
-                records.append(record)
-                if task_id and record["type"] == "end":
-                    unstarted.add(task_id)
-            elif not unstarted:
-                break
-        return records[::-1]
+        records, self._latest = self._client.history.entries(entries)
+        return records
 
     def connect(self) -> KernelInfo | None:
         """Follow the kernel, if one is running."""
@@ -68,7 +41,7 @@ class Feed:
     def take(self) -> list[Record]:
         """The records since the last call."""
         pushed, self._pushed = self._pushed, []
-        written = takewhile(self._is_new, journal.newest_first(self._client.paths))
+        written = self._client.history.newer(self._is_new)
         by_number = {record["seq"]: record for record in (*filter(self._is_new, pushed), *written)}
         records = [by_number[seq] for seq in sorted(by_number)]
         self._latest = records[-1] if records else self._latest

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 
 from repld_cli.following import CleanLines, SpillReader
-from repld_cli.results import code_of, printed_size
 from repld_cli.terminal import Paint, counted
 from repld_cli.transcript import wording
-from repld_cli.transcript.feed import is_echo
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import AMBIENT, GateView, KernelInfo, OutputGrew, Record, Status, TaskSummary, TaskView
-from repld_kernel.records.preview import clean, preview
+from repld_kernel.records.history import code_of, is_echo
+from repld_kernel.records.parts import result_of
+from repld_kernel.records.preview import clean, decode, preview
 
 _BACKLOG_BYTES = 256 * 1024
 _KEPT_BYTES = 4 * 1024
@@ -81,7 +81,7 @@ class Transcript:
         """Output that a full disk would not take is in no file. The next `show` ends with it."""
         if task["unwritten"]:
             self._unwritten.append(self._paint(f"┆ {wording.task_name(task)}", "dim"))
-            self._unwritten.append(clean(task["unwritten"]).strip("\n"))
+            self._unwritten.append(decode(task["unwritten"].encode(errors="surrogateescape")).strip("\n"))
 
     def catch_up(self, status: Status) -> None:
         """Take in what has been under way since before the history that was shown."""
@@ -180,7 +180,8 @@ class Transcript:
         if (budget is not None and task["size"] > budget) or not os.path.exists(stream.reader.path):
             self._emit(stream, preview(stream.reader.path, budget=budget or _KEPT_BYTES).text.rstrip("\n") + "\n")
             return
-        self._copy(stream, printed_size(task))
+        result = result_of(task)
+        self._copy(stream, result["start"] if result else task["size"])
         self._emit(stream, stream.lines.finish())
         style = "" if task["state"] == "done" else "red"
         self._copy(stream, style=style)

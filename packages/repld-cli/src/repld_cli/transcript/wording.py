@@ -6,8 +6,8 @@ import time
 
 from repld_cli.terminal import Paint, counted, duration
 from repld_kernel.answers import outcome
+from repld_kernel.protocol.events import listed_meta, policy_of
 from repld_kernel.protocol.views import Event, GateView, TaskSummary
-from repld_kernel.records.mailbox import repeats_its_fields
 from repld_kernel.records.preview import clean, one_line
 
 _MARKS = {
@@ -16,7 +16,6 @@ _MARKS = {
     "cancelled": ("✗", "yellow"),
     "lost": ("✗", "red"),
 }
-_ALARMS = ("kernel_crashed", "init_error", "bg_task_error", "loop_blocked", "loop_kill", "console_error")
 _KINDS = {"defer": "deferred", "every": "ticker", "tool": "tool"}
 
 
@@ -54,14 +53,13 @@ def activity(running: list[TaskSummary]) -> list[str]:
 
 
 def event_text(event: Event, paint: Paint) -> str:
-    meta = event["meta"]
+    meta, policy = event["meta"], policy_of(event)
     kind = meta.get("kind", "notify")
     content = clean(event["content"])
-    if kind in ("init_loaded", "init_error") and event["rank"] == "essential":
-        content = content.partition("\n")[0]  # the rest is the task's output, which has been shown
-    fields = [] if repeats_its_fields(event) else [f"{key}={value}" for key, value in meta.items() if key != "kind"]
-    colour = "red" if kind in _ALARMS or meta.get("error") == "true" else "magenta"
-    details = " · ".join(["", clock(event["time"]), *filter(None, [one_line(" ".join(fields), 200)])])
+    if policy.quotes_output:
+        content = content.partition("\n")[0]
+    colour = "red" if policy.alarm or meta.get("error") == "true" else "magenta"
+    details = " · ".join(["", clock(event["time"]), *filter(None, [one_line(" ".join(listed_meta(event)), 200)])])
     heading = paint(f"● {one_line(kind, 40)}", f"bold {colour}") + paint(details, "dim")
     return f"{heading}\n{indented(content)}" if "\n" in content or len(content) > 50 else f"{heading}  {content}"
 

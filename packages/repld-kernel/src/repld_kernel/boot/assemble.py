@@ -120,7 +120,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
         os.register_at_fork(after_in_child=step)
 
     for request, handler in {
-        **operations.client_routes(events, journal),
+        **operations.client_routes(events, journal, tasks),
         **operations.task_routes(tasks, cells, cancelling, views, replies),
         **operations.gate_routes(gates),
         **operations.status_routes(info, server, tasks, cells, gates, output.ambient.path),

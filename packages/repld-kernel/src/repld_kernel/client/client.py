@@ -25,7 +25,8 @@ from repld_kernel.protocol.views import (
     TaskSummary,
     TaskView,
 )
-from repld_kernel.records import files, journal
+from repld_kernel.records import files
+from repld_kernel.records.history import History
 
 T = TypeVar("T")
 
@@ -57,6 +58,7 @@ class Client:
     ) -> None:
         self.project = project
         self.paths = KernelPaths.of(project)
+        self.history = History(self.paths)
         self.name = name or role
         self.info: KernelInfo | None = None
         self.on_event: Callable[[Event], None] = lambda event: None
@@ -163,7 +165,7 @@ class Client:
             return frozen_view(self.paths, connection.pid, request.task_id, self.name)
         except KernelGone as gone:
             try:
-                return journal.finished_task(self.paths, request.task_id)
+                return self.history.finished_task(request.task_id)
             except RepldError:
                 raise KernelGone(f"This call was not run. {gone}") from None
         except BaseException:
@@ -179,9 +181,9 @@ class Client:
             except KernelBusy:
                 return frozen_view(self.paths, pid, task_id, self.name)
             except KernelGone:
-                return journal.finished_task(self.paths, task_id)
+                return self.history.finished_task(task_id)
         await self.record_ending()
-        return journal.finished_task(self.paths, task_id)
+        return self.history.finished_task(task_id)
 
     async def cancel(self, task_id: str) -> CancelView:
         """Stop a task. `cancelled` is true only once its code has ended."""
@@ -206,8 +208,7 @@ class Client:
         if self.attach():
             return await self.request(requests.ListTasks(finished=finished))
         await self.record_ending()
-        ended = (record["task"] for record in journal.newest_first(self.paths) if record["type"] == "end")
-        return [task for _, task in zip(range(finished), ended, strict=False)][::-1]
+        return self.history.finished_tasks(finished)
 
     def _attached(self) -> Connection:
         if not self.attach() or self._connection is None:

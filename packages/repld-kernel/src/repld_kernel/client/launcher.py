@@ -12,7 +12,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import cast
 
 import repld_kernel
 from repld_kernel import bundled, processes
@@ -21,9 +20,10 @@ from repld_kernel.client.transport import connect, is_listening
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
+from repld_kernel.protocol.events import kernel_event
 from repld_kernel.protocol.requests import Stop
-from repld_kernel.protocol.views import Ending, Event
-from repld_kernel.records import endings, files
+from repld_kernel.protocol.views import Ending
+from repld_kernel.records import endings, files, older
 from repld_kernel.records.preview import clean
 from repld_kernel.settings import read_settings
 
@@ -77,16 +77,15 @@ def ending_of(paths: KernelPaths, pid: int) -> Ending:
     """How the kernel `pid` ended, once its connection has closed."""
 
     def recorded() -> Ending | None:
-        ending = cast("Ending | None", files.read_json(paths.ending))
-        return ending if ending and ending["pid"] == pid else None
+        ending = files.read_json(paths.ending)
+        return older.ending(ending) if ending and ending["pid"] == pid else None
 
     with suppress(RepldError, OSError):
         lock = _lock_unless(paths, lambda: recorded() is not None, _ENDING_SECONDS)
         if lock is not None:
             _record_and_unlock(paths, lock)
     content = "The connection to the kernel was lost, and no cause was recorded. Its variables may be gone."
-    unknown = Event(seq=-pid, time=time.time(), content=content, meta={"kind": "kernel_crashed"}, rank="essential")
-    return recorded() or Ending(pid=pid, crashed=True, event=unknown)
+    return recorded() or Ending(pid=pid, crashed=True, losses="", event=kernel_event("kernel_crashed", content, -pid))
 
 
 def record_ending_if_dead(paths: KernelPaths) -> None:

@@ -7,7 +7,7 @@ import time
 
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import CancelView, TaskSummary, TaskView
-from repld_kernel.records import journal
+from repld_kernel.records.history import History, view_of
 
 _WAY_OUT = "Wait for it, or use `restart`, which loses all variables."
 FROZEN = f"The kernel is not answering: a call that cannot be interrupted holds the interpreter. {_WAY_OUT}"
@@ -15,10 +15,9 @@ FROZEN = f"The kernel is not answering: a call that cannot be interrupted holds 
 
 def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str) -> TaskView:
     """What the files say of a task while the kernel cannot."""
-    records = (record for record in journal.newest_first(paths, task_id) if "task" in record)
-    recorded = next((record["task"] for record in records if record["task"]["task_id"] == task_id), None)
+    recorded = History(paths).task(task_id)
     if recorded and recorded["done"]:
-        return journal.view_of(recorded)
+        return view_of(recorded)
     task = recorded or TaskSummary(
         task_id=task_id,
         kind="cell",
@@ -32,7 +31,7 @@ def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str) -> Task
         spill_path=None,
         size=0,
         dropped=0,
-        result_at=None,
+        marks=[],
         images=[],
         error=None,
     )
@@ -40,8 +39,8 @@ def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str) -> Task
         task["state"] = "running"
         task["seconds"] = round(time.time() - task["started"], 3)
     if os.path.exists(spill := paths.spill(pid, task_id)):
-        task["spill_path"] = spill
-    return {**journal.view_of(task), "where": FROZEN}
+        task["spill_path"], task["size"] = spill, os.path.getsize(spill)
+    return {**view_of(task), "where": FROZEN}
 
 
 def after_cancel(task: TaskView) -> CancelView:

@@ -9,8 +9,8 @@ from repld_kernel import clock, limits
 from repld_kernel.control.server import Peer
 from repld_kernel.control.thread import Control
 from repld_kernel.protection import protected
-from repld_kernel.protocol.events import KINDS
-from repld_kernel.protocol.views import Event, Rank
+from repld_kernel.protocol.events import KINDS, kernel_event, policy_of
+from repld_kernel.protocol.views import Event
 from repld_kernel.records.journal import Journal
 from repld_kernel.records.mailbox import HeldEvents, Mailbox, coalesced, count_of
 from repld_kernel.records.preview import clean, shorten
@@ -62,18 +62,22 @@ class Events:
         quiet: bool = False,
     ) -> None:
         """Send one of the kernel's own events to one client, or to all. A `quiet` one waits for the next reply."""
-        self._publish(content, {"kind": kind, **(meta or {})}, to, "notice" if quiet else KINDS[kind].rank)
+        event = kernel_event(kind, content)
+        event["meta"].update(meta or {})
+        self._publish({**event, "rank": "notice"} if quiet else event, to)
 
     def notify(self, content: str, meta: Mapping[str, str]) -> None:
         """Send an event of the user's to all."""
-        self._publish(content, meta, None, "normal")
+        # The agent reads only the text and the meta, so a kind that it could take for ours is labelled there.
+        meta = {**meta, "origin": meta.get("origin", "user")} if meta.get("kind") in KINDS else dict(meta)
+        self._publish(Event(seq=0, time=clock.now(), content=content, meta=meta, rank="normal", origin="user"), None)
 
     def report_bug(self, details: str) -> None:
         self.emit("bg_task_error", f"repld itself failed; please report this.\n{details}")
 
-    def _publish(self, content: str, meta: Mapping[str, str], to: Peer | None, rank: Rank) -> None:
+    def _publish(self, event: Event, to: Peer | None) -> None:
         """If no agent can have it now, the next one will."""
-        event = self._journal.append_event(clean(content), dict(meta), rank)
+        event = self._journal.append_event({**event, "content": clean(event["content"])})
         self._journal.rotate_if_full()
         event = {**event, "content": shorten(event["content"], limits.INLINE_CHARS, "`repld log` has it all")}
         if to is None:
@@ -101,10 +105,14 @@ class Events:
             self._subscriptions[peer].unseen.discard(seqs)
 
     def retract(self, outdated: Callable[[Event], bool]) -> None:
-        """Keep events that no longer hold from being shown to an agent."""
-        self._held.discard([event["seq"] for event in self._held.peek() if outdated(event)])
+        """Keep events of the kernel's that no longer hold from being shown to an agent."""
+
+        def among(events: list[Event]) -> list[int]:
+            return [event["seq"] for event in events if event["origin"] == "kernel" and outdated(event)]
+
+        self._held.discard(among(self._held.peek()))
         for peer, subscription in self._subscriptions.items():
-            if seqs := [event["seq"] for event in subscription.unseen.events() if outdated(event)]:
+            if seqs := among(subscription.unseen.events()):
                 subscription.unseen.discard(seqs)
                 peer.send({"retract": seqs})
 
@@ -150,5 +158,5 @@ class Events:
             return
         for event in filter(None, [*subscription.unseen.events(), subscription.take_skipped()]):
             # Any other agent has had its own copy of a broadcast.
-            if event["meta"].get("kind") == "task_done" or not self._agents():
+            if policy_of(event).personal or not self._agents():
                 self._held.add(event)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from repld_kernel.control.server import Server
 from repld_kernel.control.thread import Control, Timer
 from repld_kernel.output.author import Author
+from repld_kernel.output.marks import Tag
 from repld_kernel.output.pipes import Pipes
 from repld_kernel.output.rawpipe import RESCUED, RawPipe
 from repld_kernel.output.spill import AmbientSpill, Budget, Spill
@@ -117,23 +118,17 @@ class Output:
         self._empty_buffer()
         self._buffer = _map(self._paths.unflushed_output)
 
-    def write_line(self, text: str, task: Author | None = None) -> int | None:
-        """Record text of ours, on a line of its own. Returns its offset in the spill."""
+    def write_line(self, text: str, task: Author | None = None, tag: Tag | None = None) -> None:
+        """Record text of ours, on a line of its own."""
         with self._lock:
             spill = self.spill_of(task or self._running_task())
             self.flush()
-            if spill.mid_line:
-                spill.append(b"\n")
-            offset = spill.end_offset()
-            for piece in pieces(text if text.endswith("\n") else text + "\n"):
-                spill.append(piece)
+            spill.append_line(pieces(text if text.endswith("\n") else text + "\n"), tag)
             self._note_growth(spill)
-            return offset
 
     def write_result(self, text: str, task: Author) -> None:
-        """Record a task's value or traceback."""
-        with self._lock:
-            task.sink.result_at = self.write_line(text, task)
+        """Record a task's traceback."""
+        self.write_line(text, task, Tag("error"))
 
     def spill_of(self, task: Author | None) -> Spill:
         return self.ambient if task is None else task.sink

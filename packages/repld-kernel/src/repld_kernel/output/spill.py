@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 
 from repld_kernel import limits
+from repld_kernel.output.marks import Marks, Tag
 from repld_kernel.paths import open_private
+from repld_kernel.protocol.views import Mark
 from repld_kernel.records.preview import Preview, decode, preview
 
 _KEPT_IN_MEMORY_BYTES = 4 * limits.INLINE_CHARS
@@ -43,9 +46,10 @@ class Spill:
         self.path = path
         self.size = 0
         self.pictures: list[str] = []
-        self.mid_line = False
-        self.result_at: int | None = None
-        """Where the value or the traceback starts."""
+        self._mid_line = False
+        self._marks = Marks()
+        self._kept: tuple[int, int] | None = None
+        """Once bytes have been dropped: how many were kept before the gap, and how many after it."""
         self._budget = budget
         self._charged = 0
         self._full: str | None = None
@@ -57,7 +61,8 @@ class Spill:
     def append(self, data: bytes) -> None:
         if not data:
             return
-        self.mid_line = not data.endswith(b"\n")
+        self._mid_line = not data.endswith(b"\n")
+        self._marks.written += len(data)
         if self._full is None:
             room = limits.SPILL_HEAD_BYTES - self.size
             data = data[self._write(data[:room]) :]
@@ -68,6 +73,23 @@ class Spill:
             excess = max(len(self._tail) - limits.SPILL_TAIL_BYTES, 0)
             del self._tail[:excess]
             self.dropped += excess
+            if self.dropped:
+                self._kept = self.size, len(self._tail)
+
+    def append_line(self, pieces: Iterable[bytes], tag: Tag | None) -> None:
+        """Add text that starts on a line of its own. Without a tag it counts as printed."""
+        if self._mid_line:
+            self.append(b"\n")
+        start = self._marks.written
+        for piece in pieces:
+            self.append(piece)
+        if tag:
+            self._marks.add(tag, start)
+
+    def marks(self) -> list[Mark]:
+        if self._kept is None:
+            return self._marks.whole()
+        return self._marks.around_gap(*self._kept, self.size + len(self.unwritten()))
 
     def save_picture(self, data: bytes, extension: str) -> str:
         """Write a picture beside the spill. Raises OSError if there is no room."""
@@ -83,16 +105,14 @@ class Spill:
         self.pictures.append(path)
         return path
 
-    def end_offset(self) -> int | None:
-        """Where the next byte will be in the file, if that is known."""
-        return None if self._full else self.size
-
     def close(self) -> None:
         if self._tail:
-            ending = self.unwritten()
+            ending, head = self.unwritten(), self.size
             unwritten = ending[self._write(ending, over_budget=True) :]
             self._tail = self._tail[-min(len(unwritten), _KEPT_IN_MEMORY_BYTES) :] if unwritten else bytearray()
             self.dropped += max(len(unwritten) - _KEPT_IN_MEMORY_BYTES, 0)
+            if self._tail and self.dropped:
+                self._kept = head, len(self._tail)
 
     def preview(self, error: str | None, budget: int) -> Preview:
         if not self._tail and (not self.size or self._whole is not None):
@@ -156,4 +176,5 @@ class AmbientSpill(Spill):
                     self.size, self._whole = 0, None
             self._full = None
             self._tail.clear()
+            self._marks, self._kept = Marks(self.size), None
         super().append(data)

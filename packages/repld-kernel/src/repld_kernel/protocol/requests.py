@@ -60,9 +60,10 @@ class ListTasks(Request[list[TaskSummary]]):
 
 
 class Seen(Request[None]):
-    """An agent has been shown these events, so they need not pass to its successor."""
+    """An agent has been given these events and this task's result, so they need not pass to its successor."""
 
     seqs: list[int]
+    task_id: str = ""
 
 
 class Follow(Request[int]):

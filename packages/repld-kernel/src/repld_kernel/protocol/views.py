@@ -9,6 +9,8 @@ GateKind = Literal["ask", "confirm", "choose"]
 GateState = Literal["open", "answered", "expired", "withdrawn"]
 # essential: never coalesced. normal: counted in a flood. notice: shown in the next reply, not pushed.
 Rank = Literal["essential", "normal", "notice"]
+# output: what was printed. value, error: the result. display: shown on the way. note: a remark of repld's.
+PartKind = Literal["output", "value", "error", "display", "note"]
 
 FOREGROUND_KINDS: tuple[TaskKind, ...] = ("cell", "init", "tool")
 # `get_task` takes this id for output that belongs to no task.
@@ -23,6 +25,18 @@ class KernelInfo(TypedDict):
     python: str
     python_version: str
     started: float
+
+
+class Mark(TypedDict):
+    """The bytes that one part has in a task's output, which is its spill file followed by `unwritten`."""
+
+    kind: PartKind
+    start: int
+    body: int
+    """Where its label, such as `_3 = `, ends."""
+    end: int
+    forms: dict[str, str]
+    """The files that hold its richer forms, by MIME type."""
 
 
 class TaskSummary(TypedDict):
@@ -40,8 +54,8 @@ class TaskSummary(TypedDict):
     """Bytes in the spill file."""
     dropped: int
     """Bytes of output that there was no room to keep."""
-    result_at: int | None
-    """Where in that file the value or the traceback starts."""
+    marks: list[Mark]
+    """In order. What lies between them was printed."""
     images: list[str]
     error: str | None
 
@@ -50,7 +64,7 @@ class TaskView(TaskSummary):
     text: str
     truncated: bool
     unwritten: str
-    """The end of a finished task's output, if the disk would not take it. `text` includes it."""
+    """The end of a finished task's output, if the disk would not take it, in `surrogateescape`. `text` includes it."""
     where: str | None
     """What an unfinished task is doing."""
     leftovers: list[str]
@@ -74,6 +88,8 @@ class Event(TypedDict):
     content: str
     meta: dict[str, str]
     rank: Rank
+    origin: Literal["kernel", "user"]
+    """`notify` can give an event any `kind`, so only the kernel's own have a meaning."""
 
 
 class Record(TypedDict):
@@ -139,4 +155,6 @@ class Ending(TypedDict):
 
     pid: int
     crashed: bool
+    losses: str
+    """The tasks and variables that went with it, in words."""
     event: Event

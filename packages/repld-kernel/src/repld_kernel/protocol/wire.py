@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform, get_arg
 from repld_kernel import limits
 from repld_kernel.errors import RepldError
 
-VERSION = 1
+VERSION = 2
 
 Result = TypeVar("Result", covariant=True)
 

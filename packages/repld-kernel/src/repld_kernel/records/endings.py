@@ -8,9 +8,11 @@ from contextlib import closing, suppress
 
 from repld_kernel import clock, limits, processes
 from repld_kernel.paths import KernelPaths, open_private
-from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Event, TaskSummary
+from repld_kernel.protocol.events import kernel_event, policy_of
+from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Mark, TaskSummary
 from repld_kernel.records import files
-from repld_kernel.records.journal import Journal, newest_first
+from repld_kernel.records.history import History
+from repld_kernel.records.journal import Journal
 from repld_kernel.records.mailbox import HeldEvents
 from repld_kernel.records.preview import clean, one_line, shorten
 
@@ -38,7 +40,7 @@ def record(paths: KernelPaths) -> None:
 
 
 def _wait_for_exit_code(paths: KernelPaths, keeper: int) -> None:
-    """The keeper's hold on the lock normally ensures this, but not once the lock file has been replaced."""
+    """The keeper writes it before it frees the lock. If the lock file was replaced, we may be here too early."""
     deadline = clock.monotonic() + 1
     while not files.read_bytes(paths.exit_code) and keeper in processes.living() and clock.monotonic() < deadline:
         clock.sleep(0.005)
@@ -51,31 +53,27 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
     if writer := unflushed[: files.UNFLUSHED_HEADER_BYTES].rstrip(b"\0").decode():
         _append(paths.spill(pid, writer), unflushed[files.UNFLUSHED_HEADER_BYTES :].rstrip(b"\0"))
     raw = files.read_bytes(paths.rescued_output)[-limits.SPILL_TAIL_BYTES :]
-    last_words = raw + _faulting_stack(paths) if crashed else raw
-    lost = _lost_tasks(paths, pid)
+    final_output = raw + _faulting_stack(paths) if crashed else raw
+    lost = History(paths).lost_tasks(pid)
     with closing(Journal(paths, pid)) as journal:
-        _append(paths.spill(pid, AMBIENT), last_words)
+        _append(paths.spill(pid, AMBIENT), final_output)
         for task in (task for task in lost if not task["done"]):
-            journal.append("end", task=_mark_lost(task, paths.spill(pid, task["task_id"]), last_words, cause))
+            journal.append("end", task=_mark_lost(task, paths.spill(pid, task["task_id"]), final_output, cause))
         journal.append("exit", text=cause)
-        content = _report(cause, lost, files.read_bytes(paths.variable_names).decode(errors="replace").split())
-        if crashed and last_words:
-            content += "\n" + shorten(clean(last_words.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`")
+        losses = _losses(lost, files.read_bytes(paths.variable_names).decode(errors="replace").split())
+        content = f"{cause}. The next call starts a fresh one; nothing is re-run.\n{losses}".rstrip()
+        if crashed and final_output:
+            content += "\n" + shorten(
+                clean(final_output.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`"
+            )
         held = HeldEvents(paths)
-        held.discard([event["seq"] for event in held.peek() if not _outlasts_its_kernel(event)])
+        held.discard([event["seq"] for event in held.peek() if not policy_of(event).lasting])
         held.save()
+        event = journal.append_event(kernel_event("kernel_crashed" if crashed else "kernel_stopped", content))
         if crashed:
-            event = journal.append_event(content, {"kind": "kernel_crashed"}, "essential")
             held.add(event)
-        else:
-            event = journal.append_event(content, {"kind": "kernel_stopped"}, "notice")
     with suppress(OSError):
-        files.write_json(paths.ending, Ending(pid=pid, crashed=crashed, event=event))
-
-
-def _outlasts_its_kernel(event: Event) -> bool:
-    """Results do. News of the kernel's state, such as `init_loaded` or an open gate, would now mislead."""
-    return event["rank"] == "normal" or event["meta"].get("kind") in ("task_done", "kernel_crashed")
+        files.write_json(paths.ending, Ending(pid=pid, crashed=crashed, losses=losses, event=event))
 
 
 def describe_exit(paths: KernelPaths) -> str:
@@ -98,23 +96,11 @@ def _append(path: str, data: bytes) -> None:
             file.write(data)
 
 
-def _lost_tasks(paths: KernelPaths, pid: int) -> list[TaskSummary]:
-    accounted: set[str] = set()
-    lost = []
-    for record in newest_first(paths):
-        if record["pid"] != pid or record["type"] == "boot":
-            break
-        if "task" in record and record["task"]["task_id"] not in accounted:
-            accounted.add(record["task"]["task_id"])
-            if record["type"] == "start" or record["task"]["state"] == "lost":
-                lost.append(record["task"])
-    return lost[::-1]
-
-
-def _mark_lost(task: TaskSummary, spill: str, last_words: bytes, cause: str) -> TaskSummary:
+def _mark_lost(task: TaskSummary, spill: str, final_output: bytes, cause: str) -> TaskSummary:
     error = f"{cause} before this task finished. Variables are gone; nothing was re-run."
-    _append(spill, (last_words if task["kind"] in FOREGROUND_KINDS else b"") + f"\n{error}\n".encode())
+    _append(spill, (final_output if task["kind"] in FOREGROUND_KINDS else b"") + f"\n{error}\n".encode())
     size = os.path.getsize(spill) if os.path.exists(spill) else 0
+    start = size - len(error) - 1
     return {
         **task,
         "state": "lost",
@@ -122,13 +108,13 @@ def _mark_lost(task: TaskSummary, spill: str, last_words: bytes, cause: str) -> 
         "seconds": round(clock.now() - task["started"], 3),
         "spill_path": spill if size else None,
         "size": size,
-        "result_at": max(size - len(error) - 1, 0),
+        "marks": [Mark(kind="error", start=start, body=start, end=size, forms={})] if start >= 0 else [],
         "error": error,
     }
 
 
-def _report(cause: str, lost: list[TaskSummary], names: list[str]) -> str:
-    lines = [f"{cause}. The next call starts a fresh one; nothing is re-run."]
+def _losses(lost: list[TaskSummary], names: list[str]) -> str:
+    lines = []
     named = [(task["kind"] == "every", f"{task['task_id']} ({one_line(task['label'], 40)})") for task in lost]
     for title, items in (
         ("tasks", [name for is_ticker, name in named if not is_ticker]),

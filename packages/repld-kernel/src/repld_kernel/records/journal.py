@@ -11,8 +11,8 @@ from repld_kernel import clock, limits
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
-from repld_kernel.protocol.views import Event, Rank, Record, TaskSummary, TaskView
-from repld_kernel.records.preview import preview
+from repld_kernel.protocol.views import Event, Record
+from repld_kernel.records import older
 
 _BLOCK_BYTES = 64 * 1024
 
@@ -55,8 +55,9 @@ class Journal:
         self.on_record(record)
         return record
 
-    def append_event(self, content: str, meta: dict[str, str], rank: Rank) -> Event:
-        event = Event(seq=self.seq + 1, time=clock.now(), content=content, meta=meta, rank=rank)
+    def append_event(self, event: Event) -> Event:
+        """Returns it with its number."""
+        event = {**event, "seq": self.seq + 1}
         self.append("event", event=event)
         return event
 
@@ -93,27 +94,4 @@ def newest_first(paths: KernelPaths, containing: str = "") -> Iterator[Record]:
         for line in _lines_backwards(path):
             if line and wanted in line:
                 with suppress(RepldError):
-                    yield cast(Record, wire.decode(line))
-
-
-def view_of(task: TaskSummary) -> TaskView:
-    """A recorded task with a preview of its output."""
-    text, truncated = preview(task["spill_path"], dropped=task["dropped"], error=task["error"])
-    return {
-        **task,
-        "text": text,
-        "truncated": truncated,
-        "unwritten": "",
-        "where": None,
-        "leftovers": [],
-        "interrupted": False,
-        "stopped": task["done"],
-    }
-
-
-def finished_task(paths: KernelPaths, task_id: str) -> TaskView:
-    """A task that has ended, in this kernel or an earlier one."""
-    for record in newest_first(paths, f'"task_id":"{task_id}"'):
-        if record["type"] == "end" and record["task"]["task_id"] == task_id:
-            return view_of(record["task"])
-    raise RepldError(f"There is no task {task_id[:80]!r}. `repld tasks` and repld://tasks list the known ones.")
+                    yield older.record(wire.decode(line))

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import cast
 
 from repld_kernel import limits
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
 from repld_kernel.protocol.views import Event
+from repld_kernel.records import older
 
 
 class Mailbox:
-    """A bounded set of events. Ordinary ones make room for each other, never at an essential one's cost."""
+    """A bounded set of events. Ordinary and essential ones have separate limits, so a flood displaces no result."""
 
     def __init__(self) -> None:
         self._essential: dict[int, Event] = {}
@@ -47,11 +47,6 @@ class Mailbox:
         return sorted([*self._essential.values(), *self._ordinary.values()], key=lambda event: event["time"])
 
 
-def repeats_its_fields(event: Event) -> bool:
-    """The kernel's own events repeat their fields in their text; a `notify` does not."""
-    return event["rank"] != "normal" or event["meta"].get("kind") in ("every", "bg_task_error")
-
-
 def count_of(event: Event) -> int:
     """How many events this one stands for."""
     count = event["meta"].get("coalesced", "")
@@ -76,7 +71,7 @@ class HeldEvents:
         with suppress(FileNotFoundError), open(self._path, "rb") as file:
             for line in file:
                 with suppress(RepldError):
-                    self._mailbox.add(cast(Event, wire.decode(line)))
+                    self._mailbox.add(older.event(wire.decode(line)))
 
     def add(self, event: Event) -> None:
         self._mailbox.add(event)

@@ -40,7 +40,7 @@ def one_line(text: str, width: int) -> str:
 
 def shorten(text: str, budget: int, whole: str) -> str:
     """`text`, or its head and tail around a marker that says where the `whole` is."""
-    return text if len(text) <= budget else _join(text, text, f"cut; {whole}", budget)
+    return text if len(text) <= budget else cut_between(text, text, f"cut; {whole}", budget)
 
 
 def preview(
@@ -62,9 +62,9 @@ def preview(
     marker = f"cut; {size:,} bytes in {path}" if path else "cut"
     if dropped:
         marker += f"; {dropped:,} bytes dropped"
-    text = _join(start, end, marker, budget)
+    text = cut_between(start, end, marker, budget)
     if error and error.rstrip("…") not in text:
-        text = _join(start, end, marker, budget - len(error) - 1).rstrip("\n") + "\n" + error
+        text = cut_between(start, end, marker, budget - len(error) - 1).rstrip("\n") + "\n" + error
     return Preview(text, True)
 
 
@@ -89,7 +89,8 @@ def _read_ends(path: str) -> tuple[bytes, bytes | None, int]:
         os.close(file)
 
 
-def _join(start: str, end: str, note: str, budget: int) -> str:
+def cut_between(start: str, end: str, note: str, budget: int) -> str:
+    """The head of `start` and the tail of `end`, around a note."""
     marker = f"\n[… {clean(note)} …]\n"
     room = max(budget - len(marker), 2)
     head = start[: room * 2 // 5]

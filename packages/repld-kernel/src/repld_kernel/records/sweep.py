@@ -13,7 +13,7 @@ from repld_kernel.records import files, journal
 
 
 def sweep(root: str) -> None:
-    """Delete their output and journals, oldest first, down to one kernel's allowance."""
+    """Delete their output, journals and held events, oldest first, down to one kernel's allowance."""
     found = []
     with suppress(OSError):
         for path in _left_behind(root):
@@ -40,4 +40,4 @@ def _left_behind(root: str) -> Iterator[str]:
             paths = KernelPaths(f"{root}/{name}")
             info = files.read_info(paths)
             if info is None or info["pid"] not in living:
-                yield from journal.segments(paths)
+                yield from (*journal.segments(paths), paths.held_events, paths.ending)

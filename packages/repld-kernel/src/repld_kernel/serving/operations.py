@@ -22,7 +22,7 @@ from repld_kernel.work.gates import Gates
 Routes = dict[type[Any], Callable[[Any, Call[Any]], object]]
 
 
-def client_routes(events: Events, journal: Journal) -> Routes:
+def client_routes(events: Events, journal: Journal, tasks: Tasks) -> Routes:
     def hello(request: requests.Hello, call: Call[None]) -> None:
         if request.protocol != wire.VERSION or request.role not in get_args(Role) or call.peer.role:
             raise RepldError(f"Say hello once, with protocol {wire.VERSION} and a known role.")
@@ -32,6 +32,7 @@ def client_routes(events: Events, journal: Journal) -> Routes:
 
     def seen(request: requests.Seen, call: Call[None]) -> None:
         events.mark_seen(call.peer, (seq for seq in request.seqs if isinstance(seq, int)))
+        tasks.mark_received(request.task_id)
         call.reply(None)
 
     def follow(request: requests.Follow, call: Call[int]) -> None:

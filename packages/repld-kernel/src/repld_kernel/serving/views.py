@@ -9,7 +9,7 @@ from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protection import protected
 from repld_kernel.protocol.views import AMBIENT, TaskView
-from repld_kernel.records import journal
+from repld_kernel.records.history import History
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task
 from repld_kernel.work.gates import Gates
@@ -28,7 +28,7 @@ class TaskViews:
         cancelling: Cancelling,
         gates: Gates,
     ) -> None:
-        self._paths = paths
+        self._history = History(paths)
         self._tasks = tasks
         self._output = output
         self._whereabouts = whereabouts
@@ -40,7 +40,7 @@ class TaskViews:
             ambient = self._output.ambient
             return self.of(Task(AMBIENT, "defer", AMBIENT, None, ambient, ambient, state="running"))
         task = self._tasks.find(task_id)
-        return self.of(task) if task else journal.finished_task(self._paths, task_id)
+        return self.of(task) if task else self._history.finished_task(task_id)
 
     def of(self, task: Task) -> TaskView:
         if not task.done:
@@ -51,7 +51,7 @@ class TaskViews:
             **task.summary(),
             "text": text,
             "truncated": truncated,
-            "unwritten": task.spill.unwritten().decode(errors="backslashreplace") if task.done else "",
+            "unwritten": task.spill.unwritten().decode(errors="surrogateescape") if task.done else "",
             "where": self._where(task) if task.id in self._tasks.running else None,
             "leftovers": self._cancelling.leftovers(task) if was_cancelled else [],
             "interrupted": task.run.interrupted,

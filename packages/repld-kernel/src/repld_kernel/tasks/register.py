@@ -108,9 +108,15 @@ class Tasks:
             if task.done:
                 self._announce(task)
 
+    def mark_received(self, task_id: str) -> None:
+        if task := self.finished.get(task_id):
+            task.received = True
+
     def announce_those_of(self, client: Peer) -> None:
-        for task in self.running.values():
-            if task.client is client:
+        """A client has left. An agent may have died with a reply in hand, so only a confirmed one counts."""
+        answered = self.finished.values() if client.role == "agent" and not self.stopping else ()
+        for task in (*answered, *self.running.values()):
+            if task.client is client and not task.received:
                 self.announce(task)
 
     def record_running(self) -> None:

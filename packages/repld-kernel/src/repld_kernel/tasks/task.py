@@ -80,6 +80,8 @@ class Task:
     error: str | None = None
     announces: bool = True
     """Its completion becomes an event, since no reply will carry it."""
+    received: bool = False
+    """The agent that started it has confirmed that the reply got through."""
     on_done: list[Callable[[], object]] = field(default_factory=list)
     run: Run = field(default_factory=Run)
 
@@ -110,7 +112,7 @@ class Task:
             "spill_path": self.spill.path if self.spill.size else None,
             "size": self.spill.size,
             "dropped": self.spill.dropped,
-            "result_at": self.spill.result_at,
+            "marks": self.spill.marks(),
             "images": list(self.spill.pictures),
             "error": self.error,
         }

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from repld_kernel import pictures
 from repld_kernel.control.thread import Control
 from repld_kernel.execution import tracebacks
 from repld_kernel.execution.hints import hint_for
+from repld_kernel.output.marks import Tag
 from repld_kernel.output.router import Output
 from repld_kernel.protection import call_user, protected
 from repld_kernel.tasks.task import Task, current_task
+
+_MIME_TYPES = {"png": "image/png", "jpg": "image/jpeg"}
+
+
+class Rendered(str):
+    """The text of a value that also has richer forms."""
+
+    forms: Mapping[str, str]
+    """The files that hold them, by MIME type."""
 
 
 @protected
@@ -22,23 +32,27 @@ class Display:
         self._output = output
 
     def show(self, value: object) -> None:
-        self._output.write_line(self.render(value))
+        text = self.render(value)
+        self._output.write_line(text, tag=Tag("display", forms=text.forms) if isinstance(text, Rendered) else None)
 
     def note(self, text: str) -> None:
         """Tell the running task's reader something, on a line of its own."""
-        self._output.write_line(text)
+        self._output.write_line(text, tag=Tag("note"))
 
     def result(self, task: Task, text: str, label: str = "") -> None:
         """Show a task's final value, as `render` gave it."""
-        separator = "" if not label else "\n" if "\n" in text else " "
-        self._output.write_result(label + separator + text, task)
+        label += "" if not label else "\n" if "\n" in text else " "
+        forms = text.forms if isinstance(text, Rendered) else {}
+        self._output.write_line(label + text, task, Tag("value", label, forms))
 
     def render(self, value: object, as_text: Callable[[object], str] = repr) -> str:
         """The value's text. A picture is saved, and its text names the file."""
+        if type(value) is Rendered:
+            return value
         try:
             picture = call_user(pictures.picture_of, value)
         except Exception as error:
-            self._output.write_line(f"[No picture: {tracebacks.describe(error).headline}]")
+            self.note(f"[No picture: {tracebacks.describe(error).headline}]")
             picture = None
         if picture is not None:
             return self._save(picture)
@@ -53,6 +67,9 @@ class Display:
         with self._lock:
             spill = self._output.spill_of(current_task.get())
             try:
-                return f"[picture: {spill.save_picture(*picture)}]"
+                path = spill.save_picture(*picture)
             except OSError as error:
                 return f"[The picture could not be saved: {error}]"
+        text = Rendered(f"[picture: {path}]")
+        text.forms = {_MIME_TYPES[picture.extension]: path}
+        return text

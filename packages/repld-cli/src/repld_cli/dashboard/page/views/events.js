@@ -11,7 +11,7 @@ export class EventRow {
 
   show({ time, event }) {
     const { kind = "notify", ...meta } = event.meta;
-    const isTrouble = TROUBLE.test(kind) || meta.error === "true" || meta.state === "failed";
+    const isTrouble = (event.origin === "kernel" && TROUBLE.test(kind)) || meta.error === "true" || meta.state === "failed";
     const details = joined(...Object.entries(meta).map(([key, value]) => `${key}=${value}`));
     this.node.replaceChildren(
       moment(time),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from repld_cli.dashboard.changes import Revisions
 from repld_cli.dashboard.timeline import Timeline
 from repld_kernel import limits
+from repld_kernel.protocol.events import policy_of
 from repld_kernel.protocol.views import Event, OutputGrew, Record, TaskSummary
 from repld_kernel.records.preview import clean, shorten
 
@@ -12,7 +13,7 @@ _CODE_CHARS = 20_000
 _WHOLE = "`repld log` has it all"
 
 
-class History:
+class Timelines:
     def __init__(self, revisions: Revisions) -> None:
         self.cells = Timeline(revisions)
         self.events = Timeline(revisions)
@@ -58,7 +59,6 @@ class History:
         event["content"] = shorten(event["content"], limits.INLINE_CHARS, _WHOLE)
         words = "\n".join([event["content"], *event["meta"].values()])
         self.events.put(record, words)
-        # Only the kernel's own report counts: `notify` can give an event any kind.
-        if event["rank"] != "normal" and event["meta"].get("kind") in ("kernel_crashed", "kernel_stopped"):
+        if policy_of(event).ending:
             self.ending = event
             self.cells.put(record, words)
