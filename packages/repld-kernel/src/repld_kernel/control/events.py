@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from repld_kernel import clock, limits
+from repld_kernel import clock, known_secrets, limits
 from repld_kernel.control.server import Peer
 from repld_kernel.control.thread import Control
 from repld_kernel.protection import protected
@@ -69,7 +69,8 @@ class Events:
     def notify(self, content: str, meta: Mapping[str, str]) -> None:
         """Send an event of the user's to all."""
         # The agent reads only the text and the meta, so a kind that it could take for ours is labelled there.
-        meta = {**meta, "origin": meta.get("origin", "user")} if meta.get("kind") in KINDS else dict(meta)
+        meta = {**meta, "origin": meta.get("origin", "user")} if meta.get("kind") in KINDS else meta
+        meta = {name: known_secrets.mask(value) for name, value in meta.items()}
         self._publish(Event(seq=0, time=clock.now(), content=content, meta=meta, rank="normal", origin="user"), None)
 
     def report_bug(self, details: str) -> None:
@@ -77,7 +78,7 @@ class Events:
 
     def _publish(self, event: Event, to: Peer | None) -> None:
         """If no agent can have it now, the next one will."""
-        event = self._journal.append_event({**event, "content": clean(event["content"])})
+        event = self._journal.append_event({**event, "content": clean(known_secrets.mask(event["content"]))})
         self._journal.rotate_if_full()
         event = {**event, "content": shorten(event["content"], limits.INLINE_CHARS, "`repld log` has it all")}
         if to is None:

@@ -9,6 +9,7 @@ from repld_kernel import clock, limits
 from repld_kernel.control.events import Events
 from repld_kernel.control.server import Peer
 from repld_kernel.errors import RepldError
+from repld_kernel.known_secrets import mask
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
 from repld_kernel.protocol.requests import new_task_id
@@ -58,10 +59,10 @@ class Tasks:
             raise RepldError(f"{limits.RUNNING_TASKS:,} tasks are running, which is the limit. Cancel some.")
         spill = self._output.new_spill(task_id)
         sink = self._output.ambient if endless else spill
-        task = Task(task_id, kind, one_line(label, _LABEL_CHARS), client, spill, sink, cell, code, endless)
+        task = Task(task_id, kind, one_line(mask(label), _LABEL_CHARS), client, spill, sink, cell, code, endless)
         task.announces = announces and not endless
         self.running[task_id] = task
-        self._journal.append("start", task=task.summary(), code=code)
+        self._journal.append("start", task=task.summary(), code=mask(code))
         for callback in self.on_change:
             callback(task)
         return task
@@ -84,7 +85,7 @@ class Tasks:
                 self._output.write_result(error, task)
         self._output.close(task.spill)
         task.sink = self._output.ambient
-        task.state, task.ended, task.error, task.code, task.wait = state, clock.now(), error, "", None
+        task.state, task.ended, task.error, task.code, task.wait = state, clock.now(), error and mask(error), "", None
         task.run.end()
         self.finished[task.id] = self.running.pop(task.id)
         if len(self.finished) > limits.FINISHED_TASKS:
