@@ -17,6 +17,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
+from repld_bridge import internals
 from repld_bridge.bridge import Bridge
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol import wire
@@ -24,7 +25,7 @@ from repld_kernel.protocol import wire
 
 async def serve_stdio(bridge: Bridge) -> None:
     """Serve until standard input closes."""
-    bridge.server.middleware.clear()  # tracing, which costs every call, and this process has no exporter
+    internals.turn_off_tracing(bridge.server)  # this process has no exporter for it
     if all(stat.S_IFMT(os.fstat(fd).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK) for fd in (0, 1)):
         bridge.server.hears_of_delivery = True
         writer = _PipeWriter(1, bridge.server.delivered)

@@ -14,6 +14,8 @@ from types import ModuleType
 OWN_PACKAGES = ("repld", "repld_kernel", "repld_gist")
 LIBRARIES = ("cloudpickle", "packaging", "websockets")
 _PREFIX = "_repld_"
+# In a kernel's copy of the code (see client/pinning.py), a link to the folder that it was copied from.
+INSTALL_LINK = "installed"
 
 
 def locate(packages: tuple[str, ...]) -> dict[str, str]:
@@ -25,6 +27,13 @@ def locate(packages: tuple[str, ...]) -> dict[str, str]:
 def aliases() -> dict[str, str]:
     """The private name and the folder of each library, for the launcher to hand to a kernel."""
     return {_PREFIX + name: folder for name, folder in locate(LIBRARIES).items()}
+
+
+def install_folder() -> str:
+    """The `site-packages` that repld and its libraries were installed in."""
+    here = os.path.dirname(load("packaging").__path__[0])
+    link = os.path.join(here, INSTALL_LINK)
+    return os.readlink(link) if os.path.islink(link) else here
 
 
 def load(module: str) -> ModuleType:

@@ -44,8 +44,13 @@ def fork_kernel(settings: str, lock: int) -> Inherited:
 
 
 def _keep(kernel: int, settings: str, pipe: RawPipe) -> None:
-    import signal  # late: only after the fork, so the kernel does not wait for it
+    import fcntl  # late: only after the fork, so the kernel does not wait for these
+    import signal
+    from contextlib import suppress
 
+    # While this lock is held, no launcher deletes the copy of the code that the kernel runs on.
+    with suppress(OSError):
+        fcntl.flock(os.open(os.path.dirname(os.path.dirname(limits.__file__)), os.O_RDONLY), fcntl.LOCK_SH)
     os.chdir("/")
     os.dup2(0, 1)
     os.dup2(0, 2)

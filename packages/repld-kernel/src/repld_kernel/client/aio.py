@@ -7,6 +7,8 @@ import socket
 from collections.abc import Callable
 from typing import TypeVar
 
+# A client on asyncio lives long. Imported on first use, the launcher could be that of a later install.
+from repld_kernel.client import launcher as launcher
 from repld_kernel.client.transport import Connection, Message, Reply
 
 T = TypeVar("T")

@@ -30,10 +30,10 @@ from repld_kernel.records.history import History
 
 T = TypeVar("T")
 
-# A C call that holds the GIL keeps the kernel's control thread from running. Many such calls
-# check for signals, and the kernel's handler lets go of the GIL, so an overdue reply gets nudges.
+# A C call that holds the GIL keeps the kernel's control thread from replying. Many such calls check for signals,
+# and the kernel's SIGURG handler releases the GIL. So while a reply is overdue, we send that signal this often.
 _NUDGE_SECONDS = 0.02
-# During a long wait, pings reveal such a call.
+# During a long wait nothing is overdue yet, so we ping, and signal when a ping goes unanswered.
 _FIRST_PING_SECONDS = 0.1
 _LAST_PING_SECONDS = 2.0
 _TASK_PATIENCE = 0.4
@@ -85,12 +85,9 @@ class Client:
         if socket is None:
             return False
         info = files.read_info(self.paths)
-        if info is None or info.get("protocol") != wire.VERSION:
+        if info is None or info["protocol"] != wire.VERSION:
             socket.close()
-            raise RepldError(
-                f"This project's kernel speaks protocol {info and info.get('protocol')}, and this repld speaks "
-                f"{wire.VERSION}. Use the repld that started it, or `restart` it, which loses its variables."
-            )
+            raise _other_protocol(info["protocol"] if info else 0)
         self.info = info
         self._connection = self._connection_type(socket, info["pid"], self._pushed, lambda pid: self.on_lost(pid))
         self.tell(requests.Hello(protocol=wire.VERSION, role=self._role, name=self.name, launched=launched))
@@ -257,3 +254,14 @@ class Client:
         task = (reply.message or {}).get("result")
         if task and task["done"]:
             self.tell(requests.Announce(task_id=task["task_id"]))
+
+
+def _other_protocol(theirs: int) -> RepldError:
+    if theirs > wire.VERSION:
+        who, way_out = "a newer", "Upgrade this repld, or start it again if you have"
+    else:
+        who, way_out = "an older", "It keeps running for the repld that started it"
+    return RepldError(
+        f"This project's kernel was started by {who} repld: it speaks protocol {theirs}, and this one {wire.VERSION}. "
+        f"{way_out}. `restart` replaces the kernel, which loses its variables."
+    )

@@ -13,9 +13,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import repld_kernel
 from repld_kernel import bundled, processes
 from repld_kernel.client.interpreter import default_python, named_python
+from repld_kernel.client.pinning import pinned
 from repld_kernel.client.transport import connect, is_listening
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
@@ -27,7 +27,6 @@ from repld_kernel.records import endings, files, older
 from repld_kernel.records.preview import clean
 from repld_kernel.settings import read_settings
 
-_ENTRY = os.path.join(os.path.dirname(repld_kernel.__file__), "boot", "entry.py")
 # Both are also in boot/entry.py, which runs before it can import anything of ours.
 _LOCK_FD = 3
 _TOO_OLD = 86
@@ -102,6 +101,7 @@ def _record_and_unlock(paths: KernelPaths, lock: int) -> None:
 
 
 def _lock_unless(paths: KernelPaths, needless: Callable[[], bool], patience: float) -> int | None:
+    """Wait for the project's lock. None if `needless()` comes true first."""
     deadline = time.monotonic() + patience
     while not needless():
         if (lock := files.try_lock(paths)) is not None:
@@ -160,11 +160,11 @@ def _cli_command() -> str:
 
 def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, str]:
     """Run the entry script until the kernel listens or fails; either closes its output."""
-    packages = bundled.locate(bundled.OWN_PACKAGES) | bundled.aliases()
+    packages = pinned(bundled.locate(bundled.OWN_PACKAGES) | bundled.aliases())
     arguments = [
         python,
         "-u",
-        _ENTRY,
+        os.path.join(packages["repld_kernel"], "boot", "entry.py"),
         json.dumps(settings),
         *(f"{name}={path}" for name, path in packages.items()),
     ]

@@ -113,6 +113,10 @@ class Server:
         """Serve an operation. The handler replies through its `Call`, or raises `RepldError`."""
         self._routes[request.__name__] = request, handler
 
+    @property
+    def operations(self) -> list[str]:
+        return sorted(self._routes)
+
     def listen(self, listener: socket.socket) -> None:
         if self._listener is not None:
             self._control.unwatch(self._listener.fileno())
@@ -143,8 +147,10 @@ class Server:
             message = wire.decode(line)
             call = Call(peer, message.get("id"))
             operation, arguments = message.get("op"), message.get("args", {})
-            if not isinstance(operation, str) or operation not in self._routes or not isinstance(arguments, dict):
-                raise RepldError(f"This kernel has no operation {str(operation)[:80]!r} with such arguments.")
+            if not isinstance(operation, str) or not isinstance(arguments, dict):
+                raise RepldError("The message has no operation, or its arguments are not an object.")
+            if operation not in self._routes:
+                raise wire.not_in_this_kernel(f"operation {operation[:80]!r}")
             request, handler = self._routes[operation]
             handler(request(**arguments), call)
         except RepldError as error:

@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping
 from types import UnionType
 from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform, get_args, get_origin
 
-from repld_kernel import limits
+from repld_kernel import __version__, limits
 from repld_kernel.errors import RepldError
 
+# Raised only when old and new can no longer talk at all. A new operation, argument or reply field needs no new number.
 VERSION = 2
 
 Result = TypeVar("Result", covariant=True)
@@ -37,6 +38,13 @@ def decode(line: bytes | None) -> dict[str, Any]:
     if not isinstance(message, dict):
         raise RepldError("The message is not a JSON object.")
     return message
+
+
+def not_in_this_kernel(what: str) -> RepldError:
+    return RepldError(
+        f"This kernel (repld-kernel {__version__}) has no {what}. If repld was upgraded while it ran, "
+        "`restart` it to get the new code; all else works meanwhile."
+    )
 
 
 def too_large() -> RepldError:
@@ -99,14 +107,19 @@ class Request(Generic[Result]):
 
     def __init__(self, /, **arguments: Any) -> None:
         for name, value in arguments.items():
-            if not isinstance(value, self._fields.get(name, ())):
+            if name not in self._fields:
+                raise not_in_this_kernel(f"argument {name[:80]!r} for {type(self).__name__}")
+            if not isinstance(value, self._fields[name]):
                 raise RepldError(f"{type(self).__name__} has no argument {name!r} of type {type(value).__name__}.")
         if missing := self._required.difference(arguments):
             raise RepldError(f"{type(self).__name__} needs {', '.join(sorted(missing))}.")
         self.__dict__ = arguments
 
     def encode(self, request_id: int | None) -> bytes:
-        line = encode({"id": request_id, "op": type(self).__name__, "args": self.__dict__})
+        """Arguments that have their default are left out, so an older kernel refuses only what it cannot do."""
+        kind = type(self)
+        given = {name: value for name, value in self.__dict__.items() if value != getattr(kind, name, ...)}
+        line = encode({"id": request_id, "op": kind.__name__, "args": given})
         if len(line) > limits.MESSAGE_BYTES:
             raise too_large()
         return line
