@@ -39,6 +39,21 @@ class Mark(TypedDict):
     """The files that hold its richer forms, by MIME type."""
 
 
+class Stopped(TypedDict):
+    """The span of a cell's code, as `ast` counts, in which it failed or was cancelled."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    error: str
+    """The name of the exception's class."""
+    external: bool
+    """It lacked something outside the process, such as a file or a server."""
+    files: list[str]
+    """Of the user's own code that the span had called into."""
+
+
 class TaskSummary(TypedDict):
     task_id: str
     kind: TaskKind
@@ -58,6 +73,8 @@ class TaskSummary(TypedDict):
     """In order. What lies between them was printed."""
     images: list[str]
     error: str | None
+    stopped_at: NotRequired[Stopped]
+    """Only for a cell that began to run and did not succeed."""
 
 
 class TaskView(TaskSummary):
@@ -128,6 +145,8 @@ class GateView(TypedDict):
     state: GateState
     answer: Any
     surface: str | None
+    secret: NotRequired[bool]
+    """Then `answer` and `default` are None, whatever they were."""
 
 
 class Status(KernelInfo):
