@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 from repld_cli.arguments import add_json_option
 from repld_cli.commands.tasks import print_tasks
-from repld_cli.kernels import client_for, describe, live_kernels
+from repld_cli.kernels import client_for, describe
 from repld_cli.terminal import duration, for_a_person, print_table
-from repld_kernel.client import Client, run_blocking
+from repld_kernel.client import Client, live_kernels, run_blocking
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel
 from repld_kernel.protocol.requests import GetStatus
 from repld_kernel.protocol.views import Status

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 import argparse
 
-from repld_cli.kernels import client_of, live_kernels
-from repld_kernel.client import find_project, run_blocking
+from repld_cli.kernels import client_of
+from repld_kernel.client import find_project, live_kernels, run_blocking
 from repld_kernel.records.preview import clean
 
 

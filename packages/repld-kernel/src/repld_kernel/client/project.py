@@ -1,11 +1,14 @@
-"""Decides which folder is the project."""
+"""Decides which folder is the project, and finds the projects that have a kernel."""
 
 from __future__ import annotations
 
 import os
 
-from repld_kernel.errors import RepldError
+from repld_kernel.client.transport import is_listening
+from repld_kernel.errors import KernelBusy, RepldError
 from repld_kernel.paths import KernelPaths
+from repld_kernel.protocol.views import KernelInfo
+from repld_kernel.records import files
 
 _MARKERS = ("repld_init.py", "gists/", "pyproject.toml", ".git")
 
@@ -29,3 +32,16 @@ def find_project(named: str | os.PathLike[str] | None = None, *, default: str | 
             return folder
         folder = os.path.dirname(folder)
     return start
+
+
+def live_kernels() -> list[KernelInfo]:
+    """This user's running kernels, by project. It asks them nothing, so a frozen one costs no time."""
+    infos = (info for paths in KernelPaths.all() if (info := files.read_info(paths)) and _is_live(paths))
+    return sorted(infos, key=lambda info: info["project"])
+
+
+def _is_live(paths: KernelPaths) -> bool:
+    try:
+        return is_listening(paths)
+    except KernelBusy:  # its backlog is full
+        return True
