@@ -14,6 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from repld_kernel import bundled, processes
+from repld_kernel.client.environment import environment_for
 from repld_kernel.client.interpreter import default_python, named_python
 from repld_kernel.client.pinning import pinned
 from repld_kernel.client.transport import connect, is_listening
@@ -25,7 +26,8 @@ from repld_kernel.protocol.requests import Stop
 from repld_kernel.protocol.views import Ending
 from repld_kernel.records import endings, files, older
 from repld_kernel.records.preview import clean
-from repld_kernel.settings import read_settings
+from repld_kernel.settings import Settings
+from repld_kernel.settings import read_settings as read_table
 
 # Both are also in boot/entry.py, which runs before it can import anything of ours.
 _LOCK_FD = 3
@@ -124,25 +126,32 @@ def _wait_for_hang_up(socket: int, pid: int) -> bool:
     return False
 
 
+def read_settings(project: str) -> tuple[Settings, dict[str, str]]:
+    """The project's settings, and the environment that they make. It raises if a kernel could not start on them."""
+    tool = read_table(project)
+    return tool, environment_for(project, tool.env_file)
+
+
 def _boot(paths: KernelPaths, project: str, python: str | None, lock: int) -> None:
     chosen = named_python(python)
     python = chosen or default_python(project)
+    tool, environment = read_settings(project)
     settings: dict[str, object] = {
         "project": project,
         "folder": paths.folder,
         "adopts_venv": chosen is None,
         "notice": None,
         "cli": _cli_command(),
-        "tool": read_settings(project)._asdict(),
+        "tool": tool._asdict(),
     }
-    code, output = _spawn(python, settings, lock)
+    code, output = _spawn(python, settings, environment, lock)
     if code == _TOO_OLD:
         settings["notice"] = (
             f"{python} is Python {output}, and the kernel needs 3.11 or newer. "
             f"It runs on {sys.executable} instead, without that environment's packages."
         )
         python = sys.executable
-        code, output = _spawn(python, settings, lock)
+        code, output = _spawn(python, settings, environment, lock)
     if not is_listening(paths) and not os.path.exists(paths.info):
         cause = output or (f"exit status {code}" if code else endings.describe_exit(paths))
         raise RepldError(f"The kernel did not start on {python}:\n{cause}")
@@ -158,7 +167,7 @@ def _cli_command() -> str:
     return shlex.quote(f"{own}/repld")
 
 
-def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, str]:
+def _spawn(python: str, settings: dict[str, object], environment: dict[str, str], lock: int) -> tuple[int, str]:
     """Run the entry script until the kernel listens or fails; either closes its output."""
     packages = pinned(bundled.locate(bundled.OWN_PACKAGES) | bundled.aliases())
     arguments = [
@@ -175,7 +184,7 @@ def _spawn(python: str, settings: dict[str, object], lock: int) -> tuple[int, st
             pid = os.posix_spawn(
                 python,
                 arguments,
-                os.environ,
+                environment,
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, writer, 1),
                     (os.POSIX_SPAWN_DUP2, writer, 2),

@@ -1,0 +1,31 @@
+"""The environment that a kernel starts with."""
+
+from __future__ import annotations
+
+import io
+import os
+
+from repld_kernel.errors import RepldError
+
+
+def environment_for(project: str, env_file: str) -> dict[str, str]:
+    """This process's own, and from the project's `env-file` whatever that does not set."""
+    if not env_file:
+        return dict(os.environ)
+    from dotenv.main import DotEnv  # late: most projects name no file
+    from dotenv.parser import parse_stream
+
+    path = os.path.join(project, os.path.expanduser(env_file))
+    try:
+        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            text = file.read()
+    except OSError as error:
+        raise RepldError(f"Cannot read {path}, the env-file under [tool.repld]: {error.strerror}.") from None
+    for entry in parse_stream(io.StringIO(text)):
+        # python-dotenv would skip it with a warning that nobody sees. The line itself may hold a secret.
+        written = entry.original.string
+        if entry.error or "\0" in written or "=" in (entry.key or ""):
+            line = entry.original.line + written[: len(written) - len(written.lstrip())].count("\n")
+            raise RepldError(f"Line {line} of {path}, the env-file under [tool.repld], is not of the form NAME=value.")
+    values = DotEnv(None, io.StringIO(text), override=False).dict()
+    return {name: value for name, value in values.items() if value is not None} | dict(os.environ)
