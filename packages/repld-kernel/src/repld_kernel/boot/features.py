@@ -1,12 +1,13 @@
 """The features. Each is a module or a folder whose `install` takes the kernel's handle."""
 
 from repld_kernel import browser, gists
-from repld_kernel.adapters import completion, libraries, prompts
+from repld_kernel.adapters import completion, libraries, prompts, stops
 
 FEATURES = (
     prompts.install,
     libraries.install,
     completion.install,
+    stops.install,
     gists.install,
     browser.install,
 )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from repld_kernel import clock
 from repld_kernel.control.server import Peer
 from repld_kernel.output.spill import Spill
-from repld_kernel.protocol.views import FOREGROUND_KINDS, TaskKind, TaskState, TaskSummary
+from repld_kernel.protocol.views import FOREGROUND_KINDS, Stopped, TaskKind, TaskState, TaskSummary
 
 NOTHING = object()
 
@@ -78,6 +78,8 @@ class Task:
     started: float = field(default_factory=clock.now)
     ended: float | None = None
     error: str | None = None
+    stopped_at: Stopped | None = None
+    """A cell's own thread sets this, before it ends."""
     announces: bool = True
     """Its completion becomes an event, since no reply will carry it."""
     received: bool = False
@@ -99,7 +101,7 @@ class Task:
         return self.ended is None and self.kind in FOREGROUND_KINDS
 
     def summary(self) -> TaskSummary:
-        return {
+        summary: TaskSummary = {
             "task_id": self.id,
             "kind": self.kind,
             "label": self.label,
@@ -116,6 +118,9 @@ class Task:
             "images": list(self.spill.pictures),
             "error": self.error,
         }
+        if self.stopped_at:
+            summary["stopped_at"] = self.stopped_at
+        return summary
 
     def __str__(self) -> str:
         return f"{self.id} ({self.label})"
