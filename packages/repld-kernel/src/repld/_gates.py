@@ -9,12 +9,20 @@ from repld_kernel.work.gates import GateSurface
 
 
 def ask(
-    prompt: str, *, tab: GateSurface | None = None, default: str | None = None, timeout: float | None = None
+    prompt: str,
+    *,
+    tab: GateSurface | None = None,
+    default: str | None = None,
+    timeout: float | None = None,
+    secret: bool = False,
 ) -> Coroutine[Any, Any, str]:
-    """Ask the human for text. After `timeout` seconds it gives `default`, or raises TimeoutError."""
+    """Ask the human for text. After `timeout` seconds it gives `default`, or raises TimeoutError.
+
+    A `secret` is typed without echo, is not recorded, and is masked wherever output repeats it.
+    """
     if default is not None and not isinstance(default, str):
         raise TypeError(f"The default of ask() must be text, not {type(default).__name__}.")
-    return _question("ask", prompt, [], tab, default, timeout)
+    return _question("ask", prompt, [], tab, default, timeout, secret=bool(secret))
 
 
 def confirm(
@@ -50,9 +58,11 @@ def _question(
     tab: GateSurface | None,
     default: object,
     timeout: float | None,
+    *,
+    secret: bool = False,
 ) -> Coroutine[Any, Any, Any]:
     if tab is not None and not hasattr(tab, "offer_gate"):
         raise TypeError(f"tab= needs a browser tab, not {type(tab).__name__}.")
     seconds = None if timeout is None else check_seconds("timeout", timeout, allow_zero=True)
     gates, text = running_kernel(kind).gates, str(prompt)
-    return gates.question(kind, lambda: gates.open(kind, text, options, tab, default, seconds))
+    return gates.question(kind, lambda: gates.open(kind, text, options, tab, default, seconds, secret=secret))

@@ -50,13 +50,18 @@ def valid_answers(kind: str, options: Sequence[str]) -> str:
 
 def commands_for(gate: GateView) -> str:
     """What to type, indented."""
+    if gate.get("secret"):
+        return f"  {gate['command']}"  # which asks, so that the answer is in no shell's history
     return "\n".join(f"  {gate['command']} {word}" for word in (_YES_NO if gate["kind"] == "confirm" else ["ANSWER"]))
 
 
 def how_to_answer(gate: GateView) -> str:
     """The commands, and the options if there are any."""
     options = f"\nANSWER is {valid_answers('choose', gate['options'])}" if gate["options"] else ""
-    return commands_for(gate) + options
+    secret = "\nIt prompts for the answer, which is a secret. They should not tell it to you." * gate.get(
+        "secret", False
+    )
+    return commands_for(gate) + options + secret
 
 
 def outcome(gate: GateView) -> str:

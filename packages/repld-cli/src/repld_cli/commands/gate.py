@@ -1,8 +1,11 @@
 from __future__ import annotations
 
 import argparse
+import getpass
 import json
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from repld_cli.arguments import add_json_option
 from repld_cli.kernels import client_of, live_kernels
@@ -17,13 +20,14 @@ from repld_kernel.protocol.views import GateView
 from repld_kernel.records.preview import clean
 
 _PATIENCE = 1.5
+_USAGE = "give the gate's id and then the answer; `repld gate` lists the open gates"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
     parser.set_defaults(words=None)
     answer = parser.add_subparsers(metavar="ACTION").add_parser(
-        "answer", usage="repld gate answer ID ANSWER...", help="answer a question"
+        "answer", usage="repld gate answer ID [ANSWER...]", help="answer a question"
     )
     answer.add_argument("words", nargs=argparse.REMAINDER, metavar="ID ANSWER", help="all after the id is the answer")
     answer.set_defaults(misuse=answer.error)
@@ -32,9 +36,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.words is None:
         return _list(as_json=arguments.json)
-    if len(arguments.words) < 2:
-        arguments.misuse("give the gate's id and then the answer; `repld gate` lists the open gates")
-    return _answer(arguments.words[0], " ".join(arguments.words[1:]))
+    if not arguments.words:
+        arguments.misuse(_USAGE)
+    gate_id, *words = arguments.words
+    client, gate = _find(gate_id)
+    if not words and not gate.get("secret"):
+        arguments.misuse(_USAGE)
+    text = " ".join(words) if words else _read_secret(gate)
+    answered = run_blocking(client.request(AnswerGate(gate_id=gate_id, answer=text)))
+    print(f"Answered {gate_id}." if gate.get("secret") else f"Answered {gate_id}: {answer_text(answered['answer'])}")
+    return 0
 
 
 def _list(*, as_json: bool) -> int:
@@ -57,13 +68,20 @@ def _list(*, as_json: bool) -> int:
     return 1 if silent else 0
 
 
-def _answer(gate_id: str, text: str) -> int:
+def _read_secret(gate: GateView) -> str:
+    if sys.stdin.isatty():
+        with suppress(EOFError):
+            return getpass.getpass(clean(gate["prompt"]).rstrip() + " ")
+    elif piped := sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape"):
+        return piped.removesuffix("\n").removesuffix("\r")
+    raise RepldError("No answer was given, and the question is still open. Type it at a terminal, or pipe it in.")
+
+
+def _find(gate_id: str) -> tuple[Client, GateView]:
     silent: list[str] = []
     for client, gate in _open_gates(silent):
         if gate["gate_id"] == gate_id:
-            answered = run_blocking(client.request(AnswerGate(gate_id=gate_id, answer=text)))
-            print(f"Answered {gate_id}: {answer_text(answered['answer'])}")
-            return 0
+            return client, gate
     raise RepldError("\n".join(silent) or why_not_open(gate_id, KernelPaths.all()))
 
 

@@ -26,6 +26,7 @@ class Question:
     expires: float | None = None
     is_own: bool = False
     """A cell typed at this prompt asks it."""
+    secret: bool = False
     expected: bool = False
     """The person is waiting for it, so it needs no pause in their typing."""
     put_aside: bool = False
@@ -46,7 +47,9 @@ def question_of(gate: GateView, client: Client, *, is_own: bool) -> Question:
     kind, options = gate["kind"], gate["options"]
     accepts = valid_answers(kind, options).removeprefix("with ").removeprefix("one of: ")
     check = partial(parse_answer, kind, options)
-    return Question(gate["prompt"], accepts, check, answer, gate["expires"], is_own=is_own, expected=is_own)
+    secret = gate.get("secret", False)
+    accepts = "a secret" if secret else accepts
+    return Question(gate["prompt"], accepts, check, answer, gate["expires"], is_own, secret, expected=is_own)
 
 
 class Questions:

@@ -20,6 +20,7 @@ from prompt_toolkit.layout import (
     Window,
 )
 from prompt_toolkit.layout.menus import MultiColumnCompletionsMenu
+from prompt_toolkit.layout.processors import ConditionalProcessor, PasswordProcessor
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
@@ -63,7 +64,9 @@ class Screen:
         search = SearchToolbar()
         code_control = BufferControl(code, lexer=lexer, search_buffer_control=search.control, preview_search=True)
         self._code_window = _input_window(code_control, "class:prompt", ">>> ", "... ")
-        self._answer_window = _input_window(BufferControl(self.answer), "class:question", "answer> ", " " * 8)
+        # By the question that the text was typed for, which may have just been withdrawn.
+        hidden = ConditionalProcessor(PasswordProcessor(), Condition(lambda: bool(self._asked and self._asked.secret)))
+        self._answer_window = _input_window(BufferControl(self.answer, [hidden]), "class:question", "answer> ", " " * 8)
         rows: list[AnyContainer] = [
             ConditionalContainer(_text_window(self._unfinished_output), Condition(lambda: bool(open_lines()))),
             _text_window(self._rule),

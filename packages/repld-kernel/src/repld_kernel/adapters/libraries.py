@@ -11,7 +11,9 @@ from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+from repld_kernel.adapters import displays
 from repld_kernel.adapters.plots import adapt_pyplot
+from repld_kernel.adapters.prompts import adapt_getpass
 from repld_kernel.adapters.servers import adapt_uvicorn
 from repld_kernel.execution.hints import SPAWNED_WORKERS
 from repld_kernel.handle import Kernel
@@ -53,22 +55,21 @@ class _HookedLoader:
 
 def install(kernel: Kernel) -> None:
     os.environ.setdefault("MPLBACKEND", "agg")
-    finder = _AfterImport(
-        {
-            "matplotlib.pyplot": functools.partial(adapt_pyplot, kernel),
-            "uvicorn.server": functools.partial(adapt_uvicorn, kernel),
-            "pandas": _widen_tables,
-            "multiprocessing.context": _fork_by_default,
-            "multiprocessing.pool": _refuse_unreachable_functions,
-        }
-    )
-    sys.meta_path.insert(0, finder)
-
-
-def _widen_tables(pandas: Any) -> None:
-    """With no terminal to measure, pandas would hide all but a few columns."""
-    if hasattr(pandas, "set_option"):
-        pandas.set_option("display.max_columns", 40, "display.expand_frame_repr", False)
+    hooks: dict[str, Callable[[Any], None]] = {
+        "matplotlib.pyplot": functools.partial(adapt_pyplot, kernel),
+        "uvicorn.server": functools.partial(adapt_uvicorn, kernel),
+        "getpass": functools.partial(adapt_getpass, kernel),
+        "IPython.core.display_functions": functools.partial(displays.adapt_ipython, kernel),
+        "plotly.io._renderers": functools.partial(displays.adapt_plotly, kernel),
+        "altair": functools.partial(displays.adapt_altair, kernel),
+        "pandas": displays.widen_pandas,
+        "polars": displays.widen_polars,
+        "multiprocessing.context": _fork_by_default,
+        "multiprocessing.pool": _refuse_unreachable_functions,
+    }
+    if "getpass" in sys.modules:  # a .pth file or sitecustomize got there first
+        adapt_getpass(kernel, sys.modules["getpass"])
+    sys.meta_path.insert(0, _AfterImport(hooks))
 
 
 def _fork_by_default(context: Any) -> None:

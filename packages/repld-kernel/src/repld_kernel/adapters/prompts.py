@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import sys
+from typing import Any
 
 from repld_kernel.handle import Kernel
 
@@ -22,3 +24,16 @@ def install(kernel: Kernel) -> None:
 
     builtins.input = input
     sys.breakpointhook = breakpoint
+
+
+def adapt_getpass(kernel: Kernel, module: Any) -> None:
+    if (read_secret := getattr(module, "getpass", None)) is None:
+        return  # the project has a module of that name
+
+    @functools.wraps(read_secret)
+    def getpass(prompt: str = "Password: ", *args: Any, **options: Any) -> str:
+        if kernel.forked:
+            return str(read_secret(prompt, *args, **options))
+        return kernel.gates.ask_blocking(str(prompt) or "getpass()", secret=True)
+
+    module.getpass = getpass

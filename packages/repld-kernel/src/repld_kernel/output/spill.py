@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 
-from repld_kernel import limits
+from repld_kernel import known_secrets, limits
 from repld_kernel.output.marks import Marks, Tag
 from repld_kernel.paths import open_private
 from repld_kernel.protocol.views import Mark
@@ -46,7 +46,10 @@ class Spill:
         self.path = path
         self.size = 0
         self.pictures: list[str] = []
+        self._bundles: list[str] = []
         self._mid_line = False
+        self._held = b""
+        """The last bytes, while they may be the start of a secret."""
         self._marks = Marks()
         self._kept: tuple[int, int] | None = None
         """Once bytes have been dropped: how many were kept before the gap, and how many after it."""
@@ -59,9 +62,18 @@ class Spill:
         self.dropped = 0
 
     def append(self, data: bytes) -> None:
+        if data:
+            self._mid_line = not data.endswith(b"\n")
+            masked, self._held = known_secrets.mask_stream(self._held + data)
+            self._keep(masked)
+
+    def _release(self) -> None:
+        held, self._held = self._held, b""
+        self._keep(held)
+
+    def _keep(self, data: bytes) -> None:
         if not data:
             return
-        self._mid_line = not data.endswith(b"\n")
         self._marks.written += len(data)
         if self._full is None:
             room = limits.SPILL_HEAD_BYTES - self.size
@@ -80,9 +92,11 @@ class Spill:
         """Add text that starts on a line of its own. Without a tag it counts as printed."""
         if self._mid_line:
             self.append(b"\n")
+        self._release()
         start = self._marks.written
         for piece in pieces:
             self.append(piece)
+        self._release()
         if tag:
             self._marks.add(tag, start)
 
@@ -91,21 +105,23 @@ class Spill:
             return self._marks.whole()
         return self._marks.around_gap(*self._kept, self.size + len(self.unwritten()))
 
-    def save_picture(self, data: bytes, extension: str) -> str:
-        """Write a picture beside the spill. Raises OSError if there is no room."""
-        if len(self.pictures) >= limits.PICTURES_PER_TASK:
-            self._delete_picture(self.pictures.pop(0))
+    def save_form(self, data: bytes, extension: str) -> str:
+        """Write a picture, or as `json` a MIME bundle, beside the spill. Raises OSError if there is no room."""
+        paths = self._bundles if extension == "json" else self.pictures
+        number = int(paths[-1].rpartition("-")[2].partition(".")[0]) + 1 if paths else 1
+        if len(paths) >= limits.PICTURES_PER_TASK:
+            self._delete_form(paths.pop(0))
         if not self._budget.reserve(len(data)):
             raise OSError("running tasks fill the kernel's output budget")
         self._charged += len(data)
-        number = int(self.pictures[-1].rpartition("-")[2].partition(".")[0]) + 1 if self.pictures else 1
         path = f"{self.path.removesuffix('.out')}-{number}.{extension}"
         with open(path, "wb", opener=open_private) as file:
             file.write(data)
-        self.pictures.append(path)
+        paths.append(path)
         return path
 
     def close(self) -> None:
+        self._release()
         if self._tail:
             ending, head = self.unwritten(), self.size
             unwritten = ending[self._write(ending, over_budget=True) :]
@@ -121,13 +137,13 @@ class Spill:
         return preview(path, unwritten=self.unwritten(), dropped=self.dropped, error=error, budget=budget)
 
     def delete(self) -> None:
-        for path in [self.path] * bool(self.size) + self.pictures:
+        for path in [self.path] * bool(self.size) + self.pictures + self._bundles:
             with suppress(OSError):
                 os.unlink(path)
         self._budget.used -= self._charged
         self._charged = 0
 
-    def _delete_picture(self, path: str) -> None:
+    def _delete_form(self, path: str) -> None:
         with suppress(OSError):
             size = os.path.getsize(path)
             os.unlink(path)

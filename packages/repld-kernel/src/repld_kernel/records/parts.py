@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from repld_kernel.protocol.views import Mark, PartKind, TaskSummary, TaskView
 from repld_kernel.records.preview import clean, cut_between, decode
 
 PICTURE_TYPES = ("image/png", "image/jpeg")
+# The file of a part's other forms, as the `data` of a notebook's output.
+BUNDLE_TYPE = "application/vnd.repld.bundle+json"
 _PIECE_BYTES = 1024 * 1024
 _LEAST_CHARS = 200
 # Colour codes and progress bars shrink when cleaned, so a preview reads far more bytes than it shows.
@@ -30,6 +33,12 @@ class Part(NamedTuple):
     def picture(self) -> str | None:
         """The file of its PNG or JPEG form."""
         return next((self.forms[mime] for mime in PICTURE_TYPES if mime in self.forms), None)
+
+    def read_bundle(self) -> dict[str, Any]:
+        """Its forms other than a picture, by MIME type. Empty once their file has gone."""
+        with suppress(KeyError, OSError, ValueError), open(self.forms[BUNDLE_TYPE], "rb") as file:
+            return dict(json.load(file))
+        return {}
 
 
 def result_of(task: TaskSummary) -> Mark | None:

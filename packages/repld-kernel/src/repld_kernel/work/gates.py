@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
-from repld_kernel import clock, limits, processes
+from repld_kernel import clock, known_secrets, limits, processes
 from repld_kernel.answers import how_to_answer, parse_answer, why_not_open
 from repld_kernel.control.events import Events
 from repld_kernel.control.server import Peer, Server
@@ -45,6 +45,8 @@ class Gate:
     expires: float | None
     task: Task | None
     command: str
+    secret: bool
+    """Its answer and its default are shown to nobody."""
     state: GateState = "open"
     answer: Any = None
     surface: str | None = None
@@ -59,14 +61,15 @@ class Gate:
             gate_id=self.id,
             kind=self.kind,
             prompt=self.prompt,
-            options=self.options,
-            default=self.default,
+            options=known_secrets.mask_within(self.options),
+            default=None if self.secret else known_secrets.mask_within(self.default),
             expires=self.expires,
             task_id=self.task.id if self.task else None,
             command=self.command,
             state=self.state,
-            answer=self.answer,
+            answer=None if self.secret else known_secrets.mask_within(self.answer),
             surface=self.surface,
+            secret=self.secret,
         )
 
 
@@ -145,8 +148,8 @@ class Gates:
         wait.__qualname__ = kind  # for Python's warning that it was never awaited
         return Question(kind, wait())
 
-    def ask_blocking(self, prompt: str) -> str:
-        return str(self._runner.wait_for(self.open("ask", prompt, (), None, None, None).future))
+    def ask_blocking(self, prompt: str, *, secret: bool = False) -> str:
+        return str(self._runner.wait_for(self.open("ask", prompt, (), None, None, None, secret=secret).future))
 
     def open(
         self,
@@ -156,16 +159,20 @@ class Gates:
         tab: GateSurface | None,
         default: Any,
         timeout: float | None,
+        *,
+        secret: bool = False,
     ) -> Gate:
         if len(prompt) + sum(map(len, options)) > limits.NOTIFY_CHARS:
             raise ValueError(f"The question is over the limit of {limits.NOTIFY_CHARS:,} characters.")
         # A bare carriage return would hide the words before it from the person who decides.
-        prompt = prompt.replace("\r\n", "\n").replace("\r", "\n")
+        prompt = known_secrets.mask(prompt).replace("\r\n", "\n").replace("\r", "\n")
         expires = None if timeout is None else clock.now() + timeout
         task = current_task.get()
         with self.lock:
             if len(self.pending) >= limits.OPEN_GATES:
                 raise RuntimeError(f"{limits.OPEN_GATES:,} questions are open, which is the limit. Ask fewer at once.")
+            if secret and default:
+                known_secrets.remember(default)
             while (gate_id := "g" + os.urandom(3).hex()) in self.pending:
                 pass
             gate = Gate(
@@ -177,6 +184,7 @@ class Gates:
                 expires,
                 task,
                 f"{self._cli} gate answer {gate_id}",
+                secret,
             )
             gate.on_pill = tab is not None and kind != "ask" and tab.offer_gate(gate)
             self.pending[gate.id] = gate
@@ -219,6 +227,8 @@ class Gates:
         if gate is None:
             raise RepldError(why_not_open(gate_id, [self._paths]))
         gate.answer, gate.surface = parse_answer(gate.kind, gate.options, text, gate.default), surface
+        if gate.secret:
+            known_secrets.remember(gate.answer)
         self._close(gate, "answered")
         return gate
 
