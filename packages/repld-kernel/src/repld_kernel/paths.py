@@ -22,6 +22,17 @@ def runtime_folder() -> str:
     return os.path.join(base, "repld")
 
 
+def wake_folder(*, create: bool = False) -> str:
+    """Where bridges listen for `repld wait`, each on a socket named after its pid."""
+    folder = runtime_folder()
+    if len(os.fsencode(f"{folder}/4194304-wake")) > _SOCKET_PATH_BYTES:
+        folder = _shared_tmp_folder()
+    if create:
+        os.makedirs(folder, 0o700, exist_ok=True)
+    _check_private(folder)
+    return folder
+
+
 def _shared_tmp_folder() -> str:
     return f"/tmp/repld-{os.getuid()}"
 
