@@ -1,4 +1,4 @@
-"""The shared `__main__`: its result history and a summary of its names."""
+"""The shared `__main__`: which of its names are the user's variables, who set them, and its results."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from repld_kernel import limits
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protection import protected
 from repld_kernel.protocol.views import Variable, Variables
 from repld_kernel.records.preview import one_line
 from repld_kernel.tasks.task import NOTHING
+from repld_kernel.work.authors import Authors
+from repld_kernel.work.results import Results
 
 _RECORDED_NAMES = 100
 _SIZED = (str, bytes, bytearray, list, tuple, dict, set, frozenset, deque)
@@ -30,39 +31,46 @@ class Namespace:
         self.module = types.ModuleType("__main__")
         self.names: dict[str, Any] = vars(self.module)
         self.names["__builtins__"] = builtins
+        self.provided: dict[str, object] = {}
+        """The built-ins of repld."""
+        self.results = Results(self.names)
+        self.authors = Authors(self.names, self._is_variable)
         self._paths = paths
-        self._provided: dict[str, object] = {}
-        self._history: deque[str] = deque()
-        self._results: deque[object] = deque(maxlen=3)
         self._recorded: set[str] = set()
         self._recorded_count = 0
 
     def become_main(self, names: dict[str, object]) -> None:
         sys.modules["__main__"] = self.module
-        self._provided |= names
+        self.provided |= names
         self.names |= names
 
+    def variables(self) -> dict[str, Any]:
+        """What the user has bound, oldest first."""
+        return {name: value for name, value in self.names.copy().items() if self._is_variable(name, value)}
+
     def bind_result(self, cell: int, value: object) -> None:
-        """Call it without the lock: dropping an old result can run its `__del__`."""
-        self._results.appendleft(value)
-        self.names.update(zip(("_", "__", "___"), list(self._results), strict=False))
-        self.remember(f"_{cell}", value)
+        self.results.bind(cell, value)
 
     def remember(self, name: str, value: object) -> None:
-        """Bind a result for as long as it is among the latest."""
-        self.names[name] = value
-        self._history.append(name)
-        if len(self._history) > limits.RESULT_HISTORY:
-            self.names.pop(self._history.popleft(), None)
+        self.results.remember(name, value)
+
+    def forget_results(self) -> None:
+        self.results.forget()
+
+    def tidy(self) -> None:
+        """Bring back a built-in whose name was deleted, and let go of results. Call it without the lock."""
+        for name, value in self.provided.items():
+            self.names.setdefault(name, value)
+        self.results.trim()
 
     def record_names(self, mentioned: Iterable[str]) -> None:
         """Keep the newest variable names on disk for a crash report. Cheap when a cell bound none."""
-        count = len(self.names) - len(self._history) - len(self._results)
+        count = len(self.names) - len(self.results)
         if count == self._recorded_count and all(
             name in self.names or name not in self._recorded for name in mentioned
         ):
             return
-        newest = [name for name, _ in self._newest(_RECORDED_NAMES)]
+        newest = self._newest_names()
         self._recorded, self._recorded_count = set(newest), count
         with suppress(OSError):
             file = open_private(self._paths.variable_names, os.O_WRONLY)
@@ -73,20 +81,23 @@ class Namespace:
 
     def summarise(self, limit: int) -> Variables:
         """The newest variables. This reads `shape` on array types, so keep it off the control thread."""
-        newest = self._newest(limit + 1)
-        variables = [Variable(name=name, type=type(value).__name__, size=_size(value)) for name, value in newest]
-        hidden = len(self._history) + len(self._results) + len(self._provided) + 6
-        total = len(variables) if len(variables) <= limit else max(len(self.names) - hidden, limit + 1)
-        return Variables(variables=variables[:limit][::-1], total=total)
+        found = list(self.variables().items())
+        variables = [
+            Variable(name=name, type=type(value).__name__, size=_size(value)) for name, value in found[-limit:]
+        ]
+        return Variables(variables=variables, total=len(found))
 
-    def _newest(self, count: int) -> list[tuple[str, object]]:
+    def _newest_names(self) -> list[str]:
         # One C call copies the entries, so other threads cannot change the dict meanwhile.
-        entries = list(itertools.islice(reversed(self.names.items()), count + len(self._history) + 100))
-        return [
-            (name, value)
-            for name, value in entries
-            if type(name) is str and name[:1] != "_" and self._provided.get(name, NOTHING) is not value
-        ][:count]
+        entries = list(itertools.islice(reversed(self.names.items()), len(self.results) + 2 * _RECORDED_NAMES))
+        return [name for name, value in entries if self._is_variable(name, value)][:_RECORDED_NAMES]
+
+    def _is_variable(self, name: object, value: object) -> bool:
+        if type(name) is not str or self.provided.get(name, NOTHING) is value:
+            return False
+        if name == "_":
+            return callable(value) and not self.results.holds(name, value)
+        return not (name[:2] == name[-2:] == "__" or self.results.holds(name, value))
 
 
 def _size(value: Any) -> str:
