@@ -193,7 +193,7 @@ def _gate_view(gate: GateView) -> Content:
     return {
         "gate_id": gate["gate_id"],
         "prompt": clean(gate["prompt"]),
-        "answers": clean(valid_answers(gate["kind"], gate["options"])),
+        "answers": "with a secret" if gate.get("secret") else clean(valid_answers(gate["kind"], gate["options"])),
         "commands": [line.strip() for line in commands_for(gate).splitlines()],
         "expires": gate["expires"],
         "default": None if gate["default"] is None else str(gate["default"]),
