@@ -1,19 +1,35 @@
-"""A saved picture as an image block that the model's API accepts."""
+"""Saved pictures as image blocks that the model's API accepts, and that leave a reply small."""
 
 from __future__ import annotations
 
 import base64
 import io
+import os
+from typing import TYPE_CHECKING
 
-from mcp_types import ImageContent, TextContent
+from mcp_types import ContentBlock, ImageContent, TextContent
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_SIDE = 2000
-# 5 MB once it is in base64.
-_MAX_BYTES = 3_700_000
+_PICTURES_PER_REPLY = 8
+# 2 MB once they are in base64.
+_BYTES_PER_REPLY = 1_500_000
 
 
-def picture_block(path: str) -> ImageContent | TextContent:
-    """The file itself keeps its full size."""
+def picture_blocks(paths: list[str]) -> list[ContentBlock]:
+    """Small pictures stay as they are, and the others share the room that is left. The files keep their full size."""
+    shown, room = paths[-_PICTURES_PER_REPLY:], _BYTES_PER_REPLY
+    blocks: dict[str, ContentBlock] = {}
+    for path in sorted(shown, key=lambda path: os.path.getsize(path) if os.path.exists(path) else 0):
+        block = blocks[path] = _block(path, room // (len(shown) - len(blocks)))
+        room -= len(block.data) * 3 // 4 if isinstance(block, ImageContent) else 0
+    notice = TextContent(text=f"Only the last {len(shown)} pictures are shown; the rest are in their files.")
+    return [blocks[path] for path in shown] + [notice] * (len(paths) > len(shown))
+
+
+def _block(path: str, room: int) -> ImageContent | TextContent:
     from PIL import Image  # late: most sessions show no picture
 
     try:
@@ -21,15 +37,28 @@ def picture_block(path: str) -> ImageContent | TextContent:
             data = file.read()
         image = Image.open(io.BytesIO(data))
         image.load()  # a broken picture would make the API refuse every later request
-        kind = image.format or "PNG"
-        if max(image.size) > MAX_SIDE or len(data) > _MAX_BYTES:
-            small = image.convert("RGBA" if kind == "PNG" else "RGB")
-            small.thumbnail((MAX_SIDE, MAX_SIDE))
-            small.save(buffer := io.BytesIO(), kind)
-            if buffer.tell() > _MAX_BYTES:
-                flat = Image.alpha_composite(Image.new("RGBA", small.size, "white"), small.convert("RGBA"))
-                flat.convert("RGB").save(buffer := io.BytesIO(), kind := "JPEG", quality=80)
-            data = buffer.getvalue()
+        if max(image.size) > MAX_SIDE or len(data) > room:
+            data = _shrunk(image, room)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         return TextContent(text=f"[The picture cannot be shown: {error!a}]")
-    return ImageContent(data=base64.b64encode(data).decode(), mime_type="image/png" if kind == "PNG" else "image/jpeg")
+    mime = "image/png" if data.startswith(b"\x89PNG") else "image/jpeg"
+    return ImageContent(data=base64.b64encode(data).decode(), mime_type=mime)
+
+
+def _shrunk(image: Image, room: int) -> bytes:
+    """It gives up being lossless before it gives up more of its size, which keeps small print legible."""
+    from PIL.Image import alpha_composite, new
+
+    small = image.convert("RGBA")
+    small.thumbnail((MAX_SIDE, MAX_SIDE))
+    if image.format == "PNG" and small.size != image.size:
+        small.save(buffer := io.BytesIO(), "PNG")
+        if buffer.tell() <= room:
+            return buffer.getvalue()
+    flat = alpha_composite(new("RGBA", small.size, "white"), small).convert("RGB")
+    while True:
+        flat.save(buffer := io.BytesIO(), "JPEG", quality=80)
+        if buffer.tell() <= room:
+            return buffer.getvalue()
+        side = int(max(flat.size) * 0.95 * (room / buffer.tell()) ** 0.5)
+        flat.thumbnail((side, side))

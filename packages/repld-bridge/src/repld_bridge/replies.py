@@ -9,11 +9,10 @@ from typing import Any
 import anyio.to_thread
 from mcp_types import CallToolResult, ContentBlock, TextContent
 
-from repld_bridge.pictures import picture_block
-from repld_kernel.protocol.views import TaskView
+from repld_bridge.pictures import picture_blocks
+from repld_kernel.protocol.views import TaskSummary, TaskView
 from repld_kernel.records.preview import clean
 
-_PICTURES_PER_REPLY = 8
 _META_FIELDS = ("task_id", "done", "spill_path", "cancelled")
 _OPTIONAL_FIELDS = ("state", "seconds", "where", "error", "text", "truncated")
 
@@ -39,7 +38,7 @@ async def result_reply(task: TaskView) -> CallToolResult:
         return await status_reply(task)
     text = task["text"].removesuffix("\n") or task["error"] or ("(no output)" if task["state"] == "done" else "")
     reply = text_reply(text or "Cancelled.", is_error=task["state"] != "done", fields=task)
-    reply.content += await _pictures(task)
+    reply.content += await pictures_of(task)
     return reply
 
 
@@ -49,15 +48,10 @@ async def status_reply(task: TaskView) -> CallToolResult:
     fields |= {name: view[name] for name in _OPTIONAL_FIELDS if view[name] or name == "text"}
     reply = json_reply(fields | {"spill_path": task["spill_path"]})
     if task["done"]:
-        reply.content += await _pictures(task)
+        reply.content += await pictures_of(task)
     return reply
 
 
-async def _pictures(task: TaskView) -> list[ContentBlock]:
-    paths = task["images"][-_PICTURES_PER_REPLY:]
-    if not paths:
-        return []
-    blocks: list[ContentBlock] = await anyio.to_thread.run_sync(lambda: [picture_block(path) for path in paths])
-    if len(task["images"]) > len(paths):
-        blocks.append(TextContent(text=f"Only the last {len(paths)} pictures are shown; the rest are in their files."))
-    return blocks
+async def pictures_of(*tasks: TaskSummary) -> list[ContentBlock]:
+    paths = [path for task in tasks for path in task["images"]]
+    return await anyio.to_thread.run_sync(picture_blocks, paths) if paths else []
