@@ -31,7 +31,7 @@ def main(argv: list[str] | None = None) -> int:
         say(str(error))
         return 1
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit might fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise the flush at exit could fail again
         if isinstance(error, BrokenPipeError):
             return _BROKEN_PIPE
         say(str(error))
@@ -41,7 +41,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    # A command's words never pass through the top parser, which would take some of them for its own.
+    # The top parser never sees a command's arguments, since it would read some of them as its own options.
     at = 0
     while at < len(words) and words[at].startswith("-"):
         at += 2 if words[at] in PROJECT_OPTIONS else 1
@@ -57,7 +57,7 @@ def _run(words: list[str]) -> int:
 
         return run_pane(arguments)
     name = shared.command or "start"
-    # What an import builds lives for good, so collecting among it, now or at exit, only takes time.
+    # Imports create no garbage, so keep the collector away from their objects, now and at exit.
     gc.disable()
     command = importlib.import_module(f"repld_cli.commands.{name}")
     gc.freeze()

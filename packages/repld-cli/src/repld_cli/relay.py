@@ -84,7 +84,7 @@ class Relay:
         say_if_needed(event)
 
     def _say_gates(self, task: TaskView) -> None:
-        """Those that hold it up: its own, or any while it is queued behind the init file."""
+        """Tell of the gates that the task waits for: its own, or any while it is queued."""
         if not self._has_new_gates:
             return
         self._has_new_gates = False

@@ -36,12 +36,12 @@ def _coloured(text: str, style: str) -> str:
 
 
 def say(message: str) -> None:
-    """A word from repld itself, on stderr."""
+    """Print a message of repld's own on stderr."""
     print(f"repld: {for_a_person(message)}", file=sys.stderr, flush=True)
 
 
 def for_a_person(message: str) -> str:
-    """A client's message, cleaned, with the command where it names the agent's tool."""
+    """A client's message, cleaned, and with `repld restart` in place of the agent's tool `restart`."""
     return clean(message).replace("`restart`", "`repld restart`")
 
 

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     task_id, ctrl_c = new_task_id(), _CtrlC()
     try:
         task = relay.follow(run_blocking(client.exec(code, FIRST_WAIT, task_id)), lambda: ctrl_c.pressed)
-    except BrokenPipeError:  # as for any program whose reader has gone
+    except BrokenPipeError:  # our reader has gone, as with `| head`, so the cell stops too
         run_blocking(client.cancel(task_id))
         raise
     interrupted = not task["done"]

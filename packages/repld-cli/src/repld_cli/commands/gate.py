@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from repld_cli.arguments import add_json_option
-from repld_cli.kernels import client_of, live_kernels
+from repld_cli.kernels import client_of
 from repld_cli.terminal import painter, say
 from repld_cli.transcript.wording import answer_text, question_text
 from repld_kernel.answers import commands_for, why_not_open
-from repld_kernel.client import Client, run_blocking
+from repld_kernel.client import Client, live_kernels, run_blocking
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.requests import AnswerGate, ListGates

@@ -60,7 +60,7 @@ class KernelCompleter(Completer):
         self._client = client
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
-        return ()  # a buffer asks only the asynchronous way
+        return ()  # a buffer calls only `get_completions_async`
 
     async def get_completions_async(
         self, document: Document, complete_event: CompleteEvent

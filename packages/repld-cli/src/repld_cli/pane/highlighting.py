@@ -28,7 +28,7 @@ class Highlighter(Lexer):
         )
 
     def _highlight(self, code: str) -> str:
-        """The same lines, with colour codes. Tabs and controls would not survive it, so they prevent it."""
+        """The same lines in colour. Code with tabs or control characters stays plain, since rich would alter them."""
         if not self._colour or len(code) > _HIGHLIGHTED_CHARS or not code.replace("\n", "").isprintable():
             return code
         with self._console.capture() as captured:

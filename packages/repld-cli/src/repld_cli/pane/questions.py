@@ -21,11 +21,11 @@ class Question:
     title: str
     accepts: str
     check: Callable[[str], object]
-    """Raises `RepldError` for a wrong answer. It is immediate, so a second try cannot fall among the code."""
+    """Raises `RepldError` for a wrong answer. It does not wait, so the question keeps the prompt for a second try."""
     answer: Callable[[str], Awaitable[None]]
     expires: float | None = None
     is_own: bool = False
-    """A cell typed at this prompt asks it."""
+    """It comes from a cell that was typed at this prompt."""
     secret: bool = False
     expected: bool = False
     """The person is waiting for it, so it needs no pause in their typing."""

@@ -22,10 +22,10 @@ from prompt_toolkit.layout import (
 from prompt_toolkit.layout.menus import MultiColumnCompletionsMenu
 from prompt_toolkit.layout.processors import ConditionalProcessor, PasswordProcessor
 from prompt_toolkit.lexers import Lexer
-from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
+from repld_cli.internals.terminal_output import output_without_cursor_requests
 from repld_cli.pane.questions import Question, Questions
 from repld_cli.terminal import counted, duration
 from repld_kernel.records.preview import one_line
@@ -64,7 +64,7 @@ class Screen:
         search = SearchToolbar()
         code_control = BufferControl(code, lexer=lexer, search_buffer_control=search.control, preview_search=True)
         self._code_window = _input_window(code_control, "class:prompt", ">>> ", "... ")
-        # By the question that the text was typed for, which may have just been withdrawn.
+        # Go by the question that the text was typed for, which may have just been withdrawn.
         hidden = ConditionalProcessor(PasswordProcessor(), Condition(lambda: bool(self._asked and self._asked.secret)))
         self._answer_window = _input_window(BufferControl(self.answer, [hidden]), "class:question", "answer> ", " " * 8)
         rows: list[AnyContainer] = [
@@ -78,12 +78,10 @@ class Screen:
                 has_completions & ~is_done,
             ),
         ]
-        output = create_output()
-        output.enable_cpr = False  # type: ignore[attr-defined]  # the prompt needs no more room than it fills
         self.app: Application[None] = Application(
             Layout(HSplit(rows), self._code_window),
             style=Style.from_dict(_STYLE),
-            output=output,
+            output=output_without_cursor_requests(),
             erase_when_done=True,
             before_render=lambda _: self._print_above(),
         )

@@ -33,7 +33,7 @@ class Feed:
                 return None
         except KernelBusy:
             return None
-        if self._followed is not self._client.info:  # each connection has its own
+        if self._followed is not self._client.info:  # each connection has its own `info`
             self._followed = self._client.info
             self._client.tell(Follow())
         return self._followed

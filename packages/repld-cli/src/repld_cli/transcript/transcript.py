@@ -37,7 +37,7 @@ def _task_of(record: Record) -> str:
 
 
 class Transcript:
-    """With `keeps_up`, it skips what a person could not read anyway, and says where that is."""
+    """With `keeps_up`, it skips output and entries that come too fast to read, and says where to find them."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class Transcript:
         self._unwritten: list[str] = []
         self._open_gates: set[str] = set()
         self._opened = time.time()
-        self._speaker: _Stream | None = None
+        self._current_stream: _Stream | None = None
         self._replay_chars: int | None = None
 
     def replay(self, records: list[Record], output_chars: int) -> None:
@@ -84,7 +84,7 @@ class Transcript:
             self._unwritten.append(decode(task["unwritten"].encode(errors="surrogateescape")).strip("\n"))
 
     def catch_up(self, status: Status) -> None:
-        """Take in what has been under way since before the history that was shown."""
+        """Follow the tasks and show the gates that began before the replayed history."""
         for task in status["running"]:
             if task["started"] < self._opened and task["kind"] != "every" and task["task_id"] not in self._streams:
                 self._open(task["task_id"], wording.task_name(task), status["pid"]).reader.skip(0)
@@ -100,9 +100,9 @@ class Transcript:
             self.say(self._unwritten.pop(0))
 
     def say(self, text: str) -> None:
-        """Add an entry of text that is safe already."""
+        """Add an entry. The caller has cleaned its text."""
         self._write(text + "\n")
-        self._speaker = None
+        self._current_stream = None
 
     def open_lines(self) -> list[str]:
         """Output that awaits its newline."""
@@ -114,7 +114,7 @@ class Transcript:
         for record in filterfalse(is_echo, records):
             task_id = _task_of(record)
             if record["type"] == "start":
-                # One that has ended by now is shown in one piece, unless its story has a question in the middle.
+                # A task that has already ended is shown in one piece, unless it asked a question on the way.
                 ended = None if task_id in askers else ends.pop(task_id, None)
                 self._start(ended or record["task"], record)
                 if ended:
@@ -154,7 +154,7 @@ class Transcript:
         if task["kind"] in ("cell", "tool") and record["code"]:
             self._show_code(code_of(record))
         if task["kind"] != "every":
-            self._speaker = self._open(task["task_id"], wording.task_name(task), record["pid"])
+            self._current_stream = self._open(task["task_id"], wording.task_name(task), record["pid"])
 
     def _show_so_far(self, task_id: str) -> None:
         self._grown.discard(task_id)
@@ -204,9 +204,9 @@ class Transcript:
     def _emit(self, stream: _Stream, lines: str, style: str = "") -> None:
         if not lines:
             return
-        if self._speaker is not stream:
+        if self._current_stream is not stream:
             self.say(self._paint(f"┆ {stream.name}", "dim"))
-        self._speaker = stream
+        self._current_stream = stream
         self._write(self._paint(lines[:-1], style) + "\n")
 
     def _follow_ambient(self, pid: int) -> _Stream:

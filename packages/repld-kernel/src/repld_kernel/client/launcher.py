@@ -39,7 +39,7 @@ _ENDING_SECONDS = 5.0
 
 
 def start(paths: KernelPaths, project: str, python: str | None) -> bool:
-    """See that a kernel is running. True if this call started it."""
+    """Start a kernel unless one is running. True if this call started it."""
     try:
         lock = _lock_unless(paths, lambda: is_listening(paths), _BOOT_SECONDS)
         if lock is None:
@@ -178,7 +178,7 @@ def _spawn(python: str, settings: dict[str, object], environment: dict[str, str]
         *(f"{name}={path}" for name, path in packages.items()),
     ]
     reader, writer = os.pipe()
-    lock = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, _LOCK_FD + 1)  # clear of the descriptors being set up
+    lock = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, _LOCK_FD + 1)  # above 0 to 3, which the spawn overwrites
     try:
         try:
             pid = os.posix_spawn(

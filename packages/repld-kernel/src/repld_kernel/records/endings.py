@@ -1,4 +1,4 @@
-"""Accounts for a kernel that has ended: saves its last output and says what was lost."""
+"""Records the end of a kernel: saves its last output and says what was lost."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _LISTED = 60
 
 
 def record(paths: KernelPaths) -> None:
-    """Account for the last kernel, if nobody has yet. The caller holds the project's lock."""
+    """Record how the last kernel ended, if nobody has yet. The caller holds the project's lock."""
     info = files.read_info(paths)
     if info is not None:
         _wait_for_exit_code(paths, info["keeper_pid"])

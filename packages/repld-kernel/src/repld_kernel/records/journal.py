@@ -47,7 +47,7 @@ class Journal:
         record = cast(Record, {"seq": self.seq, "time": clock.now(), "pid": self._pid, "type": type, **fields})
         line = b"\n" * self._torn + wire.encode(record)
         self._torn = True
-        # A full disk costs history, but must not cost the task or the event being recorded.
+        # On a full disk the record is lost, but the task or event that it describes must go on.
         with suppress(OSError):
             written = os.write(self._file, line)
             self._size += written

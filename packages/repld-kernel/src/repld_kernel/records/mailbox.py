@@ -82,7 +82,7 @@ class HeldEvents:
             self._write("ab", [event])
 
     def discard(self, seqs: list[int]) -> None:
-        """The file keeps them until `save`."""
+        """Only in memory: call `save` to update the file."""
         self._mailbox.discard(seqs)
 
     def peek(self) -> list[Event]:
