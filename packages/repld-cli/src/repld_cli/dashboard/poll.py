@@ -10,6 +10,7 @@ from repld_cli.dashboard.board import Board
 from repld_cli.dashboard.changes import POLL_SECONDS, Content, Panel, wait_at_most
 from repld_cli.dashboard.output import output_of
 from repld_cli.dashboard.timeline import Entry, Timeline, Window
+from repld_kernel.protocol.events import policy_of
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,5 @@ def _window_view(window: Window, since: int) -> Content:
 def _entry_view(entry: Entry) -> Content:
     record = entry.record
     output = output_of(record["task"]) if "task" in record else None
-    return {**record, "number": entry.number, "revision": entry.revision, "output": output}
+    alarm = "event" in record and policy_of(record["event"]).alarm
+    return {**record, "number": entry.number, "revision": entry.revision, "output": output, "alarm": alarm}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import secrets
 import signal
@@ -18,25 +17,11 @@ import uvicorn
 from repld_cli.dashboard.board import Board
 from repld_cli.dashboard.guard import Guard
 from repld_cli.dashboard.routes import application
+from repld_cli.internals.web_server import IdleServer
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import open_private
 
 _LOOPBACK = "127.0.0.1"
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, opener: Path) -> None:
-        super().__init__(config)
-        self._opener = opener
-
-    async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second, to see whether it should stop."""
-        await asyncio.Event().wait()
-
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """There is nothing to save, and a graceful end would wait on open polls and on a frozen kernel."""
-        self._opener.unlink(missing_ok=True)
-        os._exit(128 + sig)
 
 
 async def serve(project: str, python: str | None, port: int, *, opens_browser: bool) -> None:
@@ -54,17 +39,22 @@ async def serve(project: str, python: str | None, port: int, *, opens_browser: b
         server_header=False,
     )
     opener = Path(board.client.paths.folder, f"dashboard-{os.getpid()}.html")
-    server = _Server(config, opener)
+
+    def end_at_once(number: int, frame: FrameType | None) -> None:
+        """There is nothing to save, and a graceful end would wait on open polls and on a frozen kernel."""
+        opener.unlink(missing_ok=True)
+        os._exit(128 + number)
+
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
-            signal.signal(ending, server.handle_exit)
+            signal.signal(ending, end_at_once)
     # A fragment is sent to no server, and is in no Referer.
     link = f"http://{_LOOPBACK}:{port}/#{token}"
     print(link, flush=True)
     print("The link is private to you, and lasts until Ctrl-C.", file=sys.stderr)
     if opens_browser:
         threading.Thread(target=_open_browser, args=(link, opener), name="open-browser", daemon=True).start()
-    await server.serve([listener])
+    await IdleServer(config, end_at_once).serve([listener])
 
 
 def _listen(port: int) -> socket.socket:

@@ -4,14 +4,12 @@ import { byId, el, joined } from "../dom.js";
 import { moment } from "../time.js";
 import { OutputView } from "./output.js";
 
-const TROUBLE = /error|crashed|loop_|lost/;
-
 export class EventRow {
   node = el("article.event");
 
-  show({ time, event }) {
+  show({ time, event, alarm }) {
     const { kind = "notify", ...meta } = event.meta;
-    const isTrouble = (event.origin === "kernel" && TROUBLE.test(kind)) || meta.error === "true" || meta.state === "failed";
+    const isTrouble = alarm || meta.error === "true" || meta.state === "failed";
     const details = joined(...Object.entries(meta).map(([key, value]) => `${key}=${value}`));
     this.node.replaceChildren(
       moment(time),
