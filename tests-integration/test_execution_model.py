@@ -9,7 +9,7 @@ async def test_sqlite_is_shared_by_blocking_and_awaiting_cells(kernel):
     )
     for _ in range(5):
         await kernel.run("await asyncio.sleep(0); db.execute('insert into t values (1)')")
-        await kernel.run("time.sleep(0.04); db.execute('insert into t values (1)')")  # long enough to lend the loop
+        await kernel.run("time.sleep(0.04); db.execute('insert into t values (1)')")
     assert await kernel.value("db.execute('select sum(n) from t').fetchone()") == [10]
 
 
@@ -97,9 +97,3 @@ async def test_cancel_stops_a_busy_loop_and_runs_its_finally(kernel):
     assert (await kernel.task(task_id))["state"] == "cancelled"
     assert await kernel.value("kept") == 2
     assert (await kernel.cancel(task_id))["cancelled"] is False
-
-
-async def test_a_displaced_cell_is_told_why_sqlite_refuses(kernel):
-    await kernel.run("import sqlite3, time; db = sqlite3.connect(':memory:')")
-    await kernel.begin("time.sleep(30)")
-    assert "Hint: Another cell held the main thread" in (await kernel.exec("db.execute('select 1')")).text

@@ -80,22 +80,22 @@ class Agent:
     async def call(self, tool, /, **arguments):
         return Reply(await self.client.call_tool(tool, arguments))
 
-    async def exec(self, code, timeout=PATIENCE):
-        return await self.call("exec", code=dedent(code), timeout=timeout)
+    async def exec(self, code, timeout=PATIENCE, **options):
+        return await self.call("exec", code=dedent(code), timeout=timeout, **options)
 
-    async def run(self, code):
+    async def run(self, code, **options):
         """The text of a cell that must succeed."""
-        reply = await self.exec(code)
+        reply = await self.exec(code, **options)
         assert reply.meta.get("done") and not reply.is_error, reply
         return reply.text
 
-    async def value(self, expression):
+    async def value(self, expression, **options):
         """An expression's value, by way of JSON."""
-        return json.loads(await self.run(f"print(__import__('json').dumps({expression}))"))
+        return json.loads(await self.run(f"print(__import__('json').dumps({expression}))", **options))
 
-    async def begin(self, code, at=None):
+    async def begin(self, code, at=None, **options):
         """Start a long cell and return its task id; with `at`, once it has reached a line containing that."""
-        reply = await self.exec(code, timeout=0)
+        reply = await self.exec(code, timeout=0, **options)
         assert reply.json["done"] is False, reply
         task_id = reply.json["task_id"]
 
@@ -105,6 +105,18 @@ class Agent:
             return task["state"] == "running" and (at or "") in task["where"]
 
         await eventually(arrived)
+        return task_id
+
+    async def queue(self, code, behind):
+        """Send a cell that has to wait for the task `behind`, and return its id once it says so."""
+        task_id = (await self.exec(code, timeout=0)).json["task_id"]
+
+        async def waits():
+            task = await self.task(task_id)
+            assert task["state"] == "queued", task
+            return behind in task["where"]
+
+        await eventually(waits)
         return task_id
 
     async def task(self, task_id, wait=0):

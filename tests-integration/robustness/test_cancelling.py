@@ -58,7 +58,7 @@ async def test_cancel_reaches_work_in_a_thread_pool_and_in_a_gathered_task(kerne
         "asyncio.run(spin_on_loop())",
     ):
         task_id = await kernel.begin(code)
-        await eventually(lambda: kernel.value("len(spinning)"))
+        await eventually(lambda: kernel.value("len(spinning)", now=True))
         assert (await kernel.cancel(task_id))["cancelled"] is True, code
         assert await kernel.value("len(spinning)") == 0
 
@@ -182,7 +182,7 @@ async def test_uvicorn_gets_to_shut_down(kernel, start):
         server = uvicorn.Server(uvicorn.Config(starlette.applications.Starlette(lifespan=lifespan), port=0))
     """)
     task_id = await kernel.begin(start)
-    await eventually(lambda: kernel.value("server.started"))
+    await eventually(lambda: kernel.value("server.started", now=True))
     if "create_task" in start:
         reply = await kernel.call("restart")
         assert f"Lost tasks: {task_id}" in reply.text and reply.digest == ""

@@ -110,17 +110,6 @@ async def test_a_forked_child_ends_with_the_cell(kernel, ending):
     await assert_unharmed(kernel)
 
 
-async def test_a_process_pool_runs_a_function_from_a_cell(kernel):
-    await kernel.run("import concurrent.futures, multiprocessing\ndef square(n): return n * n")
-    await kernel.run("with multiprocessing.Pool(2) as pool: first = pool.map(square, [1, 2, 3])")
-    await kernel.run("with concurrent.futures.ProcessPoolExecutor(2) as pool: second = list(pool.map(square, [4]))")
-    assert await kernel.value("first + second") == [1, 4, 9, 16]
-    await kernel.run("spawning = multiprocessing.get_context('spawn')")
-    for pool in ("spawning.Pool(1)", "concurrent.futures.ProcessPoolExecutor(1, spawning)"):
-        reply = await kernel.exec(f"with {pool} as pool: list(pool.map(square, [1]))")
-        assert reply.is_error and "cannot see functions defined in cells" in reply.text
-
-
 async def test_running_out_of_descriptors_is_survived(kernel):
     await kernel.run(BYSTANDER)
     reply = await kernel.exec("""

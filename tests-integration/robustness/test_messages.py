@@ -23,8 +23,9 @@ async def test_a_flood_is_counted_for_the_agent_and_whole_in_the_log(kernel):
 
 
 async def test_a_flood_without_an_agent_keeps_its_count_and_its_completions(project, connect):
-    code = "import time\ndefer(lambda: time.sleep(0.5), 'job')\nfor n in range(10_000): notify(n)"
+    code = "import threading\ndefer((go := threading.Event()).wait, 'job')\nfor n in range(10_000): notify(n)"
     project.cli("exec", code, check=0)
+    project.cli("exec", "go.set()", check=0)
     agent = await connect()
     await agent.push(kind="task_done", label="job")
     await agent.push("9999")

@@ -51,10 +51,11 @@ class Exec(BuiltIn):
 
     code: str
     timeout: Seconds = 2.0
+    now: bool = False
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
         await agent.start()
-        return await replies.result_reply(await agent.client.exec(self.code, self.timeout, new_task_id))
+        return await replies.result_reply(await agent.client.exec(self.code, self.timeout, new_task_id, now=self.now))
 
 
 class GetTask(BuiltIn):

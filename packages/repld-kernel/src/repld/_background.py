@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeVar, cast
 
 from repld._kernel import check_seconds, running_kernel
-from repld_kernel.work.tickers import EveryHandle
+from repld_kernel.work.ticker import EveryHandle
 
 __all__ = ["EveryHandle", "defer", "every", "notify"]
 

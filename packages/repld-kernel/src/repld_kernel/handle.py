@@ -15,6 +15,7 @@ from repld_kernel.control.server import Call, Peer, Server
 from repld_kernel.control.thread import Control
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.runner import Runner
+from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.execution.whereabouts import Whereabouts
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protection import await_user, call_user, protected
@@ -71,6 +72,7 @@ class Kernel:
     _server: Server
     _events: Events
     _tasks: Tasks
+    _scheduler: Scheduler
     _runner: Runner
     _cancelling: Cancelling
     _whereabouts: Whereabouts
@@ -90,17 +92,14 @@ class Kernel:
         quiet: bool = False,
     ) -> None:
         """Send an event of a kind that `protocol.events` declares. A `quiet` one waits for the next reply."""
-        with self._control.lock:
-            self._events.emit(kind, content, meta, to=to, quiet=quiet)
+        self._control.hand_over(lambda: self._events.emit(kind, content, meta, to=to, quiet=quiet))
 
     def retract(self, outdated: Callable[[Event], bool]) -> None:
         """Keep events that no longer hold from being shown to an agent."""
-        with self._control.lock:
-            self._events.retract(outdated)
+        self._control.hand_over(lambda: self._events.retract(outdated))
 
     def report_bug(self, details: str) -> None:
-        with self._control.lock:
-            self._events.report_bug(details)
+        self._control.hand_over(lambda: self._events.report_bug(details))
 
     def repeat(self, seconds: float, chore: Callable[[], object]) -> None:
         """The chore runs on the control thread, so it has to be quick and to run none of the user's code."""
@@ -152,7 +151,10 @@ class Kernel:
                 call_user(hook, task)
             return call_user(body, task)
 
-        if inspect.iscoroutinefunction(body):
-            self._runner.start_async(task, lambda: await_user(begin()), Context())
-        else:
-            self._runner.start_blocking(task, begin, Context(), on_main=True)
+        def run() -> None:
+            if inspect.iscoroutinefunction(body):
+                self._runner.run_async(task, lambda: await_user(begin()), Context())
+            else:
+                self._runner.run_blocking(task, begin, Context())
+
+        self._scheduler.submit(task, run, may_move=lambda: True)

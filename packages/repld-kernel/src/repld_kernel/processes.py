@@ -36,6 +36,24 @@ if sys.platform == "linux":
                     table[pid] = Process(pid, int(parent), int(session), name)
         return table
 
+    def with_variable(name: str, value: str) -> list[int]:
+        """The processes that were started with this in their environment."""
+        found = []
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
+                if f"{name}={value}".encode() in file.read().split(b"\0"):
+                    found.append(pid)
+        return found
+
+    def states(pid: int) -> set[str]:
+        """What the process's threads are doing: R for running, S for sleeping, T for stopped, and so on."""
+        found = set()
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                with open(f"/proc/{pid}/task/{thread}/stat", errors="replace") as file:
+                    found.add(file.read().rpartition(")")[2].split()[0].upper())
+        return found
+
 else:
     _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
 
@@ -43,12 +61,23 @@ else:
         """The process at the other end of a Unix socket."""
         return connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
 
-    def living() -> dict[int, Process]:
-        """Every process that has not exited, by pid."""
+    def _ps(*arguments: str) -> list[str]:
         import subprocess
 
+        return subprocess.run(["ps", *arguments], capture_output=True, text=True).stdout.splitlines()
+
+    def with_variable(name: str, value: str) -> list[int]:
+        """The processes that were started with this in their environment."""
+        return [int(line.split()[0]) for line in _ps("-axEwwo", "pid=,command=") if f"{name}={value}" in line.split()]
+
+    def states(pid: int) -> set[str]:
+        """What the process is doing: R for running, S for sleeping, T for stopped, and so on."""
+        return {line.strip()[:1] for line in _ps("-o", "stat=", "-p", str(pid))}
+
+    def living() -> dict[int, Process]:
+        """Every process that has not exited, by pid."""
         table = {}
-        for line in subprocess.check_output(["ps", "-axo", "pid=,ppid=,stat=,comm="], text=True).splitlines():
+        for line in _ps("-axo", "pid=,ppid=,stat=,comm="):
             pid, parent, state, name = line.split(None, 3)
             with suppress(OSError):
                 if not state.startswith("Z"):

@@ -2,7 +2,7 @@
 
 An interrupt looks at the stack from the innermost frame outward, and the first mark that it meets
 decides. So what a protected function calls is protected too, until it goes through `call_user`.
-With no mark at all, as on a thread that works for no task, nothing is raised.
+A stack with no mark, such as a greenlet's, is the user's.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ def is_protected(frame: FrameType | None) -> bool:
         if found := _marks.get(id(frame.f_code)):
             return found[0] is _Mark.PROTECTED or (found[0] is _Mark.CALLEES and frame is innermost)
         frame = frame.f_back
-    return True
+    return False
 
 
 def unprotected_caller(frame: FrameType | None) -> FrameType | None:

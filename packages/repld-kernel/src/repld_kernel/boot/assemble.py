@@ -7,11 +7,11 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import NoReturn
 
 import repld
+import repld_kernel
 from repld_kernel import bundled
-from repld_kernel.adapters import children, threads, venv
+from repld_kernel.adapters import sources, threads, venv
 from repld_kernel.boot.features import FEATURES
 from repld_kernel.boot.keeper import Inherited
 from repld_kernel.control.events import Events
@@ -21,11 +21,15 @@ from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.outcomes import Outcomes
 from repld_kernel.execution.runner import Runner
 from repld_kernel.execution.scheduler import Scheduler
+from repld_kernel.execution.signals import Signals
+from repld_kernel.execution.turns import Turns
 from repld_kernel.execution.watchdog import Watchdog
 from repld_kernel.execution.whereabouts import Whereabouts
 from repld_kernel.handle import Kernel
+from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol import requests, wire
@@ -41,6 +45,7 @@ from repld_kernel.settings import Settings
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import current_task
 from repld_kernel.work.cells import Cells
+from repld_kernel.work.compiler import Compiler
 from repld_kernel.work.deferred import Deferred
 from repld_kernel.work.display import Display
 from repld_kernel.work.gates import Gates
@@ -48,10 +53,13 @@ from repld_kernel.work.hooks import Hooks
 from repld_kernel.work.init_file import InitFile
 from repld_kernel.work.namespace import Namespace
 from repld_kernel.work.notify import Notifier
+from repld_kernel.work.queue import CellQueue
 from repld_kernel.work.tickers import Tickers
+from repld_kernel.workers.children import Children
+from repld_kernel.workers.pools import Pools
 
 
-def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
+def run_kernel(settings_json: str, inherited: Inherited) -> None:
     settings = json.loads(settings_json)
     project, paths = settings["project"], KernelPaths(settings["folder"])
     os.chdir(project)
@@ -66,24 +74,30 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
     events = Events(journal, HeldEvents(paths), control)
     output = Output(paths, inherited.pipe, control, server, current_task.get)
     tasks = Tasks(journal, events, output)
+    redirects = Redirects(output, inherited.pipe.writer)
 
     loop = KernelLoop()
-    scheduler = Scheduler(loop, control)
+    turns = Turns(loop)
     asyncio_tasks = AsyncioTasks(loop, control, output, events)
+    scheduler = Scheduler(loop, turns, control, asyncio_tasks)
     interrupts = Interrupts(loop, control, asyncio_tasks)
+    signals = Signals(loop, control, interrupts)
     cancelling = Cancelling(control, tasks, interrupts, asyncio_tasks)
-    runner = Runner(loop, control, scheduler, tasks, output, interrupts, asyncio_tasks)
-    whereabouts = Whereabouts(loop, asyncio_tasks)
+    outcomes = Outcomes(control, tasks, output, redirects)
+    runner = Runner(loop, turns, control, scheduler, tasks, interrupts, asyncio_tasks, outcomes)
+    whereabouts = Whereabouts(loop, scheduler, asyncio_tasks)
     watchdog = Watchdog(loop, events, asyncio_tasks, interrupts, cancelling)
 
     hooks = Hooks()
     namespace = Namespace(paths)
     display = Display(control, output)
-    cells = Cells(control, tasks, runner, namespace, display, hooks)
+    compiler = Compiler(namespace.names)
+    queue = CellQueue(control, tasks, output, whereabouts)
+    cells = Cells(control, tasks, scheduler, runner, queue, compiler, namespace, display, hooks)
     init = InitFile(tasks, runner, cells, namespace, events)
     gates = Gates(control, server, journal, events, output, runner, paths, settings["cli"])
 
-    shutdown = Shutdown(control, tasks, output, cancelling)
+    shutdown = Shutdown(paths, control, tasks, output, redirects, loop, scheduler, asyncio_tasks, cancelling, namespace)
     claim = FolderClaim(paths, info, inherited.lock, server, journal, output, tasks, shutdown)
     views = TaskViews(paths, tasks, output, whereabouts, cancelling, gates)
     replies = Replies(control, tasks, views, init, claim)
@@ -102,6 +116,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
         _server=server,
         _events=events,
         _tasks=tasks,
+        _scheduler=scheduler,
         _runner=runner,
         _cancelling=cancelling,
         _whereabouts=whereabouts,
@@ -113,10 +128,10 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
     server.on_leave += [events.leave, gates.on_leave, tasks.announce_those_of]
     journal.on_record = lambda record: server.tell_followers({"record": record})
     journal.on_rotate = tasks.record_running
-    output.checkpoint = interrupts.checkpoint
-    scheduler.on_escape = asyncio_tasks.on_escape
-    loop.run_from_outside = runner.run_on_loop
-    for step in (control.mark_forked, server.close_in_child, output.bypass, loop.mark_forked, claim.let_go, _disown):
+    output.checkpoints += [interrupts.checkpoint, signals.checkpoint]
+    turns.on_escape = asyncio_tasks.on_escape
+    loop.run_from_outside = runner.run_until_complete
+    for step in (control.mark_forked, server.close_in_child, output.bypass, turns.mark_forked, claim.let_go, _disown):
         os.register_at_fork(after_in_child=step)
 
     for request, handler in {
@@ -135,8 +150,14 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
 
     asyncio_tasks.install()
     interrupts.install()
+    signals.install()
     threads.install(control, runner, interrupts, asyncio_tasks)
-    children.install(control, output)
+    children = Children(control, output)
+    children.install()
+    pools = Pools(project, children)
+    pools.install()
+    tasks.on_change.append(pools.on_task_change)
+    sources.install(compiler.class_sources)
     if settings["adopts_venv"]:
         venv.install(kernel)
     _share_packages(paths)
@@ -152,10 +173,12 @@ def run_kernel(settings_json: str, inherited: Inherited) -> NoReturn:
         if settings["notice"]:
             events.emit("venv", settings["notice"], quiet=True)
         # Taking descriptors 1 and 2 from the launcher tells it that the kernel is ready.
-        output.capture()
+        redirects.install()
         init.run(project)
     control.start()
-    scheduler.serve_forever()
+    turns.start()
+    scheduler.serve()
+    shutdown.finish()
 
 
 def _describe_process(project: str) -> KernelInfo:
@@ -166,6 +189,7 @@ def _describe_process(project: str) -> KernelInfo:
         project=project,
         python=sys.executable,
         python_version=sys.version.split()[0],
+        version=repld_kernel.__version__,
         started=time.time(),
     )
 
@@ -177,7 +201,7 @@ def _disown() -> None:
 def _share_packages(paths: KernelPaths) -> None:
     """A spawned worker inherits only `sys.path`, and must be able to load code that imports `repld`."""
     os.makedirs(paths.packages, 0o700, exist_ok=True)
-    for name, folder in bundled.locate(bundled.OWN_PACKAGES).items():
+    for name, folder in bundled.locate((*bundled.OWN_PACKAGES, "_repld_cloudpickle")).items():
         with suppress(FileNotFoundError):
             os.unlink(f"{paths.packages}/{name}")
         os.symlink(folder, f"{paths.packages}/{name}")

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from repld_kernel import limits, processes
-from repld_kernel.client.outcomes import FROZEN, after_cancel, frozen_view
+from repld_kernel.client.outcomes import after_cancel, frozen, frozen_view
 from repld_kernel.client.transport import BlockingConnection, Connection, Message, Reply, connect
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
 from repld_kernel.paths import KernelPaths
@@ -142,12 +142,14 @@ class Client:
         connection = self._attached()
         return cast(T, await self._result(connection, connection.ask(request), wait, patience))
 
-    async def exec(self, code: str, timeout: float, task_id: str | None = None) -> TaskView:
+    async def exec(self, code: str, timeout: float, task_id: str | None = None, *, now: bool = False) -> TaskView:
         if len(code) > limits.CODE_CHARS:
             raise RepldError(
                 f"The code has {len(code):,} characters; the limit is {limits.CODE_CHARS:,}. Put it in a file."
             )
-        return await self.run(requests.Exec(task_id=task_id or requests.new_task_id(), deadline=0, code=code), timeout)
+        return await self.run(
+            requests.Exec(task_id=task_id or requests.new_task_id(), deadline=0, code=code, now=now), timeout
+        )
 
     async def run(self, request: requests.StartTask, timeout: float) -> TaskView:
         """Start a task, once, and wait up to `timeout` for it. This sets the request's deadline."""
@@ -164,7 +166,9 @@ class Client:
             try:
                 return self.history.finished_task(request.task_id)
             except RepldError:
-                raise KernelGone(f"This call was not run. {gone}") from None
+                # The journal proves nothing by its silence: a full disk would have kept the task out of it.
+                fate = "was not run" if reply.undelivered else "may or may not have run"
+                raise KernelGone(f"This call {fate}. {gone}") from None
         except BaseException:
             self._abandon(reply)
             raise
@@ -186,8 +190,8 @@ class Client:
         """Stop a task. `cancelled` is true only once its code has ended."""
         try:
             before = await self.request(requests.Cancel(task_id=task_id), patience=_CANCEL_SECONDS)
-        except KernelBusy:
-            return CancelView(task_id=task_id, cancelled=False, done=False, message=FROZEN)
+        except KernelBusy as busy:
+            return CancelView(task_id=task_id, cancelled=False, done=False, message=str(busy))
         except (NoKernel, KernelGone):
             before = await self.get_task(task_id)
         if before["stopped"]:
@@ -227,7 +231,7 @@ class Client:
             if connection.closed:
                 raise KernelGone((await self.ending_of(connection.pid))["event"]["content"])
             if now > due + patience:
-                raise KernelBusy(FROZEN)
+                raise KernelBusy(frozen(connection.pid))
             if now > due or (ping is not None and ping.message is None):
                 processes.send_signal(connection.pid, signal.SIGURG)
                 await connection.wait(reply, _NUDGE_SECONDS)

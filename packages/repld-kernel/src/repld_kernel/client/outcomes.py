@@ -5,12 +5,22 @@ from __future__ import annotations
 import os
 import time
 
+from repld_kernel import processes
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import CancelView, TaskSummary, TaskView
 from repld_kernel.records.history import History, view_of
 
 _WAY_OUT = "Wait for it, or use `restart`, which loses all variables."
-FROZEN = f"The kernel is not answering: a call that cannot be interrupted holds the interpreter. {_WAY_OUT}"
+
+
+def frozen(pid: int) -> str:
+    """Why the kernel is silent, as far as the state of its process shows."""
+    states = processes.states(pid)
+    if "T" in states:
+        return f"The kernel is not answering: it has been suspended. `kill -CONT {pid}` resumes it."
+    if states & {"R", "D"}:
+        return f"The kernel is not answering: it is busy in a call that holds the interpreter. {_WAY_OUT}"
+    return f"The kernel is not answering, and uses no CPU: it is deadlocked, or waits inside C code. {_WAY_OUT}"
 
 
 def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str) -> TaskView:
@@ -40,7 +50,7 @@ def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str) -> Task
         task["seconds"] = round(time.time() - task["started"], 3)
     if os.path.exists(spill := paths.spill(pid, task_id)):
         task["spill_path"], task["size"] = spill, os.path.getsize(spill)
-    return {**view_of(task), "where": FROZEN}
+    return {**view_of(task), "where": frozen(pid)}
 
 
 def after_cancel(task: TaskView) -> CancelView:
@@ -50,14 +60,16 @@ def after_cancel(task: TaskView) -> CancelView:
 
 def _cancel_message(task: TaskView) -> str:
     leftovers = ", ".join(task["leftovers"])
+    if not task["done"] and task["waits_for"]:
+        return f"It is paused, and will stop as soon as it goes on ({task['where']})."
     if not task["done"]:
         return (
-            f"It is still running ({task['where']}): it caught the cancel, or is in a call that cannot be "
-            "interrupted. Cancel again, or use `restart`, which loses all variables."
+            f"It has not stopped yet ({task['where']}): it is cleaning up, has caught the cancel, or waits in a call "
+            "that has to return first. Cancel again, or use `restart`, which loses all variables."
         )
     if task["state"] != "cancelled" and not task["interrupted"]:
         return f"It was not stopped; it ended by itself ({task['state']})."
     if not task["stopped"]:
-        return f"Part of it cannot be interrupted and still runs: {leftovers}. {_WAY_OUT}"
+        return f"Part of it still runs: {leftovers}. End its pool, or wait for it."
     stopped = "Stopped." if task["state"] == "cancelled" else "It caught the cancel, and then ran to its end."
     return f"{stopped} Still running from it: {leftovers}." if leftovers else stopped

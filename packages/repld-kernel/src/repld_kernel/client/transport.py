@@ -48,6 +48,8 @@ class Reply:
 
     def __init__(self) -> None:
         self.message: Message | None = None
+        self.undelivered = False
+        """The kernel had gone before the request could be sent."""
         self.wake: Callable[[], object] = lambda: None
 
 
@@ -68,6 +70,7 @@ class Connection(ABC):
         self._unsent = bytearray()
         self._replies: dict[int, Reply] = {}
         self._last_id = 0
+        self._hung_up = False
 
     @staticmethod
     @abstractmethod
@@ -88,6 +91,7 @@ class Connection(ABC):
         self._unsent += request.encode(self._last_id)
         reply = self._replies[self._last_id] = Reply()
         self._flush()
+        reply.undelivered = self._hung_up
         return reply
 
     def close(self) -> None:
@@ -103,6 +107,7 @@ class Connection(ABC):
         except BlockingIOError:
             pass
         except OSError:
+            self._hung_up = True
             self._unsent.clear()  # reading finds the hang-up, after any last replies
 
     def _read(self) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import weakref
-from collections.abc import Coroutine
 from contextvars import Context
 from typing import Any
 
@@ -13,6 +12,7 @@ from repld_kernel.control.events import Events
 from repld_kernel.control.thread import Control
 from repld_kernel.execution import tracebacks
 from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.internals.event_loop import failure_is_unread, peek_failure
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
 from repld_kernel.records.preview import one_line, shorten
@@ -33,16 +33,19 @@ class AsyncioTasks:
         self._detached = Context()
 
     def install(self) -> None:
-        self._loop.set_task_factory(self._create_task)
+        self._loop.on_task = lambda future: self.adopt(future, current_task.get())
         self._loop.set_exception_handler(self._on_loop_error)
 
     def running(self) -> tuple[asyncio.Task[Any] | None, Task | None]:
         """The asyncio task that is running on the loop now, and the task that started it."""
-        future = asyncio.current_task(self._loop)
+        future = self._loop.running_task()
         return future, self._owners.get(future) if future else None
 
     def started_by(self, task: Task) -> list[str]:
         return [_name(future) for future, owner in self._owners.copy().items() if owner is task and not future.done()]
+
+    def unfinished(self) -> list[asyncio.Task[Any]]:
+        return [future for future in self._owners.copy() if not future.done()]
 
     def adopt(self, future: asyncio.Task[Any], owner: Task | None) -> None:
         self._owners[future] = owner
@@ -59,16 +62,9 @@ class AsyncioTasks:
             where = self._output.spill_of(owner).path
             self._events.emit("bg_task_error", shorten(f"{what}\n{details}", limits.PUSH_CHARS, f"see {where}"), meta)
 
-    def _create_task(
-        self, loop: asyncio.AbstractEventLoop, coroutine: Coroutine[Any, Any, Any] | Any, /, **options: Any
-    ) -> asyncio.Task[Any]:
-        future = asyncio.Task(coroutine, loop=loop, **options)
-        self.adopt(future, current_task.get())
-        return future
-
     def _on_done(self, future: asyncio.Task[Any]) -> None:
         owner = self._owners.pop(future, None)
-        if _unclaimed(future):
+        if failure_is_unread(future):
             self._check_later(weakref.ref(future), owner)
 
     def _check_later(self, reference: weakref.ref[asyncio.Task[Any]], owner: Task | None) -> None:
@@ -77,7 +73,7 @@ class AsyncioTasks:
     def _check(self, reference: weakref.ref[asyncio.Task[Any]], owner: Task | None) -> None:
         """asyncio reports a failure only when the task is collected, and a variable can put that off forever."""
         future = reference()
-        if future is None or not _unclaimed(future):
+        if future is None or not failure_is_unread(future):
             return
         if owner is not None and not owner.done and not owner.endless:
             self._check_later(reference, owner)  # its owner may yet await it
@@ -93,12 +89,8 @@ class AsyncioTasks:
 
     def on_escape(self, error: BaseException) -> None:
         """SystemExit and KeyboardInterrupt leave the loop. A task that raised one is reported as it ends."""
-        if not any(future.done() and getattr(future, "_exception", None) is error for future in list(self._owners)):
+        if not any(future.done() and peek_failure(future) is error for future in list(self._owners)):
             self.report("A callback or signal handler failed:", error, None)
-
-
-def _unclaimed(future: asyncio.Task[Any]) -> bool:
-    return bool(getattr(future, "_log_traceback", False))
 
 
 def _name(future: asyncio.Task[Any]) -> str:

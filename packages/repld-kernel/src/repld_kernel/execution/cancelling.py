@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from repld_kernel import processes
-from repld_kernel.control.thread import Control
+from repld_kernel.control.thread import Control, spawn
 from repld_kernel.execution import frames
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.interrupts import Interrupts
+from repld_kernel.internals.interpreter import frames_by_thread
 from repld_kernel.protection import protected
 from repld_kernel.tasks.register import Tasks
+from repld_kernel.tasks.run import BRAND
 from repld_kernel.tasks.task import Task
 
 _ORDERLY_EXIT_SECONDS = 0.7
@@ -48,7 +49,7 @@ class Cancelling:
                 del self.exits[ask_to_exit]
 
     def cancel(self, task: Task) -> None:
-        if task.done and not (task.cancelling and task.run.helpers):
+        if task.done and not (task.cancelling and task.run.has_work_in_pools()):
             return
         task.run.cancels += 1
         exits = [ask_to_exit for ask_to_exit, owner in self.exits.items() if owner is task]
@@ -63,25 +64,31 @@ class Cancelling:
 
     def leftovers(self, task: Task) -> list[str]:
         """What a cancelled task started that still runs."""
-        living = processes.living() if task.run.signalled_processes else {}
-        task.run.signalled_processes = [pid for pid in task.run.signalled_processes if pid in living]
-        stacks = sys._current_frames()
+        living = processes.living() if task.run.processes_at_cancel else {}
+        task.run.processes_at_cancel = [pid for pid in task.run.processes_at_cancel if pid in living]
+        stacks = frames_by_thread()
         found = [
-            *(f"process {pid} ({living[pid].name})" for pid in task.run.signalled_processes),
+            *(f"process {pid} ({living[pid].name})" for pid in task.run.processes_at_cancel),
             *(f"thread {thread.name}" for thread in task.run.threads if thread.is_alive()),
             *(f"a pool thread at {frames.describe(list(frames.stack(stacks.get(each))))}" for each in task.run.helpers),
+            *(f"{count:,} jobs in a pool" for work in task.run.pools.values() if (count := work.unfinished())),
             *(f"asyncio task {name}" for name in self._asyncio_tasks.started_by(task)),
             *(f"a server on {each.getsockname()}" for server in task.run.servers for each in server.sockets or ()),
         ]
         return found if len(found) <= _LISTED else [*found[:_LISTED], f"{len(found) - _LISTED:,} more"]
 
     def _force(self, task: Task) -> None:
+        run = task.run
         # Listed first, since a child's own children are orphaned once it dies.
-        children = [child.pid for child in task.run.children if child.returncode is None]
-        family = processes.family(children) if children else []
-        task.run.signalled_processes = [process.pid for process in family]
+        roots = [*(child.pid for child in run.children if child.returncode is None), *run.workers]
+        roots += processes.with_variable(BRAND, run.brand) if run.brand else []
+        family = processes.family(roots) if roots else []
+        run.processes_at_cancel = [process.pid for process in family]
         self._interrupts.interrupt(task)
+        spared = {pid for work in run.pools.values() for pid in work.unkillable()}
+        for work in run.pools.values():
+            spawn(work.abandon)
         # As with Ctrl-C in a terminal, a child in a session of its own is left alone.
-        if attached := [process for process in family if process.session == os.getsid(0)]:
+        if attached := [each for each in family if each.session == os.getsid(0) and each.pid not in spared]:
             for delay, signum in _CHILD_SIGNALS:
                 self._control.call_later(delay, partial(processes.signal_survivors, attached, signum))

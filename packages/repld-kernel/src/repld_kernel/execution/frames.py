@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import linecache
 import os
 from collections.abc import Iterator
@@ -66,6 +67,11 @@ def _line_of(frame: FrameType) -> int:
     # A loop's backward jump may have no line, and then the last one before it stands in.
     earlier = (line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti)
     return frame.f_lineno or [0, *earlier][-1]
+
+
+@functools.lru_cache(maxsize=4096)
+def is_users(filename: str) -> bool:
+    return not is_library(filename) and not is_ours(filename)
 
 
 def is_library(filename: str) -> bool:

@@ -8,11 +8,6 @@ import traceback
 
 from repld_kernel.execution import frames
 
-SPAWNED_WORKERS = (
-    "A worker that is spawned, not forked, cannot see functions defined in cells. "
-    "Put the function in a module, or use multiprocessing.get_context('fork')."
-)
-
 
 def hint_for(error: BaseException, headline: str, *, displaced: bool = False, on_loop: bool = False) -> str | None:
     """`displaced` says that the code ran off the main thread because another cell held it."""
@@ -30,12 +25,12 @@ def hint_for(error: BaseException, headline: str, *, displaced: bool = False, on
         return "This cell runs on the loop, so use `await` there, or move the call to a cell with no `await`."
     if type(error).__name__ == "SynchronousOnlyOperation":
         return "This cell runs on the loop. Put the ORM call in a cell that has no `await`."
-    if type(error).__name__ == "BrokenProcessPool":
-        return SPAWNED_WORKERS
     if on_loop and "Timeout" in type(error).__name__ and not _was_awaiting(error):
         return "This cell runs on the loop, so a blocking call stalls any in-kernel server. Use an async client."
     if displaced and ("same thread" in headline or "main thread" in headline):
-        return "Another cell held the main thread, so this one ran on another. Wait for that cell or cancel it."
+        return "Another cell held the main thread, so this one ran on another. Run it again once that has ended."
+    if "SQLite objects created in a thread" in headline:
+        return "Background code runs on another thread than cells. Connect there, or pass check_same_thread=False."
     if isinstance(error, ModuleNotFoundError) and not hasattr(error, "__notes__"):
         return f"The kernel runs {sys.executable}. After `uv add NAME` in the project, import again."
     return None

@@ -1,76 +1,107 @@
-"""The user's event loop. It moves between threads, and user code can neither stop nor close it."""
+"""The user's event loop, which knows the thread that each of its tasks belongs on."""
 
 from __future__ import annotations
 
 import asyncio
-import os
-import selectors
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Coroutine
+from contextvars import Context
+from enum import Enum
 from threading import get_ident
 from typing import Any
 
 from repld_kernel import clock
-from repld_kernel.protection import await_user, callees_interruptible, protected
+from repld_kernel.execution import frames
+from repld_kernel.internals import event_loop
+from repld_kernel.protection import await_user, protected
 from repld_kernel.tasks.task import current_task
 
 
+class Home(Enum):
+    """The thread that runs an asyncio task, from its first step to its last."""
+
+    MAIN = "the main thread"
+    LOOP = "the loop's own thread"
+
+
+class _Callback(asyncio.Handle):
+    __slots__ = ("home", "task")
+    home: Home | None
+    """None if either thread may run it."""
+    task: asyncio.Task[Any] | None
+
+
+class _Timer(asyncio.TimerHandle):
+    __slots__ = ("home",)
+    home: Home | None
+
+
 @protected
-class _TimedSelector(selectors.DefaultSelector):
-    busy_since: float | None = None
-    forked = False
-
-    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        if self.forked:
-            os._exit(0)  # a child that went on would take the parent's socket events
-        self.busy_since = None
-        try:
-            return super().select(timeout)
-        finally:
-            self.busy_since = clock.monotonic()
-
-
-@protected
-class KernelLoop(asyncio.SelectorEventLoop):
-    """Blocking cells share objects with its tasks, so scheduling from another thread wakes it."""
-
-    # nest_asyncio leaves a loop with this mark alone. Its version would let two threads run this one at once.
-    _nest_patched = True
+class KernelLoop(event_loop.OpenLoop):
+    """User code can neither stop nor close it, and may schedule on it from any thread. `Turns` runs it."""
 
     def __init__(self) -> None:
-        self.timed_selector = _TimedSelector()
+        self.main_thread = get_ident()
         self.driver: int | None = None
+        """The thread whose turn it is."""
+        self.running: asyncio.Handle | None = None
+        self.running_since = 0.0
+        self.on_task: Callable[[asyncio.Task[Any]], None] = lambda task: None
         self.run_from_outside: Callable[[Any], Any] = super().run_until_complete
-        super().__init__(self.timed_selector)
-
-    def mark_forked(self) -> None:
-        self.timed_selector.forked = True
-
-    @callees_interruptible
-    def drive(self) -> None:
-        """Run on this thread until `halt`."""
-        self.driver = get_ident()
-        try:
-            super().run_forever()
-        finally:
-            self.driver = self.timed_selector.busy_since = None
-
-    def halt(self) -> None:
-        """Make `drive` return after the current round of callbacks. Safe from any thread."""
-        self.call_soon_threadsafe(super().stop)
+        super().__init__()
 
     def busy_for(self) -> float:
-        """Seconds since the loop last looked for new work, if it is running callbacks."""
-        since = self.timed_selector.busy_since
-        return 0 if since is None else clock.monotonic() - since
+        """Seconds for which one callback has been running."""
+        return 0 if self.running is None else clock.monotonic() - self.running_since
+
+    def running_task(self) -> asyncio.Task[Any] | None:
+        return getattr(self.running, "task", None)
+
+    def start_task(self, coroutine: Coroutine[Any, Any, Any], home: Home, context: Context) -> asyncio.Task[Any]:
+        task: Any = event_loop.Task.__new__(event_loop.Task)
+        task.repld_home = home  # before `__init__`, which schedules the first step
+        task.__init__(coroutine, loop=self, context=context)
+        return task  # type: ignore[no-any-return]
+
+    def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
+        task = super().create_task(coro, **options)
+        self.home_of(task)  # an eager task has scheduled nothing yet
+        self.on_task(task)
+        return task
+
+    def home_of(self, task: Any) -> Home:
+        """A task takes the home of the code that creates it. A server's callbacks, and the like, have none."""
+        try:
+            return task.repld_home  # type: ignore[no-any-return]
+        except AttributeError:
+            home = task.repld_home = self._home_here() or Home.LOOP
+            return home
 
     def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
-        schedule = super().call_soon if get_ident() == self.driver else self.call_soon_threadsafe
-        return schedule(callback, *args, context=context)
+        handle = _Callback(callback, args, self, context)
+        if isinstance(task := getattr(callback, "__self__", None), event_loop.TASK_CLASSES):
+            handle.home, handle.task = self.home_of(task), task
+        else:
+            handle.home, handle.task = self._home_for(callback), None
+        self.ready.append(handle)
+        if get_ident() != self.driver:
+            self.wake()
+        return handle
+
+    def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
+        # A caller that says "threadsafe" may well block until the callback has run, so it gets no home.
+        handle = asyncio.Handle(callback, args, self, context)
+        self.ready.append(handle)
+        self.wake()
+        return handle
 
     def call_at(self, when: float, callback: Any, *args: Any, context: Any = None) -> asyncio.TimerHandle:  # type: ignore[override]
-        timer = super().call_at(when, callback, *args, context=context)
-        if get_ident() != self.driver:
-            self.call_soon_threadsafe(int)
+        timer = _Timer(float(when), callback, args, self, context)
+        timer.home = self._home_for(callback)
+        if get_ident() == self.driver:
+            self.add_timer(timer)
+        else:
+            self.call_soon_threadsafe(self.add_timer, timer)
         return timer
 
     async def create_server(self, *args: Any, **kwargs: Any) -> asyncio.Server:
@@ -78,6 +109,10 @@ class KernelLoop(asyncio.SelectorEventLoop):
         if (task := current_task.get()) and not task.done:
             task.run.servers[:] = [*filter(asyncio.Server.is_serving, task.run.servers), server]
         return server
+
+    def is_running(self) -> bool:
+        """A blocking cell sees what a script would: a loop that waits for `run_until_complete`."""
+        return get_ident() != self.main_thread or self.driver == self.main_thread
 
     def run_until_complete(self, future: Any) -> Any:
         return self.run_from_outside(future)
@@ -90,3 +125,22 @@ class KernelLoop(asyncio.SelectorEventLoop):
 
     def close(self) -> None:
         pass
+
+    def __del__(self, *_: object) -> None:
+        pass  # it ends with the process, and asyncio would warn that it was never closed
+
+    def _home_here(self) -> Home | None:
+        thread = get_ident()
+        if thread == self.driver:
+            return getattr(self.running, "home", None)
+        return Home.MAIN if thread == self.main_thread else None
+
+    def _home_for(self, callback: Any) -> Home | None:
+        """The user's callback stays with the code that schedules it. A library's may serve any task, so cannot wait."""
+        if type(callback) is functools.partial:
+            callback = callback.func
+        if (code := getattr(callback, "__code__", None)) is not None:
+            theirs = frames.is_users(code.co_filename)
+        else:
+            theirs = not isinstance(getattr(callback, "__self__", None), asyncio.Future)
+        return self._home_here() if theirs else None

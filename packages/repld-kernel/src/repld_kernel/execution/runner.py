@@ -5,31 +5,27 @@ from __future__ import annotations
 import asyncio
 import concurrent.futures
 import inspect
-import os
-import sys
 from collections.abc import Awaitable, Callable
 from contextvars import Context
 from threading import get_ident
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from repld_kernel.control.thread import Control, spawn
-from repld_kernel.execution import hints, tracebacks
+from repld_kernel.execution import tracebacks
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.interrupts import Interrupts
-from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.loop import Home, KernelLoop
+from repld_kernel.execution.outcomes import Outcome, Outcomes
 from repld_kernel.execution.scheduler import Scheduler
-from repld_kernel.output.router import Output
+from repld_kernel.execution.turns import Turns
 from repld_kernel.protection import await_user, call_user, protected
-from repld_kernel.protocol.views import TaskState
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task, current_task
 
 T = TypeVar("T")
 
-
-class Outcome(NamedTuple):
-    state: TaskState
-    error: str | None = None
+# Past this, something else is blocking the loop, and the jobs that follow need not wait for it.
+_FIRST_STEP_SECONDS = 0.2
 
 
 @protected
@@ -39,54 +35,95 @@ class Runner:
     def __init__(
         self,
         loop: KernelLoop,
+        turns: Turns,
         control: Control,
         scheduler: Scheduler,
         tasks: Tasks,
-        output: Output,
         interrupts: Interrupts,
         asyncio_tasks: AsyncioTasks,
+        outcomes: Outcomes,
     ) -> None:
         self._loop = loop
+        self._turns = turns
         self._control = control
+        self._lock = control.lock
         self._scheduler = scheduler
         self._tasks = tasks
-        self._output = output
         self._interrupts = interrupts
         self._asyncio_tasks = asyncio_tasks
-        self._lock = control.lock
+        self._outcomes = outcomes
 
-    def start_blocking(
-        self, task: Task, body: Callable[[], object], context: Context, *, on_main: bool = False
-    ) -> None:
-        """Run `body` on a new thread, or with `on_main` on the main thread if that is free."""
+    def start_on_thread(self, task: Task, body: Callable[[], object], context: Context) -> None:
+        """Run `body` on a new thread. Needs the lock."""
         try:
-            (self._scheduler.submit if on_main else spawn)(lambda: self._run_blocking(task, body, context))
+            spawn(lambda: self.run_blocking(task, body, context))
         except RuntimeError as error:  # out of threads
             self.fail(task, error)
 
-    def start_async(self, task: Task, body: Callable[[], Awaitable[object]], context: Context) -> None:
-        """Run `body` as a task on the user's loop."""
-        future = task.run.future = asyncio.Task(self._run_async(task, body), loop=self._loop, context=context)
+    def start_on_loop(
+        self, task: Task, body: Callable[[], Awaitable[object]], context: Context, home: Home = Home.LOOP
+    ) -> None:
+        """Run `body` as an asyncio task. Needs the lock."""
+        future = task.run.future = self._loop.start_task(self._attempt_async(task, body), home, context)
         self._asyncio_tasks.adopt(future, task)
         future.add_done_callback(lambda _: self._finish_unstarted(task), context=Context())
 
+    def run_blocking(self, task: Task, body: Callable[[], object], context: Context) -> None:
+        """Run `body` on this thread."""
+        with self._lock:
+            if task.done:
+                return
+            self._interrupts.enter(task)
+            self._tasks.begin(task)
+        outcome = Outcome("failed")
+        try:
+            outcome = context.run(self._attempt, task, body)
+        finally:
+            with self._lock:
+                self._interrupts.leave(task)
+                self._tasks.finish(task, *outcome)
+
+    def run_async(self, task: Task, body: Callable[[], Awaitable[object]], context: Context) -> None:
+        """From a job of the scheduler: start `body` on the main thread if this is it, else on the loop's."""
+        on_main = get_ident() == self._loop.main_thread
+        with self._lock:
+            if task.done:
+                return
+            self.start_on_loop(task, body, context, Home.MAIN if on_main else Home.LOOP)
+        if on_main:
+            # Its first step comes before the next job, as a blocking cell's would.
+            stepped: list[bool] = []
+            self._loop.call_soon_threadsafe(self._release_main, stepped)
+            with self._lock:
+                timer = self._control.call_later(_FIRST_STEP_SECONDS, lambda: self._release_main(stepped))
+            self._turns.serve_main(stepped)
+            with self._lock:
+                self._control.cancel(timer)
+
     def fail(self, task: Task, error: BaseException) -> None:
         """End a task that never ran."""
-        self._tasks.finish(task, *self._record(task, error))
-
-    def run_on_loop(self, awaitable: Awaitable[T]) -> T:
-        """Block this thread, interruptibly, while the user's loop runs `awaitable`."""
-        loop = self._loop
-        if get_ident() == loop.driver:
-            raise RuntimeError("run_until_complete() cannot be called from a running event loop")
+        outcome = self._outcomes.of_error(task, error)
         with self._lock:
-            self._scheduler.lend_loop()
-        return self.wait_for(asyncio.run_coroutine_threadsafe(await_user(awaitable), loop))
+            self._tasks.finish(task, *outcome)
+
+    def run_until_complete(self, awaitable: Awaitable[T]) -> T:
+        """From blocking code. On the main thread, that is where `awaitable` runs, as it would in a script."""
+        if get_ident() == self._loop.driver:
+            raise RuntimeError("run_until_complete() cannot be called from a running event loop")
+        task = self._interrupts.on_thread.get(get_ident())
+        if task is None or get_ident() != self._loop.main_thread:
+            return self.wait_for(asyncio.run_coroutine_threadsafe(await_user(awaitable), self._loop))
+        future: asyncio.Task[T] = self._loop.create_task(await_user(awaitable))
+        finished: list[bool] = []
+        future.add_done_callback(lambda _: self._release_main(finished))
+        with self._interrupts.awaiting(task, future):
+            self._turns.serve_main(finished)
+        return future.result()
 
     def call_and_await(self, function: Callable[[], Any]) -> Any:
         """Call `function` on this thread; if it hands back an awaitable, as a lambda may, run that on the loop."""
         value = call_user(function)
-        return self.run_on_loop(value) if inspect.isawaitable(value) else value
+        return self.run_until_complete(value) if inspect.isawaitable(value) else value
 
     async def off_loop(self, task: Task, work: Callable[[], T]) -> T:
         """Run `work` for an async task, where a blocking cell would run."""
@@ -96,19 +133,16 @@ class Runner:
             if not finished.set_running_or_notify_cancel():
                 return
             value, failure = None, None
-            with self._lock:
-                task.run.thread = get_ident()  # for `get_task` to name the line
+            task.run.thread = get_ident()  # for `get_task` to name the line
             try:
                 value = Context().run(self.help_task, task, 0, work)
             except BaseException as error:
                 failure = error
-            with self._lock:
-                task.run.thread = None
-                self._scheduler.vacate()
+            task.run.thread = None
             finished.set_result((value, failure))
 
         with self._lock:
-            self._scheduler.submit(job)
+            self._scheduler.submit(task, job, lambda: True)
         result, error = await await_user(asyncio.wrap_future(finished))
         if error is not None:
             raise error
@@ -140,42 +174,28 @@ class Runner:
                 task.run.helpers.discard(get_ident())
                 self._interrupts.forget_helper(get_ident())
 
-    def _run_blocking(self, task: Task, body: Callable[[], object], context: Context) -> None:
-        with self._lock:
-            if task.done:
-                return
-            task.run.thread = get_ident()
-            self._interrupts.on_thread[task.run.thread] = task
-            self._tasks.begin(task)
-        outcome = Outcome("failed")
-        try:
-            outcome = context.run(self._attempt, task, body)
-        finally:
-            with self._lock:
-                del self._interrupts.on_thread[get_ident()]
-                self._scheduler.vacate()
-                self._tasks.finish(task, *outcome)
+    def _release_main(self, until: list[bool]) -> None:
+        until.append(True)
+        self._turns.recall_main()
 
     def _attempt(self, task: Task, body: Callable[[], object]) -> Outcome:
         current_task.set(task)
-        streams = sys.stdout, sys.stderr
         try:
             call_user(body)
         except BaseException as error:
-            return self._conclude(task, streams, error)
-        return self._conclude(task, streams, None)
+            return self._outcomes.conclude(task, error)
+        return self._outcomes.conclude(task, None)
 
-    async def _run_async(self, task: Task, body: Callable[[], Awaitable[object]]) -> None:
+    async def _attempt_async(self, task: Task, body: Callable[[], Awaitable[object]]) -> None:
         current_task.set(task)
-        streams = sys.stdout, sys.stderr
         with self._lock:
             self._tasks.begin(task)
         try:
             await await_user(body())
         except BaseException as error:
-            outcome = self._conclude(task, streams, error)
+            outcome = self._outcomes.conclude(task, error)
         else:
-            outcome = self._conclude(task, streams, None)
+            outcome = self._outcomes.conclude(task, None)
         # Not left to a callback, which would queue behind whatever the body has just started.
         with self._lock:
             self._tasks.finish(task, *outcome)
@@ -185,44 +205,3 @@ class Runner:
         if not task.done:
             with self._lock:
                 self._tasks.finish(task, "cancelled")
-
-    def _conclude(self, task: Task, streams: tuple[Any, Any], error: BaseException | None) -> Outcome:
-        if self._control.forked:
-            _end_forked_child(error)
-        self._restore_streams(task, streams)
-        return Outcome("done") if error is None else self._record(task, error)
-
-    def _restore_streams(self, task: Task, at_start: tuple[Any, Any]) -> None:
-        """Undo a replacement of `sys.stdout` or `sys.stderr`, unless it may be another task's redirect."""
-        output = self._output
-        for name, before, ours in zip(("stdout", "stderr"), at_start, (output.stdout, output.stderr), strict=True):
-            if getattr(sys, name, None) is not ours:
-                with self._lock:
-                    others = [each for each in self._tasks.running.values() if not each.endless]
-                    if others == [task] or (before is ours and others[-1:] == [task]):
-                        setattr(sys, name, ours)
-
-    def _record(self, task: Task, error: BaseException) -> Outcome:
-        if isinstance(error, SystemExit) and error.code in (0, None) and not task.cancelling:
-            self._output.write_line("[SystemExit ended this task; the kernel keeps running.]", task)
-            return Outcome("done")
-        cancelled = task.cancelling or tracebacks.is_cancellation(error)
-        if cancelled and (task.endless or self._tasks.stopping):
-            return Outcome("cancelled")
-        text, headline = tracebacks.describe(error)
-        displaced = task.kind == "cell" and get_ident() != self._scheduler.main_thread
-        if task.kind == "cell":
-            sys.last_value = error
-        if hint := hints.hint_for(error, headline, displaced=displaced, on_loop=task.run.future is not None):
-            text += f"Hint: {hint}\n"
-        self._output.write_result(text, task)
-        return Outcome("cancelled" if cancelled else "failed", headline)
-
-
-def _end_forked_child(error: BaseException | None) -> None:
-    """The child of `os.fork()` has reached the end of the cell, which for it is the end of the script."""
-    if isinstance(error, SystemExit):
-        os._exit(error.code if isinstance(error.code, int) else error.code is not None)
-    if error is not None:
-        sys.stderr.write(tracebacks.describe(error).text)
-    os._exit(error is not None)

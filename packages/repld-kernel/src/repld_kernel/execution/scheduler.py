@@ -1,137 +1,122 @@
-"""Decides which thread runs a blocking cell, and which runs the loop.
-
-The main thread does both, one at a time, so sqlite and signals behave as in a script. When a cell
-keeps it, a standby thread borrows the loop, and further cells get threads of their own.
-"""
+"""Hands out the main thread, where sqlite, signals and libraries' thread-locals behave as in a script."""
 
 from __future__ import annotations
 
 import asyncio
-import os
-import threading
 from collections import deque
 from collections.abc import Callable
-from typing import NoReturn
+from contextlib import suppress
+from dataclasses import dataclass
 
 from repld_kernel import clock
 from repld_kernel.control.thread import Control, Timer, spawn
+from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.turns import Turns
 from repld_kernel.protection import protected
+from repld_kernel.tasks.task import Task
 
-Job = Callable[[], None]
+# Most jobs are over by then, and the next is best off on the main thread.
+_HELD_SECONDS = 0.02
+# Longer, since a busy machine can stall any callback.
+_STUCK_SECONDS = 0.2
 
-_LOAN_SECONDS = 0.02
-# Longer, since a busy machine can stall any round of callbacks, and a cell is best off on the main thread.
-_STUCK_LOOP_SECONDS = 0.2
+
+@dataclass(eq=False, slots=True)
+class _Job:
+    task: Task
+    run: Callable[[], object]
+    may_move: Callable[[], bool] | None
 
 
 @protected
 class Scheduler:
-    def __init__(self, loop: KernelLoop, control: Control) -> None:
-        self.main_thread = threading.get_ident()
-        self.on_escape: Callable[[BaseException], None] = lambda error: None
+    """Needs the kernel's lock, apart from `serve`."""
+
+    def __init__(self, loop: KernelLoop, turns: Turns, control: Control, asyncio_tasks: AsyncioTasks) -> None:
         self._loop = loop
-        self._lock = control.lock
+        self._turns = turns
         self._control = control
-        self._changed = threading.Condition(control.lock)
-        self._waiting: deque[Job] = deque()
-        self._held_since: float | None = None
-        self._lent = False
-        self._borrowed = False
-        self._standby: threading.Thread | None = None
+        self._asyncio_tasks = asyncio_tasks
+        self._waiting: deque[_Job | None] = deque()
+        self._running: Task | None = None
+        self._running_since = 0.0
         self._review_timer: Timer | None = None
-        self._pid = os.getpid()
 
-    def submit(self, job: Job) -> None:
-        """Run `job` on the main thread if it is free, else on a new one. The job calls `vacate` as it ends."""
-        self._waiting.append(job)
-        if self._borrowed:
-            self._changed.notify_all()
-        else:
-            self._loop.halt()
-        self._review()
+    def submit(self, task: Task, run: Callable[[], object], may_move: Callable[[], bool] | None) -> None:
+        """Call `run` on the main thread, after the jobs before it.
 
-    def vacate(self) -> None:
-        """Called before a job's result goes out, so that the next cell finds the main thread free."""
-        if threading.get_ident() == self.main_thread and self._held_since is not None:
-            self._held_since = None
-            if self._lent:
-                self._lent = False
-                self._loop.halt()
-            if not self._waiting:
-                self._control.cancel(self._review_timer)
+        If another task holds that thread, `may_move` is asked once, on a new one, whether to run there instead.
+        """
+        self._waiting.append(_Job(task, run, may_move))
+        self._turns.recall_main()
+        if may_move is not None and self._review_timer is None:
+            self._review_timer = self._control.call_later(_HELD_SECONDS, self._review)
 
-    def lend_loop(self) -> None:
-        """Have the standby thread run the loop, if a job holds the main thread."""
-        if self._held_since is not None and not self._lent:
-            self._lent = True
-            if self._standby is None:
-                standby = threading.Thread(target=self._stand_by, name="repld-standby", daemon=True)
-                standby.start()
-                self._standby = standby
-            self._changed.notify_all()
+    def holder(self) -> Task | None:
+        """The task that keeps the main thread from the others."""
+        if self._running is not None:
+            return None if self._running.done else self._running
+        return self._asyncio_tasks.running()[1] if self._is_stuck_in_callback() else None
 
-    def serve_forever(self) -> NoReturn:
-        """The main thread's life."""
+    def is_waiting(self, task: Task) -> bool:
+        return any(job is not None and job.task is task for job in self._waiting)
+
+    def stop_serving(self) -> None:
+        """Have `serve` return, once the main thread is free."""
+        self._waiting.append(None)
+        self._turns.recall_main()
+
+    def serve(self) -> None:
+        """The main thread's life: jobs, and between them its turns at the loop."""
+        asyncio.set_event_loop(self._loop)
         while True:
+            self._turns.serve_main(self._waiting)
+            with self._control.lock:
+                if not self._waiting:
+                    continue
+                if (job := self._waiting.popleft()) is None:
+                    return
+                self._running, self._running_since = job.task, clock.monotonic()
+                if not self._waiting:
+                    self._control.cancel(self._review_timer)
+                    self._review_timer = None
             try:
-                self._take_turn()
+                self._offer_loop()
+                job.run()
             except BaseException as error:
-                self._escaped(error)
+                self._turns.on_escape(error)
+            self._running = job = None
 
-    def _take_turn(self) -> None:
-        job = None
-        with self._lock:
-            self.vacate()
-            while self._borrowed and not self._waiting:
-                self._changed.wait()
-            may_drive = not self._borrowed
-            if may_drive and len(self._waiting) > 1:
-                self._loop.halt()  # a queue of cells still leaves the loop a round between any two
-            if self._waiting and (not may_drive or len(self._waiting) == 1):
-                job = self._claim()
-        if job is None:
-            self._loop.drive()
-            with self._lock:
-                job = self._claim() if self._waiting else None
-        if job is not None:
-            asyncio.set_event_loop(self._loop)
-            job()
+    def _offer_loop(self) -> None:
+        """Have `get_event_loop` give the kernel's, unless a cell has set one of its own."""
+        with suppress(RuntimeError):  # `asyncio.run` leaves none
+            if not asyncio.get_event_loop().is_closed():
+                return
+        asyncio.set_event_loop(self._loop)
 
-    def _claim(self) -> Job:
-        self._held_since = clock.monotonic()
-        return self._waiting.popleft()
-
-    def _stand_by(self) -> None:
-        while True:
-            with self._lock:
-                self._borrowed = False
-                self._changed.notify_all()
-                while not self._lent:
-                    self._changed.wait()
-                self._borrowed = True
-            try:
-                self._loop.drive()
-            except BaseException as error:
-                self._escaped(error)
-
-    def _escaped(self, error: BaseException) -> None:
-        if os.getpid() != self._pid:
-            os._exit(0)
-        self.on_escape(error)
+    def _is_stuck_in_callback(self) -> bool:
+        return self._loop.driver == self._loop.main_thread and self._loop.busy_for() >= _STUCK_SECONDS
 
     def _review(self) -> None:
-        now = clock.monotonic()
-        if self._held_since is not None:
-            held = now - self._held_since >= _LOAN_SECONDS
-        else:
-            held = self._loop.driver == self.main_thread and self._loop.busy_for() >= _STUCK_LOOP_SECONDS
-        self._control.cancel(self._review_timer)
-        if self._waiting or (self._held_since is not None and not held):
-            due = now + _LOAN_SECONDS if held else (self._held_since or now) + _LOAN_SECONDS
-            self._review_timer = self._control.call_at(due, self._review)
-        if held:
-            self.lend_loop()
-            while self._waiting:
-                spawn(self._waiting[0])
-                self._waiting.popleft()
+        movable = [job for job in self._waiting if job is not None and job.may_move is not None]
+        self._review_timer = self._control.call_later(_HELD_SECONDS, self._review) if movable else None
+        long_job = self._running and not self._running.done and clock.monotonic() - self._running_since >= _HELD_SECONDS
+        if long_job or self._is_stuck_in_callback():
+            for job in movable:
+                self._try_elsewhere(job)
+
+    def _try_elsewhere(self, job: _Job) -> None:
+        may_move, job.may_move = job.may_move, None
+
+        def run_here() -> None:
+            if may_move is not None and not job.task.done and may_move():
+                with self._control.lock:
+                    if job not in self._waiting:
+                        return
+                    self._waiting.remove(job)
+                asyncio.set_event_loop(self._loop)
+                job.run()
+
+        with suppress(RuntimeError):  # out of threads, so it waits
+            spawn(run_here)

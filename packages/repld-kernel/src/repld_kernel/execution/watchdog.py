@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 
 from repld_kernel import clock
 from repld_kernel.control.events import Events
@@ -14,6 +13,7 @@ from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.internals.interpreter import frames_by_thread
 
 
 class Watchdog:
@@ -35,16 +35,17 @@ class Watchdog:
         self._warn_after = _seconds("REPLD_LOOP_BLOCK_THRESHOLD", 5)
         self._kill_after = _seconds("REPLD_LOOP_KILL_THRESHOLD", 30)
         self.period = max(min(1, self._warn_after / 4, self._kill_after / 4), 0.02)
-        self._round: object = None
+        self._callback: object = None
+        """When the callback that was running at the last look had begun."""
         self._looked = 0.0
         self._blocked = 0.0
         self._warned = self._killed = False
 
     def look(self) -> None:
         now = clock.monotonic()
-        this_round = self._interrupts.loop_round()
-        if this_round[0] is None or this_round != self._round:
-            self._round, self._blocked = this_round, 0.0
+        callback = self._loop.running and self._loop.running_since
+        if not callback or callback != self._callback:
+            self._callback, self._blocked = callback, 0.0
             self._warned = self._killed = False
         else:
             # If this thread was frozen too, by a C call that held the GIL, the loop is not to blame.
@@ -68,7 +69,7 @@ class Watchdog:
 
     def _emit(self, kind: str, verb: str, advice: str) -> None:
         future, owner = self._asyncio_tasks.running()
-        line = frames.describe(list(frames.stack(sys._current_frames().get(self._loop.driver or 0))))
+        line = frames.describe(list(frames.stack(frames_by_thread().get(self._loop.driver or 0))))
         if owner is None:
             who, meta = "Background code", {}
         else:

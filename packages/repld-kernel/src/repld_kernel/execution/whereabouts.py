@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from types import FrameType
 
 from repld_kernel.execution import frames
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
-from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.loop import Home, KernelLoop
+from repld_kernel.execution.scheduler import Scheduler
+from repld_kernel.internals.interpreter import frames_by_thread
 from repld_kernel.protection import protected
-from repld_kernel.tasks.task import Task
+from repld_kernel.tasks.task import Task, Wait
 
 _BLOCKED_SECONDS = 0.5
 
@@ -18,20 +19,31 @@ _BLOCKED_SECONDS = 0.5
 class Whereabouts:
     """Needs the kernel's lock."""
 
-    def __init__(self, loop: KernelLoop, asyncio_tasks: AsyncioTasks) -> None:
+    def __init__(self, loop: KernelLoop, scheduler: Scheduler, asyncio_tasks: AsyncioTasks) -> None:
+        self._scheduler = scheduler
         self._loop = loop
         self._asyncio_tasks = asyncio_tasks
 
     def stack(self, task: Task) -> list[FrameType]:
         """Its frames, innermost first."""
         if (thread := self._thread_of(task)) is not None:
-            return list(frames.stack(sys._current_frames().get(thread)))
+            return list(frames.stack(frames_by_thread().get(thread)))
         return frames.awaiting(task.run.future and task.run.future.get_coro())
 
+    def wait_of(self, task: Task) -> Wait | None:
+        """The other task that keeps this one from starting, or from going on."""
+        holder = self._scheduler.holder()
+        if task.wait is not None or holder is None or holder is task:
+            return task.wait
+        needs_main = task.run.future is not None and self._loop.home_of(task.run.future) is Home.MAIN
+        return Wait(holder, "holds the main thread") if needs_main or self._scheduler.is_waiting(task) else None
+
     def describe(self, task: Task) -> str:
-        if task.wait is not None:
-            behind, reason = task.wait
-            return f"waiting for task {behind}, which {reason} and is at {self._line(behind)}"
+        if wait := self.wait_of(task):
+            waiting = f"waiting for task {wait.behind}, which {wait.reason}"
+            if wait.behind.state == "running":
+                waiting += f" and is at {self._line(wait.behind)}"
+            return waiting if task.state == "queued" else f"{self._line(task)}; {waiting}"
         if task.state == "queued":
             return self._loop_holder() or "about to start"
         holder = self._loop_holder() if self._thread_of(task) is None else None

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from repld_kernel.output.spill import Spill
 
 
-class Author(Protocol):
-    sink: Spill
-    """Where its output goes now."""
+@dataclass(slots=True)
+class Redirected:
+    """What one task has sent elsewhere."""
 
+    streams: dict[str, list[Any]] = field(default_factory=dict)
+    """For "stdout" and "stderr", what it has assigned, the current one last."""
+    descriptors: set[int] = field(default_factory=set)
+
+
+class Source(Protocol):
     @property
-    def cancelling(self) -> bool: ...
+    def sink(self) -> Spill:
+        """Where its output goes now."""
+
+
+class Author(Source, Protocol):
+    redirected: Redirected

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from repld_kernel import clock
 from repld_kernel.control.thread import Control
-from repld_kernel.output.author import Author
+from repld_kernel.output.author import Source
 from repld_kernel.output.rawpipe import DRAINS, KEEPER_READS, RESCUED, RawPipe
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protection import protected
@@ -29,7 +29,7 @@ class Pipes:
         shared: RawPipe,
         control: Control,
         on_readable: Callable[[], None],
-        deliver: Callable[[Author | None, bytes], None],
+        deliver: Callable[[Source | None, bytes], None],
     ) -> None:
         self.shared = shared
         self.unlocked_poller = select.poll()
@@ -39,14 +39,19 @@ class Pipes:
         self._control = control
         self._on_readable = on_readable
         self._deliver = deliver
-        self._owners: dict[int, Author | None] = {}
+        self._owners: dict[int, Source | None] = {}
         self._watch(shared.reader, None)
 
-    def open_for(self, task: Author) -> int:
-        """The writing end of a new pipe, whose bytes are the task's."""
+    def open_for(self, task: Source) -> int:
+        """The writing end of a new pipe, whose bytes are the task's. This one does not need the lock."""
         reader, writer = os.pipe()
         os.set_blocking(reader, False)
-        self._watch(reader, task)
+
+        def watch() -> None:
+            self.read_all()  # what is in the shared pipe came first
+            self._watch(reader, task)
+
+        self._control.hand_over(watch)
         return writer
 
     def read_all(self) -> None:
@@ -56,7 +61,7 @@ class Pipes:
         for reader, _ in sorted(self._poller.poll(0), key=lambda ready: ready[0] == self.shared.reader):
             self._read(reader)
 
-    def _watch(self, reader: int, owner: Author | None) -> None:
+    def _watch(self, reader: int, owner: Source | None) -> None:
         self._owners[reader] = owner
         for poller in (self._poller, self.unlocked_poller):
             poller.register(reader, select.POLLIN)

@@ -7,16 +7,17 @@ import os
 import sys
 from collections.abc import Callable
 
+from repld_kernel import known_secrets
 from repld_kernel.control.server import Server
 from repld_kernel.control.thread import Control, Timer
-from repld_kernel.output.author import Author
+from repld_kernel.output.author import Author, Redirected, Source
 from repld_kernel.output.marks import Tag
 from repld_kernel.output.pipes import Pipes
 from repld_kernel.output.rawpipe import RESCUED, RawPipe
 from repld_kernel.output.spill import AmbientSpill, Budget, Spill
 from repld_kernel.output.streams import RoutedBuffer, RoutedStream, pieces, write_text
 from repld_kernel.paths import KernelPaths, open_private
-from repld_kernel.protection import protected
+from repld_kernel.protection import call_user, protected
 from repld_kernel.protocol.views import AMBIENT, OutputGrew
 from repld_kernel.records.files import UNFLUSHED_HEADER_BYTES
 
@@ -41,7 +42,9 @@ class Output:
         self.budget = Budget()
         self.ambient = AmbientSpill(AMBIENT, paths.spill(os.getpid(), AMBIENT), self.budget)
         self._foreground: list[Spill] = []
-        self.checkpoint: Callable[[], None] = lambda: None
+        self.checkpoints: list[Callable[[], None]] = []
+        """Called before a write, to raise what is pending for the code that prints."""
+        self._unowned_redirects = Redirected()
         self._paths = paths
         self._lock = control.lock
         self._running_task = running_task
@@ -53,14 +56,7 @@ class Output:
         self._flush_timer: Timer | None = None
         self._pipes = Pipes(paths, pipe, control, self.drain, self._append_raw)
         self._writer: object = _NOBODY
-        buffers = RoutedBuffer("<stdout>", 1, self.write), RoutedBuffer("<stderr>", 2, self.write)
-        self.stdout, self.stderr = (RoutedStream(buffer, self._text_writer(buffer)) for buffer in buffers)
-
-    def capture(self) -> None:
-        """Take over Python's streams, and descriptors 1 and 2."""
-        os.dup2(self._pipes.shared.writer, 1)
-        os.dup2(self._pipes.shared.writer, 2)
-        sys.stdout, sys.stderr = self.stdout, self.stderr
+        self.stdout, self.stderr = self._stream("<stdout>", 1), self._stream("<stderr>", 2)
 
     def new_spill(self, task_id: str) -> Spill:
         return Spill(task_id, self._paths.spill(os.getpid(), task_id), self.budget)
@@ -70,19 +66,16 @@ class Output:
         self.drain()  # what is already in the pipe is not its own
         self._foreground.append(spill)
 
-    def write(self, data: bytes) -> None:
-        """Record bytes for whichever task is running here."""
+    def redirected(self) -> Redirected:
+        """What the task that is running here has redirected."""
         task = self._running_task()
-        if task is not None and task.cancelling:
-            self.checkpoint()  # a loop that prints is nearly always paused inside this method
-        with self._lock:
-            self.drain()  # what a child or C code wrote earlier comes first
-            self._append(self.spill_of(task), data)
-            if self._buffered is not None and _HAS_GIL:
-                self._writer = task
+        return self._unowned_redirects if task is None else task.redirected
 
-    def _text_writer(self, buffer: RoutedBuffer) -> Callable[[str], int]:
-        """`write` for text. While one task keeps printing and the pipes are empty, it only adds to the buffer.
+    def close_fast_path(self) -> None:
+        self._writer = _NOBODY
+
+    def with_fast_path(self, write_slowly: Callable[[str], int]) -> Callable[[str], int]:
+        """While one task keeps printing and the pipes are empty, a write only adds to the buffer.
 
         That needs no lock: whoever else touches the buffer first clears `_writer`, and with no call
         between the last look at it and the copy, the GIL keeps the two together.
@@ -103,7 +96,7 @@ class Output:
                     return length
             except (ValueError, TypeError, AttributeError, RuntimeError):
                 pass  # a full buffer, a lone surrogate, no text at all, or another thread in `poll`
-            return write_text(text, buffer.record)
+            return write_slowly(text)
 
         return write
 
@@ -126,8 +119,7 @@ class Output:
             spill.append_line(pieces(text if text.endswith("\n") else text + "\n"), tag)
             self._note_growth(spill)
 
-    def write_result(self, text: str, task: Author) -> None:
-        """Record a task's traceback."""
+    def write_error(self, text: str, task: Author) -> None:
         self.write_line(text, task, Tag("error"))
 
     def spill_of(self, task: Author | None) -> Spill:
@@ -138,11 +130,10 @@ class Output:
         self.drain()
         self._empty_buffer()
 
-    def open_child_pipe(self, task: Author) -> int:
+    def open_child_pipe(self, task: Source) -> int:
         """A descriptor to give a child process and then close, so that its output is known to be the task's."""
-        with self._lock:
-            self.drain()
-            return self._pipes.open_for(task)
+        self._writer = _NOBODY
+        return self._pipes.open_for(task)
 
     def close(self, spill: Spill) -> None:
         self.flush()
@@ -153,14 +144,40 @@ class Output:
 
     def drain(self) -> None:
         self._writer = _NOBODY
+        self._control.catch_up()
         self._pipes.read_all()
+
+    def _stream(self, name: str, descriptor: int) -> RoutedStream:
+        buffer = RoutedBuffer(name, descriptor, lambda data: self._write(buffer, data))
+        return RoutedStream(buffer, self.with_fast_path(lambda text: write_text(text, buffer.record)))
+
+    def _write(self, buffer: RoutedBuffer, data: bytes) -> None:
+        """Record bytes for whichever task is running here. It never depends on getting the lock."""
+        for checkpoint in self.checkpoints:
+            checkpoint()  # a loop that prints is nearly always paused inside this class
+        task, redirected = self._running_task(), self.redirected()
+        if buffer.fileno() in redirected.descriptors:
+            call_user(buffer.write_to_descriptor, data)
+            return
+
+        def record() -> None:
+            self._writer = _NOBODY
+            self._pipes.read_all()  # what a child or C code wrote earlier comes first
+            self._append(self.spill_of(task), data)
+            is_plain = self._buffered is not None and not redirected.streams and not redirected.descriptors
+            if is_plain and _HAS_GIL and not self._control.backlog:
+                self._writer = task
+
+        if not self._control.hand_over(record):
+            self._writer = _NOBODY
 
     def _append(self, spill: Spill, data: bytes) -> None:
         if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
             self._buffer.write(data)
             return
         self._empty_buffer()
-        if len(data) >= _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES:
+        # A crash would copy the buffer out unmasked, so it is not used once there is a secret.
+        if known_secrets.values() or len(data) >= _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES:
             spill.append(data)
         else:
             self._buffered = spill
@@ -196,7 +213,7 @@ class Output:
             )
         self._grown.clear()
 
-    def _append_raw(self, owner: Author | None, data: bytes) -> None:
+    def _append_raw(self, owner: Source | None, data: bytes) -> None:
         unowned = self._foreground[0] if len(self._foreground) == 1 else self.ambient
         self._append(owner.sink if owner else unowned, data)
 

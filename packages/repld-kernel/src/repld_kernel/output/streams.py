@@ -53,9 +53,9 @@ class RoutedBuffer(io.BufferedIOBase):
 
     def bypass(self) -> None:
         """Write straight to the descriptor from now on, as a forked child must."""
-        self.record = self._write_to_descriptor
+        self.record = self.write_to_descriptor
 
-    def _write_to_descriptor(self, data: bytes) -> None:
+    def write_to_descriptor(self, data: bytes) -> None:
         while data:
             data = data[os.write(self._fd, data) :]
 

@@ -11,8 +11,11 @@ def new_task_id() -> str:
 
 
 def as_compiled(code: str) -> str:
-    """The code of an `Exec` as the kernel reads it: no BOM, and one kind of line ending."""
-    return code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """The code of an `Exec` as the kernel reads it: no BOM, one kind of line ending, and no common indent."""
+    lines = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    first = next((line for line in lines if line.strip()[:1] not in ("", "#")), "")
+    indent = first[: len(first) - len(first.lstrip(" \t"))]
+    return "\n".join(line.removeprefix(indent) for line in lines)
 
 
 class Hello(Request[None]):
@@ -34,6 +37,8 @@ class StartTask(Request[TaskView]):
 
 class Exec(StartTask):
     code: str
+    now: bool = False
+    """It waits for no other cell."""
 
 
 class GetTask(Request[TaskView]):

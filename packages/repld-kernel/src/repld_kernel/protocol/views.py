@@ -24,6 +24,8 @@ class KernelInfo(TypedDict):
     project: str
     python: str
     python_version: str
+    version: str
+    """That of repld-kernel."""
     started: float
 
 
@@ -84,6 +86,10 @@ class TaskView(TaskSummary):
     """The end of a finished task's output, if the disk would not take it, in `surrogateescape`. `text` includes it."""
     where: str | None
     """What an unfinished task is doing."""
+    waits_for: str | None
+    """The id of the task that keeps this one from starting, or from going on."""
+    also_running: list[str]
+    """The other unfinished cells, each as its id and label."""
     leftovers: list[str]
     """What a cancelled task started that still runs."""
     interrupted: bool
@@ -156,6 +162,7 @@ class Status(KernelInfo):
     gates: list[GateView]
     ambient_path: str
     threads: int
+    operations: list[str]
 
 
 class Variable(TypedDict):

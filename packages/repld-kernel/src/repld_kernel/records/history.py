@@ -130,6 +130,8 @@ def view_of(task: TaskSummary) -> TaskView:
         "truncated": truncated,
         "unwritten": "",
         "where": None,
+        "waits_for": None,
+        "also_running": [],
         "leftovers": [],
         "interrupted": False,
         "stopped": task["done"],

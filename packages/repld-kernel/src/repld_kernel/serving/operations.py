@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any, get_args
@@ -49,7 +50,12 @@ def client_routes(events: Events, journal: Journal, tasks: Tasks) -> Routes:
 
 def task_routes(tasks: Tasks, cells: Cells, cancelling: Cancelling, views: TaskViews, replies: Replies) -> Routes:
     def run_cell(request: requests.Exec, call: Call[TaskView]) -> None:
-        replies.run_task(request, call, lambda: cells.open(request.task_id, request.code, call.peer), cells.start)
+        replies.run_task(
+            request,
+            call,
+            lambda: cells.open(request.task_id, request.code, call.peer),
+            functools.partial(cells.start, now=request.now),
+        )
 
     def get_task(request: requests.GetTask, call: Call[TaskView]) -> None:
         if task := tasks.running.get(request.task_id):
@@ -102,6 +108,7 @@ def status_routes(info: KernelInfo, server: Server, tasks: Tasks, cells: Cells, 
                 "clients": [peer.name for peer in server.peers if peer.role and peer is not call.peer],
                 "gates": gates.views(),
                 "ambient_path": ambient,
+                "operations": server.operations,
                 "threads": threading.active_count(),
             }
         )

@@ -1,58 +1,178 @@
-"""An orderly stop: `finally` blocks and exit handlers run, and open files are flushed, within a deadline."""
+"""Ends the kernel as Python ends a script: `finally` blocks, exit handlers and finalizers run, on the main thread."""
 
 from __future__ import annotations
 
-import atexit
+import faulthandler
 import gc
 import io
 import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
 from contextlib import suppress
+from types import FunctionType, ModuleType
+from typing import Any
 
-from repld_kernel import clock
+from repld_kernel import clock, limits
 from repld_kernel.control.thread import Control, spawn
+from repld_kernel.execution import frames, tracebacks
+from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.cancelling import Cancelling
+from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.scheduler import Scheduler
+from repld_kernel.internals import interpreter
+from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
+from repld_kernel.paths import KernelPaths, open_private
+from repld_kernel.protection import call_user, protected
 from repld_kernel.tasks.register import Tasks
+from repld_kernel.work.namespace import Namespace
 
 _TASK_SECONDS = 1.0
-_TOTAL_SECONDS = 2.5
+_MAIN_THREAD_SECONDS = 0.5
+_THREAD_SECONDS = 1.0
+_POLL_SECONDS = 0.002
 _WRITERS = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
+@protected
 class Shutdown:
-    def __init__(self, control: Control, tasks: Tasks, output: Output, cancelling: Cancelling) -> None:
+    """What fails or runs out of time is written to the stop marker, from which the report of the stop is made."""
+
+    def __init__(
+        self,
+        paths: KernelPaths,
+        control: Control,
+        tasks: Tasks,
+        output: Output,
+        redirects: Redirects,
+        loop: KernelLoop,
+        scheduler: Scheduler,
+        asyncio_tasks: AsyncioTasks,
+        cancelling: Cancelling,
+        namespace: Namespace,
+    ) -> None:
+        self._paths = paths
         self._control = control
         self._tasks = tasks
         self._output = output
+        self._redirects = redirects
+        self._loop = loop
+        self._scheduler = scheduler
+        self._asyncio_tasks = asyncio_tasks
         self._cancelling = cancelling
+        self._namespace = namespace
+        self._exiting = threading.Lock()
+        """Taken by the thread that runs the exit handlers."""
 
     def begin(self) -> None:
         """Needs the lock. The process exits soon after."""
         if self._tasks.stopping:
             return
         self._tasks.stopping = True
-        self._control.call_later(_TOTAL_SECONDS, lambda: os._exit(0))
+        self._control.call_later(limits.EXIT_SECONDS, self._give_up)
         for task in list(self._tasks.running.values()):
             self._cancelling.cancel(task)
         for ask_to_exit in self._cancelling.exits:
             ask_to_exit()
         spawn(self._wind_down)
 
+    def finish(self) -> None:
+        """The main thread's last work. Python's own exit, which finalizes all modules, follows it."""
+        if not self._exiting.acquire(blocking=False):
+            threading.Event().wait()  # it came too late, and another thread is ending the process
+        self._clean_up()
+        self._redirects.uninstall()
+        # From here on the control thread no longer runs, so the deadline is left to one that needs no GIL.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(limits.EXIT_SECONDS)
+        faulthandler.disable()
+
     def _wind_down(self) -> None:
-        deadline = clock.monotonic() + _TASK_SECONDS
-        while (self._tasks.running or self._cancelling.exits) and clock.monotonic() < deadline:
-            clock.sleep(0.002)
-        try:
-            _flush_open_files()  # also before the handlers, in case one of them hangs
-            atexit._run_exitfuncs()
-            _flush_open_files()
-        finally:
-            with self._control.lock:
-                self._output.flush()
+        _wait_until(lambda: not self._tasks.running and not self._cancelling.exits, _TASK_SECONDS)
+        for future in self._asyncio_tasks.unfinished():
+            self._loop.call_soon_threadsafe(_cancel_once, future)
+        _wait_until(lambda: not self._asyncio_tasks.unfinished(), _TASK_SECONDS)
+        with self._control.lock:
+            for task in self._tasks.running.values():
+                self._note(f"Task {task} did not stop in time, so its `finally` blocks may not have run.")
+            self._scheduler.stop_serving()
+        _wait_until(self._exiting.locked, _MAIN_THREAD_SECONDS)
+        if self._exiting.acquire(blocking=False):
+            self._note("The main thread was still held, so exit handlers and finalizers ran on another.")
+            try:
+                self._clean_up()
+            finally:
                 os._exit(0)
+
+    def _clean_up(self) -> None:
+        sys.unraisablehook = self._note_failure
+        self._join_threads()
+        watch = self._control.hand_over
+        watch(lambda: self._control.call_later(limits.EXIT_SECONDS / 2, lambda: spawn(_flush_open_files)))
+        call_user(interpreter.run_exit_handlers)
+        _drop_variables(self._namespace)
+        _flush_open_files()  # those that a thread which is still running holds
+        with self._control.lock:
+            self._output.flush()
+
+    def _join_threads(self) -> None:
+        def end_pools() -> None:
+            for handler in interpreter.take_thread_exit_handlers():
+                handler()
+
+        def unfinished() -> list[threading.Thread]:
+            return [each for each in threading.enumerate() if not each.daemon and each is not threading.main_thread()]
+
+        pools = threading.Thread(target=end_pools, name="repld-exit", daemon=True)
+        pools.start()
+        _wait_until(lambda: not pools.is_alive() and not unfinished(), _THREAD_SECONDS)
+        for thread in unfinished():
+            self._note(f"Thread {thread.name} was cut off{_place_of(thread.ident)}.")
+
+    def _give_up(self) -> None:
+        self._note(f"Clean-up ran out of time after {limits.EXIT_SECONDS} s{_place_of(self._loop.main_thread)}.")
+        self._output.flush()
+        os._exit(0)
+
+    def _note_failure(self, unraisable: Any) -> None:
+        source = "An exit handler" if "atexit" in (unraisable.err_msg or "") else "A finalizer"
+        self._note(f"{source} failed: {tracebacks.describe(unraisable.exc_value).headline}")
+
+    def _note(self, problem: str) -> None:
+        with suppress(OSError), open(self._paths.stop_marker, "ab", opener=open_private) as file:
+            file.write(problem.encode(errors="replace") + b"\n")
+
+
+def _cancel_once(future: Any) -> None:
+    if not future.cancelling():
+        future.cancel()
+
+
+def _wait_until(condition: Callable[[], object], seconds: float) -> None:
+    deadline = clock.monotonic() + seconds
+    while not condition() and clock.monotonic() < deadline:
+        clock.sleep(_POLL_SECONDS)
+
+
+def _place_of(thread: int | None) -> str:
+    line = frames.describe(list(frames.stack(interpreter.frames_by_thread().get(thread or 0))))
+    return f" at {line}" if line else ""
+
+
+def _drop_variables(namespace: Namespace) -> None:
+    """Data goes, newest first, while the functions and modules that its finalizers call are still there."""
+    for name in ("last_value", "last_exc", "last_traceback"):
+        vars(sys).pop(name, None)
+    names = namespace.names
+    for name in reversed(list(names)):
+        if not issubclass(type(names.get(name)), ModuleType | FunctionType | type) and name[:2] != "__":
+            names.pop(name, None)
+    gc.collect()
 
 
 def _flush_open_files() -> None:
     for file in [each for each in gc.get_objects() if type(each) in _WRITERS]:
-        with suppress(OSError, ValueError):  # closed, or its reader has gone
+        with suppress(OSError, ValueError, RuntimeError):  # closed, in use, or its reader has gone
             file.flush()

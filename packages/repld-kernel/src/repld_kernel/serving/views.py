@@ -10,9 +10,12 @@ from repld_kernel.paths import KernelPaths
 from repld_kernel.protection import protected
 from repld_kernel.protocol.views import AMBIENT, TaskView
 from repld_kernel.records.history import History
+from repld_kernel.records.preview import one_line
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task
 from repld_kernel.work.gates import Gates
+
+_LABEL_CHARS = 30
 
 
 @protected
@@ -47,6 +50,7 @@ class TaskViews:
             self._output.flush()
         text, truncated = task.spill.preview(task.error, limits.INLINE_CHARS)
         was_cancelled = task.cancelling and task.done
+        wait = None if task.done else self._whereabouts.wait_of(task)
         return {
             **task.summary(),
             "text": text,
@@ -55,10 +59,19 @@ class TaskViews:
             "where": self._where(task) if task.id in self._tasks.running else None,
             "leftovers": self._cancelling.leftovers(task) if was_cancelled else [],
             "interrupted": task.run.interrupted,
-            "stopped": task.done and not (was_cancelled and task.run.helpers),
+            "stopped": task.done and not (was_cancelled and task.run.has_work_in_pools()),
+            "waits_for": wait.behind.id if wait else None,
+            "also_running": self._other_cells(task) if task.kind == "cell" else [],
         }
+
+    def _other_cells(self, task: Task) -> list[str]:
+        others = (each for each in self._tasks.running.values() if each.kind == "cell" and each is not task)
+        return [f"{each.id} ({one_line(each.label, _LABEL_CHARS)})" for each in others]
 
     def _where(self, task: Task) -> str:
         if gate := self._gates.blocking(task):
             return f"waiting for a human to answer gate {gate.id}"
-        return self._whereabouts.describe(task)
+        where = self._whereabouts.describe(task)
+        wait = self._whereabouts.wait_of(task)
+        can_skip = task.kind == "cell" and task.state == "queued" and wait and wait.behind.kind != "init"
+        return f"{where}. It runs by itself then; `now` runs a cell without waiting" if can_skip else where

@@ -70,6 +70,9 @@ class Tasks:
     def hold(self, task: Task, *, behind: Task, reason: str) -> None:
         task.wait = Wait(behind, reason)
 
+    def release(self, task: Task) -> None:
+        task.wait = None
+
     def begin(self, task: Task) -> None:
         task.state, task.wait = "running", None
         if task.in_foreground:
@@ -82,7 +85,7 @@ class Tasks:
             # The report of the stop names it, so it needs no event of its own.
             state, task.announces, error = "lost", False, "The kernel was stopped before this task finished."
             if not task.endless:
-                self._output.write_result(error, task)
+                self._output.write_error(error, task)
         self._output.close(task.spill)
         task.sink = self._output.ambient
         task.state, task.ended, task.error, task.code, task.wait = state, clock.now(), error and mask(error), "", None

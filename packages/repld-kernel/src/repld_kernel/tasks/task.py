@@ -2,51 +2,18 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from subprocess import Popen
-from threading import Thread
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from repld_kernel import clock
 from repld_kernel.control.server import Peer
+from repld_kernel.output.author import Redirected
 from repld_kernel.output.spill import Spill
 from repld_kernel.protocol.views import FOREGROUND_KINDS, Stopped, TaskKind, TaskState, TaskSummary
-
-NOTHING = object()
-
-
-@dataclass(eq=False, slots=True)
-class Run:
-    """Where a task's code runs, what it has started, and how far a cancel has got. `execution` keeps it."""
-
-    thread: int | None = None
-    """The thread that runs it, while it blocks one."""
-    future: asyncio.Task[Any] | None = None
-    """Its asyncio task, if it runs on the loop."""
-    helpers: set[int] = field(default_factory=set)
-    """Pool threads that are working for it."""
-    threads: list[Thread] = field(default_factory=list)
-    children: list[Popen[Any]] = field(default_factory=list)
-    servers: list[asyncio.Server] = field(default_factory=list)
-
-    cancels: int = 0
-    interrupt_pending: bool = False
-    """A cancel has been asked for and not yet raised in it."""
-    interrupted: bool = False
-    """A cancel has been raised in it."""
-    signalled_processes: list[int] = field(default_factory=list)
-    undisplayed: object = NOTHING
-    """The value last passed to `no_display`."""
-
-    def end(self) -> None:
-        """Let go of all but what the reply to a cancel still has to name."""
-        self.thread = self.future = None
-        self.interrupt_pending, self.undisplayed = False, NOTHING
-        if not self.cancels:
-            self.children, self.threads, self.servers = [], [], []
+from repld_kernel.tasks.run import NOTHING as NOTHING
+from repld_kernel.tasks.run import Run
 
 
 class Wait(NamedTuple):
@@ -85,6 +52,7 @@ class Task:
     received: bool = False
     """The agent that started it has confirmed that the reply got through."""
     on_done: list[Callable[[], object]] = field(default_factory=list)
+    redirected: Redirected = field(default_factory=Redirected)
     run: Run = field(default_factory=Run)
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import threading
 from contextvars import Context
 
 from repld_kernel import limits
@@ -10,30 +11,47 @@ from repld_kernel.control.server import Peer
 from repld_kernel.control.thread import Control
 from repld_kernel.errors import RepldError
 from repld_kernel.execution.runner import Runner
+from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.protection import await_user, call_user, protected
 from repld_kernel.tasks.register import Tasks
-from repld_kernel.tasks.task import NOTHING, Task, current_task
-from repld_kernel.work.compiler import Cell, Compiler
+from repld_kernel.tasks.task import NOTHING, Task
+from repld_kernel.work.cell import Cell
+from repld_kernel.work.compiler import Compiled, Compiler
 from repld_kernel.work.context import SharedContext
 from repld_kernel.work.display import Display
 from repld_kernel.work.hooks import Hooks
 from repld_kernel.work.namespace import Namespace
+from repld_kernel.work.queue import CellQueue
 
 
 @protected
 class Cells:
+    """`open` and `start` need the kernel's lock."""
+
     def __init__(
-        self, control: Control, tasks: Tasks, runner: Runner, namespace: Namespace, display: Display, hooks: Hooks
+        self,
+        control: Control,
+        tasks: Tasks,
+        scheduler: Scheduler,
+        runner: Runner,
+        queue: CellQueue,
+        compiler: Compiler,
+        namespace: Namespace,
+        display: Display,
+        hooks: Hooks,
     ) -> None:
+        self.count = 0
         self._control = control
         self._tasks = tasks
+        self._scheduler = scheduler
         self._runner = runner
+        self._queue = queue
+        self._compiler = compiler
         self._namespace = namespace
         self._display = display
         self._hooks = hooks
-        self.count = 0
-        self._compiler = Compiler(namespace.names)
         self._context = SharedContext()
+        self._main_thread = threading.get_ident()
 
     def open(self, task_id: str, code: str, client: Peer) -> Task:
         if len(code) > limits.CODE_CHARS:
@@ -42,29 +60,34 @@ class Cells:
         self.count += 1
         return task
 
-    def start(self, task: Task, filename: str | None = None) -> None:
-        filename = filename or f"<cell {task.cell}>"
-        runner = self._runner
-        token = current_task.set(task)  # the compiler's warnings are this cell's output
-        try:
-            cell = self._compiler.compile(task.code, filename)
-        except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
-            runner.fail(task, error)
-            return
-        finally:
-            current_task.reset(token)
-        context = self._context.borrow()
-        task.on_done.insert(0, lambda: self._wrap_up(cell, context))
-        if cell.on_loop:
-            runner.start_async(task, lambda: self._run_on_loop(task, cell), context)
-        else:
-            runner.start_blocking(task, lambda: self._run_blocking(task, cell), context, on_main=True)
+    def start(self, task: Task, filename: str | None = None, *, now: bool = False) -> None:
+        cell = Cell(task, filename or f"<cell {task.cell}>", self._compiler, self._namespace.names, now=now)
 
-    def _wrap_up(self, cell: Cell, context: Context) -> None:
+        def may_move() -> bool:
+            return now or cell.footprint().plain
+
+        self._queue.admit(cell, lambda: self._scheduler.submit(task, lambda: self._run(cell), may_move))
+
+    def _run(self, cell: Cell) -> None:
+        task, compiled = cell.task, cell.compiled()
+        if isinstance(compiled, Exception):
+            self._runner.fail(task, compiled)
+            return
+        with self._control.lock:
+            if task.done:
+                return
+            context = self._context.borrow(on_main=threading.get_ident() == self._main_thread)
+            task.on_done.insert(0, lambda: self._wrap_up(compiled, context))
+        if compiled.on_loop:
+            self._runner.run_async(task, lambda: self._run_on_loop(task, compiled), context)
+        else:
+            self._runner.run_blocking(task, lambda: self._run_blocking(task, compiled), context)
+
+    def _wrap_up(self, cell: Compiled, context: Context) -> None:
         self._context.give_back(context)
         self._namespace.record_names(name for code in cell.parts for name in code.co_names)
 
-    def _run_blocking(self, task: Task, cell: Cell) -> None:
+    def _run_blocking(self, task: Task, cell: Compiled) -> None:
         self._prepare(task)
         value = None
         try:
@@ -76,7 +99,7 @@ class Cells:
             raise
         self._present(task, cell, value)
 
-    async def _run_on_loop(self, task: Task, cell: Cell) -> None:
+    async def _run_on_loop(self, task: Task, cell: Compiled) -> None:
         self._prepare(task)
         value = None
         try:
@@ -98,7 +121,7 @@ class Cells:
         for hook in self._hooks.after_cell:
             call_user(hook, task, succeeded)
 
-    def _present(self, task: Task, cell: Cell, value: object) -> None:
+    def _present(self, task: Task, cell: Compiled, value: object) -> None:
         if self._control.forked:
             return
         text = None
@@ -109,6 +132,6 @@ class Cells:
         if not cell.quiet:
             self._tidy(task, succeeded=True)
         if text is not None:
-            if inspect.iscoroutine(value):
-                text += "\nHint: This coroutine has not run. Use `await _`, or defer(_)."
             self._display.result(task, text, f"_{task.cell} =")
+            if inspect.iscoroutine(value):
+                self._display.note("Hint: This coroutine has not run. Use `await _`, or defer(_).")

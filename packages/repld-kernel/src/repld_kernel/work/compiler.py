@@ -26,9 +26,10 @@ _FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class Compiled:
     parts: list[CodeType]
     """Its statements, then its last expression. Either may be missing."""
+    statements: list[ast.stmt]
     on_loop: bool
     quiet: bool
     """It ends in a semicolon, so its value is not shown."""
@@ -38,9 +39,11 @@ class Compiler:
     def __init__(self, namespace: Mapping[str, Any]) -> None:
         self._namespace = namespace
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self.class_sources: dict[str, CodeType] = {}
+        """By a class's name, the newest code that defines one, which keeps its cell's text alive for `inspect`."""
         self._sources: dict[str, list[weakref.ref[CodeType]]] = {}
 
-    def compile(self, source: str, filename: str) -> Cell:
+    def compile(self, source: str, filename: str) -> Compiled:
         source = as_compiled(source)
         tree = compile(source, filename, "exec", self._flags | ast.PyCF_ONLY_AST, True)
         assert isinstance(tree, ast.Module)
@@ -61,7 +64,7 @@ class Compiler:
         self._keep_source(filename, lines, parts)
         after_last = lines[(last.end_lineno or 1) - 1].encode(errors="replace")[last.end_col_offset :] if last else b""
         on_loop = wants_loop or any(code.co_flags & inspect.CO_COROUTINE for code in parts)
-        return Cell(parts, on_loop, after_last.lstrip().startswith(b";"))
+        return Compiled(parts, tree.body, on_loop, after_last.lstrip().startswith(b";"))
 
     def _keep_source(self, filename: str, lines: list[str], parts: list[CodeType]) -> None:
         """Tracebacks and `inspect` can show the text for as long as any of its code is alive."""
@@ -72,7 +75,9 @@ class Compiler:
                 linecache.cache.pop(filename, None)
                 self._sources.pop(filename, None)
 
-        references = [weakref.ref(code, forget) for part in parts for code in nested_code(part)]
+        nested = [code for part in parts for code in nested_code(part)]
+        self.class_sources |= {code.co_qualname: code for code in nested if _is_class_body(code)}
+        references = [weakref.ref(code, forget) for code in nested]
         if references:
             self._sources[filename] = references
             linecache.cache[filename] = (len(lines), None, lines, filename)
@@ -117,3 +122,7 @@ def _top_level(tree: ast.AST) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
             pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _is_class_body(code: CodeType) -> bool:
+    return not code.co_flags & inspect.CO_OPTIMIZED and code.co_name.isidentifier()

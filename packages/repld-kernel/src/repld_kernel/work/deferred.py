@@ -44,9 +44,9 @@ class Deferred:
                 raise
             if inspect.isawaitable(work):
                 task.on_done.append(lambda: _discard(work))
-                self._runner.start_async(task, lambda: self._await(task, work), copy_context())
+                self._runner.start_on_loop(task, lambda: self._await(task, work), copy_context())
             else:
-                self._runner.start_blocking(task, lambda: self._call(task, work), copy_context())
+                self._runner.start_on_thread(task, lambda: self._call(task, work), copy_context())
         return task.id
 
     async def _await(self, task: Task, work: Awaitable[Any]) -> None:

@@ -20,7 +20,7 @@ _RESERVED_KEYS = ("source", "coalesced")
 @protected
 class Notifier:
     def __init__(self, control: Control, events: Events, interrupts: Interrupts) -> None:
-        self._lock = control.lock
+        self._control = control
         self._events = events
         self._interrupts = interrupts
 
@@ -39,8 +39,7 @@ class Notifier:
                 f"This notification has {size:,} characters; the limit is {limits.NOTIFY_CHARS:,}. "
                 "Save it to a file, and send the path."
             )
-        with self._lock:
-            self._events.notify(text, fields)
+        self._control.hand_over(lambda: self._events.notify(text, fields))
 
 
 def _as_text(value: object) -> str:

@@ -1,115 +1,43 @@
-"""`@every`: functions that run on a period. Each is a task whose output is ambient."""
+"""`@every`: starts tickers, and decides which running one a new one replaces."""
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import inspect
-import math
+import itertools
 from collections.abc import Callable
 from contextvars import copy_context
-from typing import Any
+from typing import Any, NamedTuple
 
-from repld_kernel import clock, limits
+from repld_kernel import limits
 from repld_kernel.control.events import Events
 from repld_kernel.control.thread import Control
-from repld_kernel.execution import tracebacks
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.runner import Runner
 from repld_kernel.output.router import Output
-from repld_kernel.protection import await_user, call_user, protected
+from repld_kernel.protection import protected
 from repld_kernel.records.preview import shorten
 from repld_kernel.tasks.register import Tasks
-from repld_kernel.tasks.task import NOTHING, Task, current_task
+from repld_kernel.tasks.task import Task, current_task
 from repld_kernel.work.display import Display
+from repld_kernel.work.ticker import EveryHandle, TickerServices
 
 
-@protected
-class EveryHandle:
-    """A running ticker. A blocking function has a thread of its own; an async one runs on the loop."""
+class _Identity(NamedTuple):
+    name: str
+    labelled: bool
+    bound: tuple[object, ...]
+    """What tells two functions of one name apart: a partial's arguments, a closure's values, a method's object."""
+    cell: Task | None
+    source: str
 
-    def __init__(self, tickers: Tickers, task: Task, function: Callable[[], Any], label: str, seconds: float) -> None:
-        self.label = label
-        self.seconds = seconds
-        self.task_id = task.id
-        self.ticks = 0
-        self.errors = 0
-        self._tickers = tickers
-        self._task = task
-        self._function = function
-        self._due = 0.0
-        self._stopped = False
-        self._last_error: str | None = None
-        self._repeats = 0
-
-    def __repr__(self) -> str:
-        return (
-            f"<EveryHandle {self.label!r} every {self.seconds:g} s, "
-            f"{self.ticks} ticks, {self.errors} errors, task {self.task_id}>"
-        )
-
-    @property
-    def active(self) -> bool:
-        return not (self._stopped or self._task.cancelling or self._task.done)
-
-    def cancel(self) -> None:
-        """Stop ticking. A tick that cancels its own ticker still runs to its end."""
-        self._stopped = True
-        if current_task.get() is not self._task:
-            self._tickers.cancel(self._task)
-
-    def run_blocking(self, delay: float, interrupts: Interrupts, runner: Runner) -> None:
-        self._due = clock.monotonic() + delay
-        while self.active:
-            interrupts.latch().wait(self._pause())
-            try:
-                self._succeeded(runner.call_and_await(self._function))
-            except BaseException as error:
-                self._failed(error)
-
-    async def run_on_loop(self, delay: float) -> None:
-        self._due = clock.monotonic() + delay
-        while self.active:
-            await asyncio.sleep(self._pause())
-            try:
-                self._succeeded(await await_user(call_user(self._function)))
-            except BaseException as error:
-                self._failed(error)
-
-    def _pause(self) -> float:
-        """Ticks keep to their period, but one that overruns is not made up for."""
-        now = clock.monotonic()
-        start = max(self._due, now)
-        self._due = start + self.seconds
-        return start - now
-
-    def _succeeded(self, value: object) -> None:
-        self.ticks += 1
-        if self._repeats > 1:
-            self._push(f"{self.label} recovered after failing {self._repeats:,} times in a row.")
-        self._last_error, self._repeats = None, 0
-        if value is not None and value is not self._task.run.undisplayed:
-            self._push(f"{self.label}: {value if isinstance(value, str) else self._tickers.render(value)}")
-        self._task.run.undisplayed = NOTHING
-
-    def _failed(self, error: BaseException) -> None:
-        if self._task.cancelling:
-            raise error
-        self.ticks += 1
-        self.errors += 1
-        text, headline = tracebacks.describe(error)
-        # The same error from the same place, though its message may carry a time or an address.
-        signature = text[: text.rfind(type(error).__name__)] + type(error).__name__
-        self._repeats = self._repeats + 1 if signature == self._last_error else 1
-        self._last_error = signature
-        if self._repeats == 1:
-            self._push(f"{self.label} failed, and keeps ticking:\n{text}", error="true")
-        elif self._repeats >= 10 and math.log10(self._repeats).is_integer():
-            self._push(f"{self.label} has failed {self._repeats:,} times in a row: {headline}", error="true")
-
-    def _push(self, content: str, **meta: str) -> None:
-        self._tickers.push(content, {"label": self._task.label, **meta})
+    def replaces(self, older: _Identity) -> bool:
+        if self.name != older.name or self.labelled or older.labelled:
+            return self.name == older.name
+        if self.cell is not None and self.cell is older.cell:
+            return False  # a loop is starting several
+        return self.bound == older.bound or bool(self.source and self.source == older.source)
 
 
 @protected
@@ -129,46 +57,82 @@ class Tickers:
         self._tasks = tasks
         self._runner = runner
         self._cancelling = cancelling
-        self._interrupts = interrupts
-        self._display = display
         self._output = output
         self._events = events
-        self._by_label: dict[str, EveryHandle] = {}
+        self._running: dict[EveryHandle, _Identity] = {}
+        self._services = TickerServices(
+            sleep=lambda seconds: interrupts.latch().wait(seconds),
+            call_and_await=runner.call_and_await,
+            cancel=self._cancel,
+            render=display.render,
+            push=self._push,
+            lock=control.lock,
+        )
 
     def active(self) -> list[EveryHandle]:
         with self._lock:
-            return [handle for handle in self._by_label.values() if handle.active]
+            return [handle for handle in self._running if handle.active]
 
     def start(self, function: Callable[[], Any], seconds: float, label: str | None, delay: float) -> EveryHandle:
-        """Start a ticker, in place of any other with its label."""
-        name = str(label or getattr(function, "__name__", None) or type(function).__name__)
-        if name == "<lambda>":
-            # Two different lambdas must not replace each other, but one that is run again must.
-            code = function.__code__
-            name = f"<lambda {hash((code.co_code, code.co_names, repr(code.co_consts))) & 0xFFFFFF:06x}>"
+        starter = current_task.get()
+        cell = starter if starter is not None and starter.in_foreground else None
+        name = str(label or _name_of(function))
+        identity = _Identity(name, bool(label), _bound_values(function), cell, cell.code if cell else "")
         with self._lock:
-            task = self._tasks.open("every", name, None, endless=True)
-            if name in self._by_label:
-                self._by_label[name].cancel()
-            handle = self._by_label[name] = EveryHandle(self, task, function, name, seconds)
-            task.on_done.append(lambda: self._by_label.get(name) is handle and self._by_label.pop(name))
+            replaced = [each for each, older in self._running.items() if each.active and identity.replaces(older)]
+            taken = {each.label for each in self.active() if each not in replaced}
+            unique = next(each for n in itertools.count(1) if (each := f"{name} #{n}" if n > 1 else name) not in taken)
+            task = self._tasks.open("every", unique, None, endless=True)
+            for older_ticker in replaced:
+                older_ticker.retire()
+            handle = EveryHandle(self._services, task, function, unique, seconds)
+            self._running[handle] = identity
+            task.on_done.append(lambda: self._running.pop(handle))
             if inspect.iscoroutinefunction(function):
-                self._runner.start_async(task, lambda: handle.run_on_loop(delay), copy_context())
+                self._runner.start_on_loop(task, lambda: handle.run_on_loop(delay, replaced), copy_context())
             else:
-                body = functools.partial(handle.run_blocking, delay, self._interrupts, self._runner)
-                self._runner.start_blocking(task, body, copy_context())
+                self._runner.start_on_thread(task, lambda: handle.run_blocking(delay, replaced), copy_context())
         return handle
 
-    def cancel(self, task: Task) -> None:
+    def _cancel(self, task: Task) -> None:
         with self._lock:
             self._cancelling.cancel(task)
 
-    def render(self, value: object) -> str:
-        return self._display.render(value)
-
-    def push(self, content: str, meta: dict[str, str]) -> None:
+    def _push(self, content: str, meta: dict[str, str]) -> None:
         if len(content) > limits.PUSH_CHARS:
             self._output.write_line(content)
             content = shorten(content, limits.PUSH_CHARS, f"see {self._output.ambient.path}")
         with self._lock:
             self._events.emit("every", content.rstrip(), meta)
+
+
+def _name_of(function: Any) -> str:
+    if isinstance(function, functools.partial):
+        return _name_of(function.func)
+    name = getattr(function, "__name__", None) or type(function).__name__
+    if name != "<lambda>":
+        return str(name)
+    # Two different lambdas must not replace each other, but one that is run again must.
+    code = function.__code__
+    return f"<lambda {hash((code.co_code, code.co_names, repr(code.co_consts))) & 0xFFFFFF:06x}>"
+
+
+def _bound_values(function: Any) -> tuple[object, ...]:
+    """Nothing for a function that a cell defines by name, since an edit of it has to replace it."""
+    values: list[object] = []
+    if isinstance(function, functools.partial):
+        values = [*function.args, *function.keywords.values(), _bound_values(function.func)]
+    elif inspect.isfunction(function):
+        if "<" in function.__qualname__:
+            values = [*inspect.getclosurevars(function).nonlocals.values(), *(function.__defaults__ or ())]
+    else:
+        values = [getattr(function, "__self__", function)]
+    return tuple(map(_comparable, values))
+
+
+def _comparable(value: object) -> object:
+    """Equal for equal plain values, without calling an `__eq__` of the user's."""
+    if type(value) is tuple:
+        return tuple(map(_comparable, value))
+    is_plain = type(value) in (str, bytes, int, float, bool, type(None)) or type(value).__module__.startswith("pathlib")
+    return value if is_plain else id(value)

@@ -1,0 +1,66 @@
+"""One cell, from its arrival to its end."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Mapping
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from repld_kernel.tasks.task import Task, current_task
+from repld_kernel.work.compiler import Compiled, Compiler
+
+if TYPE_CHECKING:
+    from repld_kernel.work.ordering.footprint import Footprint
+    from repld_kernel.work.ordering.reading import Reading
+
+_COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+
+
+class Cell:
+    """Compiling can warn, which is user code, so it is left to the first thread that needs it without the lock."""
+
+    def __init__(self, task: Task, filename: str, compiler: Compiler, names: Mapping[str, Any], *, now: bool) -> None:
+        self.task = task
+        self.now = now
+        """It waits for no other cell."""
+        self._source = task.code
+        self._filename = filename
+        self._compiler = compiler
+        self._names = names
+        self._compiling = threading.Lock()
+        self._compiled: Compiled | Exception | None = None
+        self._reading: Reading | None = None
+        self._reached = (0, 0)
+
+    def compiled(self) -> Compiled | Exception:
+        with self._compiling:
+            if self._compiled is None:
+                token = current_task.set(self.task)  # the compiler's warnings are this cell's output
+                try:
+                    self._compiled = self._compiler.compile(self._source, self._filename)
+                except _COMPILE_ERRORS as error:
+                    self._compiled = error
+                finally:
+                    current_task.reset(token)
+            return self._compiled
+
+    def note_progress(self, stack: list[FrameType]) -> None:
+        """The statements that it has got past no longer hold up other cells."""
+        if isinstance(self._compiled, Compiled):
+            for frame in stack:
+                if any(frame.f_code is part for part in self._compiled.parts):
+                    positions = itertools.islice(frame.f_code.co_positions(), max(frame.f_lasti, 0) // 2, None)
+                    line, _, column, _ = next(positions)
+                    self._reached = max(self._reached, (line or 0, column or 0))
+
+    def footprint(self) -> Footprint:
+        """What the rest of it will use and change."""
+        if self._reading is None:
+            from repld_kernel.work.ordering.reading import Reading  # late: most cells overlap no other
+
+            compiled = self.compiled()
+            statements = compiled.statements if isinstance(compiled, Compiled) else []
+            self._reading = Reading(statements, self.task.cell, self._names)
+        return self._reading.footprint(self._reached)

@@ -1,0 +1,1 @@
+"""Decides when a cell has to wait for another, because going ahead could change a result."""

@@ -1,0 +1,103 @@
+"""The variables that a cell uses and changes, followed through the functions that cells have defined."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import FunctionType, ModuleType
+from typing import Any
+
+from repld_kernel.work.ordering import values
+from repld_kernel.work.ordering.effects import Effects
+
+_ABSENT = object()
+_SEE_EVERYTHING = frozenset({"globals", "exec", "eval"})
+
+
+@dataclass(frozen=True, slots=True)
+class Footprint:
+    """A key is a variable's name, or the id of a collection, which may have several names. Each maps to a name."""
+
+    uses: dict[str | int, str]
+    changes: dict[str | int, str]
+    sets_attribute_of: set[str]
+    imports: dict[str, str]
+    uses_everything: bool
+    plain: bool
+    """It touches only the standard library and plain values, so any thread will do."""
+
+    def conflict_with(self, earlier: Footprint) -> str | None:
+        """Why this cell has to wait for an `earlier` one, as in "changes `rows`"."""
+        same_imports = {name for name, dotted in self.imports.items() if earlier.imports.get(name) == dotted}
+        theirs = {key: name for key, name in earlier.changes.items() if key not in same_imports}
+        # Not the other way round: to set `server.should_exit` is how a running cell is told to stop.
+        theirs.update({name: name for name in earlier.sets_attribute_of})
+        if changed := [name for key, name in theirs.items() if key in self.uses or self.uses_everything]:
+            return f"changes `{min(changed)}`"
+        used = [name for key, name in self.changes.items() if key in earlier.uses and key not in same_imports]
+        return f"uses `{min(used)}`" if used else None
+
+
+def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str] = ()) -> Footprint:
+    """`results` are the names that the cell's value will get, such as `_7`."""
+    effects, plain = _followed(statements, names)
+    # Importing what a name already stands for changes nothing.
+    imports = {name for name, dotted in effects.imports.items() if names.get(name) is not values.imported(dotted)}
+    modified = {name for name in effects.modifies if not _is_code(names.get(name))}
+    modified |= {name for name in effects.calls_mutator_on if _may_be_collection(names.get(name, _ABSENT))}
+    if effects.may_modify_arguments():
+        modified |= {name for name in effects.passes if name in names and _can_be_modified(names[name])}
+    assigned = effects.assigns | {name for name in imports if name.isidentifier()}
+    used = effects.reads | assigned
+    if "_" in effects.assigns:  # a throwaway, as in `for _ in range(3)`
+        used, assigned = used - {"_"}, assigned - {"_"}
+    return Footprint(
+        uses=_keys(used, names, by_identity=effects.reads),
+        changes=_keys(assigned | modified | set(results), names, by_identity=modified),
+        sets_attribute_of={name for name in effects.sets_attribute_of if not _is_code(names.get(name, _is_code))},
+        imports=effects.imports,
+        uses_everything=bool(effects.inputs & _SEE_EVERYTHING),
+        plain=plain,
+    )
+
+
+def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, bool]:
+    effects, reach, plain = Effects(), values.Reach(names), True
+    effects.add(statements)
+    followed: set[str] = set()
+    while pending := effects.reads - followed:
+        followed |= pending
+        for name in pending:
+            called = list(effects.definitions.get(name, ()))
+            if name in effects.inputs:
+                value = names.get(name, vars(builtins).get(name, _ABSENT))
+                found, is_plain = reach.explore(value)
+                called += found
+                # A name that is missing now may be about to come, with any value.
+                plain = plain and is_plain and value is not _ABSENT
+            for each in called:
+                effects.add(each)
+    modules = {name: values.module_name(names.get(name)) for name, _ in effects.attributes} | effects.imports
+    dotted = [*effects.imports.values(), *(f"{modules[x]}.{y}" for x, y in effects.attributes if modules[x])]
+    return effects, plain and all(map(values.is_plain_name, dotted))
+
+
+def _keys(variables: set[str], names: Mapping[str, Any], *, by_identity: set[str]) -> dict[str | int, str]:
+    keys: dict[str | int, str] = {name: name for name in variables}
+    for name in by_identity:
+        if _can_be_modified(value := names.get(name)):
+            keys[id(value)] = name
+    return keys
+
+
+def _may_be_collection(value: object) -> bool:
+    return value is _ABSENT or issubclass(type(value), values.COLLECTIONS)
+
+
+def _can_be_modified(value: object) -> bool:
+    return type(value) not in values.SCALARS and not _is_code(value)
+
+
+def _is_code(value: object) -> bool:
+    return issubclass(type(value), ModuleType | FunctionType | type)

@@ -1,0 +1,159 @@
+import ast
+import linecache
+from textwrap import dedent
+
+import pytest
+
+from repld_kernel.work.ordering.reading import Reading
+
+NAMESPACE = """
+import asyncio, collections, functools, json, pathlib, random, sqlite3, threading, time
+import pytest as library
+from unittest.mock import sentinel
+rows, other, table, count = [{'n': 1}], [2], {'a': []}, 0
+alias = rows
+path, event, db, local = pathlib.Path('x'), asyncio.Event(), sqlite3.connect(':memory:'), threading.local()
+marks = {'slow': [library.mark.skip]}
+def total(): return sum(row['n'] for row in rows)
+def outer(): return total()
+@functools.cache
+def cached(): return count
+def bump():
+    global count
+    count += 1
+def shadow():
+    rows = []
+    rows.append(1)
+def clean(items): items.clear()
+def query(): return db.execute('select 1')
+def late():
+    import sqlite3
+class Cart:
+    def __init__(self): self.items = []
+    def add(self, item): self.items.append(item)
+    def scaled(self): return count * 2
+class Plugin(library.Item): pass
+cart, later = Cart(), functools.partial(total)
+handlers = {'total': total}
+"""
+
+
+@pytest.fixture(scope="module")
+def read():
+    names = {"__name__": "__main__"}
+    linecache.cache["<cell 1>"] = (0, None, NAMESPACE.splitlines(keepends=True), "<cell 1>")
+    exec(compile(NAMESPACE, "<cell 1>", "exec"), names)
+    yield lambda code: Reading(ast.parse(dedent(code)).body, 2, names)
+    names["db"].close()
+    del linecache.cache["<cell 1>"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "reason"),
+    [
+        ("rows = []", "len(rows)", "changes `rows`"),
+        ("len(rows)", "rows = []", "uses `rows`"),
+        ("fresh = 1", "fresh = 2", "changes `fresh`"),
+        ("del count", "count", "changes `count`"),
+        ("for i in range(3): pass", "i", "changes `i`"),
+        ("rows.append(1)", "len(rows)", "changes `rows`"),
+        ("rows.append(1)", "len(alias)", "changes `rows`"),
+        ("rows += [1]", "len(alias)", "changes `rows`"),
+        ("table['a'].append(1)", "table", "changes `table`"),
+        ("del table['a']", "table", "changes `table`"),
+        ("random.shuffle(other)", "other[0]", "changes `other`"),
+        ("for row in rows: row['n'] = 0", "rows", "changes `rows`"),
+        ("[row.clear() for row in rows]", "rows", "changes `rows`"),
+        ("clean(other)", "other", "changes `other`"),
+        ("cart.add(1)", "cart.items", "changes `cart`"),
+        ("cart.size = 1", "cart.size", "changes `cart`"),
+        ("rows = []", "outer()", "changes `rows`"),
+        ("rows = []", "later()", "changes `rows`"),
+        ("rows = []", "handlers['total']()", "changes `rows`"),
+        ("rows = []", "(lambda: rows)()", "changes `rows`"),
+        ("rows = []", "def f(): return rows\nf()", "changes `rows`"),
+        ("rows = []", "[rows for rows in rows]", "changes `rows`"),
+        ("rows = []", "eval('rows')", "changes `rows`"),
+        ("bump()", "cached()", "changes `count`"),
+        ("bump()", "cart.scaled()", "changes `count`"),
+        ("def f():\n    global z\n    z = 1\nf()", "z", "changes `z`"),
+        ("import csv", "csv.reader", "changes `csv`"),
+        ("import csv as json", "json.dumps(1)", "changes `json`"),
+        ("total()", "_2", "changes `_2`"),
+        ("total()", "len(rows)", None),
+        ("rows = []", "1 + 1", None),
+        ("rows = []", "def f(): return rows", None),
+        ("rows = []", "[rows for rows in other]", None),
+        ("shadow()", "rows", None),
+        ("import csv", "import csv; csv.reader", None),
+        ("import json, time", "json.dumps(time.time())", None),
+        ("for _ in rows: pass", "for _ in other: pass", None),
+        ("await event.wait()", "event.clear()", None),
+        ("await cart.serve()", "cart.stopped = True", None),
+        ("total()", "outer()", None),
+    ],
+)
+def test_what_a_cell_has_to_wait_for(read, earlier, later, reason):
+    assert read(later).footprint().conflict_with(read(earlier).footprint()) == reason
+
+
+def test_only_the_statements_still_to_come_count(read):
+    earlier, later = read("a = 1; b = 2\nc = 3"), read("a").footprint()
+    assert [bool(later.conflict_with(earlier.footprint(at))) for at in ((1, 4), (1, 7), (2, 0))] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "1 + 1",
+        "print(path.read_text(), open('log').read(), json.dumps(rows), outer())",
+        "import csv\nfrom os import path\nx = csv.reader; x",
+        "__import__('json').dumps(1)",
+        "cart.add(1); event.set()",
+        "db = 1; db",
+        "def f(): return db",
+    ],
+)
+def test_plain_cells(read, code):
+    assert read(code).footprint().plain
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "library.main()",
+        "import numpy",
+        "from sqlite3 import connect",
+        "db.execute('')",
+        "query()",
+        "late()",
+        "local.value",
+        "threading.local()",
+        "marks['slow']",
+        "Plugin()",
+        "exec('1')",
+        "not_yet_defined",
+    ],
+)
+def test_cells_that_need_the_main_thread(read, code):
+    assert not read(code).footprint().plain
+
+
+def test_reading_a_value_runs_none_of_its_code():
+    calls = []
+
+    class Meta(type):
+        def __getattribute__(cls, name):
+            calls.append(name)
+            return super().__getattribute__(name)
+
+    class Lazy(list, metaclass=Meta):
+        def __getattribute__(self, name):
+            calls.append(name)
+
+        __iter__ = __len__ = __eq__ = __hash__ = __bool__ = calls.append
+
+    names = {"lazy": Lazy([1]), "Lazy": Lazy}
+    calls.clear()
+    Reading(ast.parse("lazy.append(Lazy); f(lazy); lazy.x = 1").body, 1, names).footprint()
+    assert calls == []
