@@ -33,8 +33,9 @@ def build_wheel(project, name, version, files=None):
 
 
 def run_in_shell(project, command):
-    offline = {"UV_OFFLINE": "1", "UV_NO_CONFIG": "1", "UV_FIND_LINKS": str(project.sandbox / "wheels")}
-    done = subprocess.run(command, shell=True, env=project.env | offline, capture_output=True, text=True, timeout=60)
+    offline = {"UV_OFFLINE": "1", "UV_FIND_LINKS": str(project.sandbox / "wheels")}
+    env = project.env | offline
+    done = subprocess.run(command, shell=True, cwd=project.path, env=env, capture_output=True, text=True, timeout=60)
     assert done.returncode == 0, done.stderr
 
 
@@ -61,6 +62,7 @@ async def test_the_printed_command_makes_the_import_work(kernel, gist, report):
     version = await kernel.value("'py%d.%d' % __import__('sys').version_info[:2]")
     assert target == kernel.project.home / ".local/share/repld/deps" / version and not target.exists()
 
+    kernel.project.write("uv.toml", "constraint-dependencies = ['tidepool<1']")  # not the shared folder's concern
     run_in_shell(kernel.project, command)
     assert await kernel.run("import tides; print(tides.tidepool.VERSION)") == "1.5"
     assert (await kernel.call("wave")).text == "wave"
@@ -82,8 +84,8 @@ async def test_a_kernel_checks_at_boot_against_its_own_interpreter(project, conn
         f"{project.path}/.venv/bin/python",
         f"{project.home}/.local/share/repld/deps/{packages.parent.name.replace('python', 'py')}",
     )
-    arguments = ["pip", "install", "--python", python, "--target", target, "present[fast]", "pydantic"]
-    assert shlex.split(command)[1:] == arguments
+    arguments = ["--python", python, "--target", target, "present[fast]", "pydantic"]
+    assert shlex.split(command)[-6:] == arguments
     assert "'--index-url=x' is refused: an installer would read it as an option" in told[0]
     assert f"needs dated>=2, but 1.0 in {packages} comes first" in told[1]
     assert await agent.value("'packaging' in __import__('sys').modules") is False

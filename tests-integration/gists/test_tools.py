@@ -43,7 +43,10 @@ async def test_discovery_runs_no_gist_and_no_kernel(project, connect):
     project.write("gists/crm.py", '"""Unused."""\n__repld_help__ = "Customers."\n__repld_usage__ = "crm.open()"')
     project.write("gists/_hidden.py", '"""Secret."""\ndef _tool_hidden(): pass')
     agent = await connect()
-    assert "- crm: Customers. `crm.open()`\n- sums: Arithmetic. `from sums import total`" in agent.client.instructions
+    assert (
+        "- crm: Customers. `import crm; crm.open()`\n- sums: Arithmetic. `from sums import total`"
+        in agent.client.instructions
+    )
     assert "hidden" not in agent.client.instructions + await agent.resource("repld://gists")
     [tool] = (await listed(agent)).values()
     assert (tool.name, tool.description, tool.input_schema["required"]) == ("add", "Add two numbers.", ["a"])
@@ -239,7 +242,7 @@ async def test_a_slow_call_is_handed_back_as_a_task(project, monkeypatch):
     async with Bridge(project.path) as bridge:
         task = json.loads((await bridge.call_tool("slow")).content[0].text)
         assert task["done"] is False
-        await bridge.call_tool("exec", {"code": "import slow; slow.go.set()", "timeout": 30})
+        await bridge.call_tool("exec", {"code": "import slow; slow.go.set()", "timeout": 30, "now": True})
         reply = await bridge.call_tool("get_task", {"task_id": task["task_id"], "wait": 30})
         assert json.loads(reply.content[0].text)["text"] == "true\n"
 

@@ -42,7 +42,11 @@ def test_parsing_warns_of_nothing():
         ("def a(): pass\nclass B: pass\ndef _c(): pass", "from g import a, B"),
         ("class A:\n @classmethod\n async def connect(cls): pass", "from g import A; await A.connect()"),
         ("class A:\n @classmethod\n def connect(cls, key): pass", "from g import A; A.connect(...)"),
-        ("def a(): pass\n__repld_usage__: str = 'g.a()'", "g.a()"),
+        ("def a(): pass\n__repld_usage__: str = 'g.a()'", "import g; g.a()"),
+        ("class A: pass\napp = 1\n__repld_usage__ = 'app = await A.open()'", "from g import A; app = await A.open()"),
+        ("def g(): pass\nb = 1\n__repld_usage__ = 'g(\"b\", b=2).b  # b'", 'from g import g; g("b", b=2).b  # b'),
+        ("B = 1\n__repld_usage__ = 'import os\\ng.a(B)'", "import g\nfrom g import B\nimport os\ng.a(B)"),
+        ("def a(): pass\n__repld_usage__ = 'from g import a; a()'", "from g import a; a()"),
         ("if __name__ == '__main__':\n def main(): pass", "import g"),
     ],
 )

@@ -79,6 +79,8 @@ def tools_of(text):
         (": Annotated[int, 'How many']", INTEGER | {"description": "How many"}),
         (": Annotated[int, HELP] | None", {"anyOf": [INTEGER, NULL], "description": "From a constant"}),
         (": Annotated[int, Field(gt=0, pattern='x')]", INTEGER | {"exclusiveMinimum": 0}),
+        (": list = Field(default_factory=list)", {"type": "array", "items": {}}),
+        (": int = Field(default=10 * 10)", INTEGER),
         (": pathlib.Path", STRING),
         (": Day", STRING | {"format": "date"}),
         (": Colour = Colour.BLUE", STRING | {"enum": ["r", "b"], "default": "b"}),
@@ -122,6 +124,7 @@ DOUBLING = "A0 = int\n" + "".join(f"A{n + 1} = tuple[A{n}, A{n}]\n" for n in ran
         ("def _tool_(): pass", "1 to 48"),
         (f"def _tool_{'a' * 49}(): pass", "1 to 48"),
         ("def _tool_wait(): pass", "built-in"),
+        ("def find(): pass\n_tool_find = cached(find)\n_tool_names = list()", "write it with `def`"),
         ("def _tool_t(år): pass", "rename 'år'"),
         (f"{DOUBLING}def _tool_t(a: A15): pass", "2,000 parts"),
         (f"def _tool_t(a: Literal['{'a' * 50_000}']): pass", "50,000 characters"),
@@ -141,7 +144,7 @@ def test_the_first_gist_keeps_a_shared_name():
 
 
 def test_only_handlers_of_the_removed_api_are_passed_over():
-    handlers = "def _tool_old(args: dict): pass\ndef _tool_new(name: str): pass\n"
+    handlers = "def _tool_old(args: dict): pass\ndef _tool_new(record: dict): pass\n"
     assert [tool.name for tool in tools_of(handlers).tools] == ["old", "new"]
     assert [tool.name for tool in tools_of(f"{handlers}__repld_tools__ = []").tools] == ["new"]
 

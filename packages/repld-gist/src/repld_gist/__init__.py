@@ -15,13 +15,17 @@ __all__ = ["Finding", "GistError", "fix_paths", "fix_source", "lint_paths", "lin
 
 if TYPE_CHECKING:
     from repld_gist.errors import GistError
-    from repld_gist.lint import Finding, fix_paths, fix_source, lint_paths, lint_project, lint_source
+    from repld_gist.lint.engine import lint_paths, lint_project, lint_source
+    from repld_gist.lint.finding import Finding
+    from repld_gist.lint.fixing import fix_paths, fix_source
 else:
+    # By the first word of the name.
+    _HOMES = {"Finding": ".lint.finding", "GistError": ".errors", "fix": ".lint.fixing", "lint": ".lint.engine"}
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(".errors" if name == "GistError" else ".lint", __name__), name)
+        return getattr(importlib.import_module(_HOMES[name.partition("_")[0]], __name__), name)
 
     def __dir__() -> list[str]:
         return [*globals(), *__all__]

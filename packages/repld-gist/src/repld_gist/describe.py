@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import os
+import re
 from typing import NamedTuple
 
 from repld_gist.errors import GistError
@@ -39,9 +40,9 @@ def description(source: Source) -> str:
 
 
 def usage(source: Source, name: str) -> str:
-    """`__repld_usage__`, else a line that imports the gist's public names."""
+    """`__repld_usage__` with the import that it needs, else a line that imports the gist's public names."""
     if hint := _setting(source, "__repld_usage__"):
-        return hint
+        return _with_import(hint, source, name)
     public = {each.name: each for each in source.statements if _is_public(each) and isinstance(each, _Definition)}
     for each in public.values():
         if isinstance(each, ast.ClassDef) and (connect := _connect_method(each)):
@@ -65,6 +66,19 @@ _Definition = Function | ast.ClassDef
 def _setting(source: Source, name: str) -> str:
     value = source.assigned(name)
     return value.value.strip() if isinstance(value, ast.Constant) and isinstance(value.value, str) else ""
+
+
+def _with_import(hint: str, source: Source, name: str) -> str:
+    if re.search(rf"\b(from|import) +([\w.]+, *)*{re.escape(name)}\b", hint):
+        return hint
+    defined = {each.name for each in source.statements if isinstance(each, _Definition)}
+    defined.update(*map(assignments, source.statements))
+    # Words other than attributes, keywords of a call and targets of an assignment, outside of quotes and comments.
+    words = re.findall(r"(?<![\w.])\w+\b(?! *=[^=])", re.sub(r"""(['"]).*?\1|#.*""", "", hint))
+    used = [word for word in dict.fromkeys(words) if word in defined]
+    imports = [f"import {name}"] if not used or (name in words and name not in used) else []
+    imports += [f"from {name} import {', '.join(used)}"] if used else []
+    return ("\n" if "\n" in hint else "; ").join([*imports, hint])
 
 
 def _is_public(statement: ast.stmt) -> bool:

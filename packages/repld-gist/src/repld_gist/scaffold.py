@@ -9,7 +9,7 @@ from repld_gist import catalog
 from repld_gist.errors import GistError
 from repld_gist.files import write_files
 from repld_gist.folders import StrPath, global_folder, local_folder
-from repld_gist.lint import lint_source
+from repld_gist.lint.engine import lint_source
 
 _TEMPLATE = Path(__file__).parent / "templates" / "gist.py.txt"
 

@@ -14,6 +14,7 @@ class MockGitHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.replies = {}
         self.requests = {}
+        self.token_status = None
 
     def transport(self, url, headers, most_bytes):
         return send(f"http://127.0.0.1:{self.server_port}/{url}", headers, most_bytes)
@@ -30,6 +31,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests[self.path[1:]] = self.headers
         status, headers, body = self.server.replies.get(self.path[1:], (404, {}, b""))
+        if self.server.token_status and "Authorization" in self.headers:
+            status, headers, body = self.server.token_status, {}, b""
         self.send_response(status)
         for name, value in ({"Content-Length": len(body)} | headers).items():
             self.send_header(name, str(value))

@@ -47,7 +47,7 @@ def test_a_truncated_file_is_read_whole_and_the_token_goes_only_to_the_api(githu
     github.reply(RAW, b"x = 1")
     assert get(token="secret") == {"a.py": STAMP + b"x = 1"}
     assert [headers["Authorization"] for headers in github.requests.values()] == ["Bearer secret"] * 2 + [None]
-    assert github.requests[API]["X-GitHub-Api-Version"] == "2022-11-28"
+    assert github.requests[API]["X-GitHub-Api-Version"] == "2026-03-10"
     assert github.requests[API]["User-Agent"] == "repld-gist"
 
 
@@ -150,6 +150,7 @@ def test_a_redirect_elsewhere_is_not_followed(github, get, location):
         ({"status": 429, "retry_after": 60}, "t", r"rate limit.*in 60 s\.$"),
         ({"status": 403, "x_ratelimit_remaining": 0, "x_ratelimit_reset": int(time.time())}, None, "1 min, or set"),
         ({"status": 401}, "t", "refused the token"),
+        ({"status": 410}, None, "retired a version of its API.*2026-03-10. Upgrade repld"),
         ({"status": 500}, None, "answered 500"),
         ({"status": 302, "Location": API}, None, "redirected more than"),
         ({"body": b"<html>"}, None, "did not answer with a gist"),
@@ -162,6 +163,16 @@ def test_refusals_are_explained(github, get, reply, token, message):
     github.reply(API, **reply)
     with pytest.raises(GistError, match=message):
         get(token=token)
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_token_is_left_out(github, get, status):
+    github.gist({"a.py": "x = 1"})
+    github.token_status = status
+    assert get(token="expired") == {"a.py": STAMP + b"x = 1"}
+    github.reply(API, status=403, retry_after=60)
+    with pytest.raises(GistError, match=r"rate limit.*refused the token"):
+        get(token="expired")
 
 
 @pytest.mark.parametrize(

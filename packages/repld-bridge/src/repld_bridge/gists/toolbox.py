@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import anyio
 import mcp_types as types
-from pydantic_core import SchemaValidator, ValidationError
 
 from repld_bridge import replies
 from repld_bridge.agent import Agent
-from repld_bridge.gists.arguments import MARKER, validator_for
-from repld_bridge.tools import bad_arguments
+from repld_bridge.gists.listing import listing_of
 from repld_gist import catalog
 from repld_gist.source import Source, Unparsable
 from repld_gist.tools import GistTools, Tool, read_tools, share_names
 from repld_gist.watch import File, Watcher
 from repld_kernel.errors import RepldError
-from repld_kernel.protocol.gists import CallTool
-from repld_kernel.records.preview import clean, shorten
+from repld_kernel.protocol.gists import CallTool, DescribeTools, RealSchema, RealSchemas, fingerprint
+from repld_kernel.records.preview import shorten
 
 REPLY_SECONDS = 30
 _POLL_SECONDS = 1.0
@@ -48,16 +47,15 @@ class _Offer:
     def __init__(self, file: File, tool: Tool) -> None:
         self.file = file
         self.tool = tool
-        description = clean(tool.description) or f"A tool of the gist {file.gist.name}."
-        self.listing = types.Tool(name=tool.name, description=description, input_schema=tool.schema)
-        self._validator: SchemaValidator | None = None
+        self.listing = listing_of(file.gist.name, tool)
+        self.called = False
 
-    def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        self._validator = self._validator or validator_for(self.tool)
-        try:
-            return dict(self._validator.validate_python(arguments))
-        except ValidationError as error:
-            raise bad_arguments(self.tool.name, error) from None
+    def adopt(self, real: RealSchema) -> bool:
+        """Take the kernel's schema if it is for this version. True if the listing has changed."""
+        before = self.listing
+        if (real["gist"], real["fingerprint"]) == (self.file.gist.name, fingerprint(self.file.content)):
+            self.listing = listing_of(self.file.gist.name, self.tool, real["schema"])
+        return self.listing != before
 
 
 class Toolbox:
@@ -72,6 +70,7 @@ class Toolbox:
         self._offers: dict[str, _Offer] = {}
         self._withheld: dict[str, str] = {}
         self._problems: list[str] = []
+        self._real = RealSchemas(revision="", schemas=[])
         self._outdated = True
         self._unannounced = False
 
@@ -93,20 +92,37 @@ class Toolbox:
             gist=offer.file.gist.name,
             tool=name,
             is_async=offer.tool.is_async,
-            arguments=offer.validate(arguments),
-            marker=MARKER,
+            arguments=arguments,
             spelled_out=shorten(f"{name}({given})", _LOGGED_CHARS, "the tool got it all"),
         )
         await self._agent.start()
-        return await replies.result_reply(await self._agent.client.run(request, REPLY_SECONDS))
+        task = await self._agent.client.run(request, REPLY_SECONDS)
+        if not offer.called:  # that may have imported the gist
+            offer.called = True
+            await self._ask_for_real_schemas()
+        return await replies.result_reply(task)
 
     async def watch(self, on_change: Callable[[], Awaitable[object]]) -> None:
         while True:
             await anyio.sleep(_POLL_SECONDS)
             self._update()
+            await self._ask_for_real_schemas()
             if self._unannounced:
                 self._unannounced = False
                 await on_change()
+
+    async def _ask_for_real_schemas(self) -> None:
+        if self._offers and self._agent.client.connected:
+            with suppress(RepldError):  # the next poll asks again
+                request = DescribeTools(known=self._real["revision"])
+                if real := await self._agent.client.request(request, patience=_POLL_SECONDS):
+                    self._real = real
+                    self._adopt_real_schemas()
+
+    def _adopt_real_schemas(self) -> None:
+        for real in self._real["schemas"]:
+            if (offer := self._offers.get(real["tool"])) and offer.adopt(real):
+                self._unannounced = True
 
     def _is_current(self, file: File) -> bool:
         return catalog.first_file(self._project, file.gist.name) == file.gist and File.read(file.gist) == file
@@ -133,6 +149,7 @@ class Toolbox:
                 self._withheld[name] = f"{file.gist.path}, line {problem.line}: {problem.message}."
                 refusals.append(self._withheld[name])
         self._offers = offers
+        self._adopt_real_schemas()
         seen = self.watcher.catalog
         return [
             *seen.problems,

@@ -15,6 +15,8 @@ from repld_gist.fetching.transport import Transport, send
 from repld_gist.files import write_files
 from repld_gist.folders import StrPath, global_folder, local_folder
 
+__all__ = ["Transport", "fetch", "send"]
+
 _SAFE_FILENAME = re.compile(r"\w[\w .-]{0,99}\.py")
 # Python imports these by itself.
 _AUTOMATIC = re.compile(r"__\w+__|sitecustomize|usercustomize")

@@ -20,6 +20,7 @@ from repld_gist.source import MAX_BYTES
 FILE_BYTES = MAX_BYTES - 4096
 LISTING_BYTES = 32_000_000
 REDIRECTS = 5
+API_VERSION = "2026-03-10"
 _MOVED = (301, 302, 303, 307, 308)
 
 
@@ -36,10 +37,11 @@ class _Listing(BaseModel):
     truncated: bool | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class GitHub:
     transport: Transport
     token: str | None = field(default=None, repr=False)
+    _token_refused: bool = False
 
     def python_files(self, url: str) -> dict[str, bytes]:
         try:
@@ -78,7 +80,7 @@ class GitHub:
         for _ in range(REDIRECTS + 1):
             if not is_allowed(url):
                 raise GistError(f"GitHub pointed to {url[:200]!r}, which is not a gist's origin. Nothing was fetched.")
-            reply = self.transport(url, self._headers(url), most_bytes + 1)
+            reply = self._request(url, most_bytes + 1)
             if reply.status == 200:
                 _check_size(what, len(reply.body), most_bytes)
                 return reply.body
@@ -87,11 +89,20 @@ class GitHub:
             url = _follow(url, reply.headers["location"])
         raise GistError(f"GitHub redirected more than {REDIRECTS} times. Try again later.")
 
+    def _request(self, url: str, most_bytes: int) -> Reply:
+        headers = self._headers(url)
+        reply = self.transport(url, headers, most_bytes)
+        # Gists need no token, and one that has expired or was issued to a workflow is refused.
+        if "Authorization" in headers and reply.status in (401, 403) and not _is_limited(reply):
+            self._token_refused = True
+            return self.transport(url, self._headers(url), most_bytes)
+        return reply
+
     def _headers(self, url: str) -> dict[str, str]:
         headers = {"User-Agent": "repld-gist"}
         if url.startswith(API):
-            headers |= {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
-            if self.token:
+            headers |= {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": API_VERSION}
+            if self.token and not self._token_refused:
                 if not (self.token.isascii() and self.token.isprintable()):
                     raise GistError("GITHUB_TOKEN is not a token: it has unprintable characters. Set it again.")
                 headers["Authorization"] = f"Bearer {self.token}"
@@ -100,13 +111,21 @@ class GitHub:
     def _explain(self, url: str, reply: Reply) -> str:
         if reply.status == 404:
             return f"GitHub has nothing at {url} (404). Check the address; the gist may have been deleted."
-        limited = "retry-after" in reply.headers or reply.headers.get("x-ratelimit-remaining") == "0"
-        if reply.status == 429 or (reply.status == 403 and limited):
+        if reply.status == 410 and url.startswith(API):
+            return (
+                f"GitHub answered 410, as it does once it has retired a version of its API; repld asks for "
+                f"{API_VERSION}. Upgrade repld, or fetch each file by its raw URL, which needs no API."
+            )
+        refused = " GitHub refused the token, so it was left out; renew GITHUB_TOKEN." * self._token_refused
+        if _is_limited(reply):
             more = "" if self.token else ", or set GITHUB_TOKEN for a higher limit"
-            return f"GitHub's rate limit is used up. Try again {_when(reply)}{more}."
-        if reply.status in (401, 403) and "Authorization" in self._headers(url):
-            return f"GitHub refused the token ({reply.status}). Renew or unset GITHUB_TOKEN; gists need none."
-        return f"GitHub answered {reply.status} for {url}. Try again later."
+            return f"GitHub's rate limit is used up. Try again {_when(reply)}{more}.{refused}"
+        return f"GitHub answered {reply.status} for {url}. Try again later.{refused}"
+
+
+def _is_limited(reply: Reply) -> bool:
+    used_up = "retry-after" in reply.headers or reply.headers.get("x-ratelimit-remaining") == "0"
+    return reply.status == 429 or (reply.status == 403 and used_up)
 
 
 def _follow(url: str, location: str) -> str:

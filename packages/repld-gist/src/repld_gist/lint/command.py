@@ -8,10 +8,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
+import repld_gist
+from repld_gist import catalog
 from repld_gist.errors import GistError
-from repld_gist.lint import Finding, fix_paths, lint_paths
-from repld_gist.lint.engine import expand
-from repld_gist.lint.finding import FORMATS, printable
+from repld_gist.folders import local_folder
+from repld_gist.lint.finding import FORMATS, Finding, printable
+from repld_gist.lint.selection import expand, select
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -24,11 +26,26 @@ def main(argv: list[str] | None = None) -> int:
     try:
         paths = list(expand(arguments.paths))
         if arguments.fix:
-            fix(paths)
-        return report(lint_paths(arguments.paths), len(paths), arguments.format)
+            _fix(paths)
+        return _report(repld_gist.lint_paths(arguments.paths), len(paths), arguments.format)
     except GistError as error:
         print(printable(f"{parser.prog}: {error}"), file=sys.stderr)
         return 2
+
+
+def check_project(project: str, names: Sequence[str], style: str, *, local: bool, fix: bool) -> int:
+    """Lint the named gists, or all that a kernel would import, and return the exit code."""
+    try:
+        paths = select(catalog.scan(project), names, local=local)
+    except GistError as error:
+        print(printable(f"repld: {error}"), file=sys.stderr)
+        return 2
+    if fix:
+        _fix(paths)
+    if not local:
+        return _report(repld_gist.lint_project(project, names), len(paths), style)
+    folder = local_folder(project)
+    return _report(repld_gist.lint_paths([folder] if os.path.isdir(folder) and not names else paths), len(paths), style)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -36,13 +53,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="text", help="how to print findings (default: text)")
 
 
-def fix(paths: Sequence[str]) -> None:
+def _fix(paths: Sequence[str]) -> None:
     for path in paths:
-        if fix_paths([path]):
+        if repld_gist.fix_paths([path]):
             print(printable(f"Fixed {_nearby(path)}."), file=sys.stderr)
 
 
-def report(findings: Sequence[Finding], checked: int, style: str) -> int:
+def _report(findings: Sequence[Finding], checked: int, style: str) -> int:
     """Print findings on stdout and their count on stderr, and return the exit code."""
     text = FORMATS[style]([replace(each, path=_nearby(each.path)) for each in findings])
     sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))

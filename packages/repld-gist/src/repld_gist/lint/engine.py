@@ -15,7 +15,8 @@ from repld_gist.lint.finding import Finding
 from repld_gist.lint.ignores import ignored_rules
 from repld_gist.lint.rule import Subject
 from repld_gist.lint.rules import RULES, syntax
-from repld_gist.lint.surroundings import Surroundings, gist_files
+from repld_gist.lint.selection import expand, listed, select
+from repld_gist.lint.surroundings import Surroundings
 from repld_gist.source import Problem, Source, Unparsable, read_bytes
 from repld_gist.tools import GistTools
 
@@ -32,7 +33,7 @@ def lint_paths(paths: Iterable[StrPath]) -> list[Finding]:
     """
     labels: dict[str, Path] = {}  # each folder, as the caller first wrote it
     files: dict[str, set[str]] = {}
-    for path in _listed(paths):
+    for path in listed(paths):
         written = Path(path) if os.path.isdir(path) else Path(path).parent
         folder = os.path.abspath(written)
         labels.setdefault(folder, written)
@@ -54,34 +55,6 @@ def lint_project(project: StrPath, names: Collection[str] = ()) -> list[Finding]
         if links_file(project) not in problem:  # that one is a finding
             raise GistError(problem)
     return sorted(_Run(Surroundings.of_kernel(project, seen)).lint_files(select(seen, names)))
-
-
-def expand(paths: Iterable[StrPath]) -> Iterator[str]:
-    """The gist files that these files and folders stand for."""
-    for path in _listed(paths):
-        if os.path.isdir(path):
-            yield from map(str, gist_files(path))
-        elif os.path.isfile(path):
-            yield os.fspath(path)
-        else:
-            raise GistError(f"There is no file or folder {os.fspath(path)}.")
-
-
-def _listed(paths: Iterable[StrPath]) -> Iterable[StrPath]:
-    """One path by itself is an easy slip, and a string would otherwise be read letter by letter."""
-    return [paths] if isinstance(paths, str | os.PathLike) else paths
-
-
-def select(seen: catalog.Catalog, names: Collection[str], *, local: bool = False) -> list[str]:
-    """The files of these gists, or of all. One that cannot be imported for its name's sake is among them."""
-    gists = [*seen.gists.values(), *(each.gist for each in seen.shadowed if each.by is None)]
-    gists = [each for each in gists if each.origin == "local" or not local]
-    for name in names:
-        if name in seen.stale and name not in seen.gists:
-            raise GistError(f"{name} is linked to {seen.stale[name]}, which is gone. Run `repld gist rm --stale`.")
-        if not any(each.name == name for each in gists):
-            raise GistError(f"There is no {'local ' * local}gist {name!r}. See `repld gist list`.")
-    return [each.path for each in gists if not names or each.name in names]
 
 
 class _Run:

@@ -9,11 +9,11 @@ from pathlib import Path
 from repld_gist.errors import GistError
 from repld_gist.files import declared_encoding, write_files
 from repld_gist.folders import StrPath
-from repld_gist.lint.engine import expand
 from repld_gist.lint.ignores import ignored_rules
 from repld_gist.lint.migration.plan import Plan
 from repld_gist.lint.migration.removed_api import DECLARATION
 from repld_gist.lint.rules import legacy, syntax
+from repld_gist.lint.selection import expand
 from repld_gist.source import Source, Unparsable, read_bytes
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import replace
 
 from repld_gist.errors import GistError
 from repld_gist.source import Source, Unparsable
@@ -22,7 +21,7 @@ from repld_gist.tools.shapes import (
     Scalar,
     Shape,
     Tuple,
-    Union,
+    union_of,
 )
 
 MAX_TYPES = 2000
@@ -38,10 +37,8 @@ _SCALARS = {
     "LiteralString": "str",
 }
 _ARRAYS = {
-    **dict.fromkeys(("list", "List", "Sequence", "MutableSequence", "Iterable", "Collection"), "list"),
-    **dict.fromkeys(("set", "Set", "AbstractSet", "MutableSet"), "set"),
-    **dict.fromkeys(("frozenset", "FrozenSet"), "frozenset"),
-    **dict.fromkeys(("tuple", "Tuple"), "tuple"),
+    *("list", "List", "Sequence", "MutableSequence", "Iterable", "Collection", "tuple", "Tuple"),
+    *("set", "Set", "AbstractSet", "MutableSet", "frozenset", "FrozenSet"),
 }
 _MAPS = ("dict", "Dict", "Mapping", "MutableMapping")
 _WRAPPERS = ("Required", "NotRequired", "ReadOnly", "Final", "InitVar")
@@ -85,7 +82,7 @@ class Resolver:
             case ast.Constant(str(text)):
                 return self._quoted(text)
             case ast.BinOp(op=ast.BitOr()):
-                return _union([self.shape(each) for each in _alternatives(node)])
+                return union_of([self.shape(each) for each in _alternatives(node)])
             case ast.Subscript(head, ast.Tuple(arguments)):
                 return self._generic(head, arguments)
             case ast.Subscript(head, argument):
@@ -94,7 +91,7 @@ class Resolver:
                 return self._own(name, definition)
         known = self.scope.known(node) or ""
         if known in _ARRAYS:
-            return Array(ANY, _ARRAYS[known])
+            return Array(ANY)
         if known in _MAPS:
             return Map(STRING, ANY)
         return Scalar(_SCALARS[known]) if known in _SCALARS else None
@@ -114,19 +111,19 @@ class Resolver:
                     shape = annotate(self.scope, shape, note)
                 return shape
             case "Optional", [inner]:
-                return _union([self.shape(inner), NULL])
+                return union_of([self.shape(inner), NULL])
             case "Union", [_, *_]:
-                return _union([self.shape(each) for each in arguments])
+                return union_of([self.shape(each) for each in arguments])
             case "Literal", [_, *_]:
                 return self._literal(arguments)
             case "tuple" | "Tuple", [inner, ast.Constant(value)] if value is ...:
-                return Array(self._inside(inner), "tuple")
+                return Array(self._inside(inner))
             case "tuple" | "Tuple", _:
                 return Tuple(tuple(self._inside(each) for each in arguments))
             case known, [inner] if known in _WRAPPERS:
                 return self.shape(inner)
-            case str(known), [inner] if known in _ARRAYS:
-                return Array(self._inside(inner), _ARRAYS[known])
+            case known, [inner] if known in _ARRAYS:
+                return Array(self._inside(inner))
             case known, [key, value] if known in _MAPS:
                 keys = self._inside(key)
                 return Map(keys if isinstance(keys, Scalar | Choice) and keys != ANY else STRING, self._inside(value))
@@ -150,14 +147,14 @@ class Resolver:
             else:
                 return None
         distinct = {(type(value), value): value for value in values}
-        return _union([*([Choice(tuple(distinct.values()))] if values else []), *others])
+        return union_of([*([Choice(tuple(distinct.values()))] if values else []), *others])
 
     def enum_member(self, node: ast.expr | None) -> Choice | None:
         """The choice of just that member, for `Colour.RED`."""
         if isinstance(node, ast.Attribute) and isinstance(enum := self.scope.definition(node.value), ast.ClassDef):
-            choice = classes.enum_shape(self.scope, enum)
-            if choice and node.attr in choice.members:
-                return Choice((choice.values[choice.members.index(node.attr)],), choice.enum, (node.attr,))
+            members = classes.enum_members(self.scope, enum)
+            if node.attr in members:
+                return Choice((members[node.attr],))
         return None
 
     def _own(self, name: str, definition: ast.stmt | ast.expr) -> Shape | None:
@@ -188,12 +185,13 @@ class Resolver:
     def _class(self, definition: ast.Call | ast.ClassDef) -> Shape | None:
         match definition:
             case ast.ClassDef():
-                return classes.class_shape(self, definition)
+                return classes.class_shape(self.scope, self.shape, definition)
             case ast.Call(args=[_, ast.Dict(keys, values)]) if self.scope.called(definition) == "TypedDict":
                 names = [self.scope.constant(key) for key in keys]
                 if all(isinstance(name, str) for name in names):
                     total = self.scope.constant(keywords(definition).get("total")) is not False
-                    return Record(classes.typed_dict_fields(self, dict(zip(names, values, strict=True)), total))
+                    hints = dict(zip(names, values, strict=True))
+                    return Record(classes.typed_dict_fields(self.scope, self.shape, hints, total))
         return None
 
 
@@ -203,17 +201,3 @@ def _alternatives(node: ast.expr) -> list[ast.expr]:
         found.append(node.right)
         node = node.left
     return [node, *reversed(found)]
-
-
-def _union(shapes: list[Shape]) -> Shape:
-    # Keyed by text, since to `==` the choices 1 and True are one.
-    options = {
-        repr(each): each for shape in shapes for each in (shape.options if isinstance(shape, Union) else [shape])
-    }
-    if len(options) == 1:
-        return shapes[0]
-    # `Annotated[int, "..."] | None` describes the parameter, not one branch of it.
-    descriptions = [shape.description for shape in shapes if shape != NULL]
-    if len(descriptions) == 1:
-        return Union(tuple(replace(each, description="") for each in options.values()), description=descriptions[0])
-    return Union(tuple(options.values()))

@@ -3,48 +3,45 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
 from repld_gist.source import assignments
-from repld_gist.tools.metadata import FIELD_CALLS, keywords, with_default
+from repld_gist.tools.metadata import field_options, layers, with_default
 from repld_gist.tools.scope import Scope
-from repld_gist.tools.shapes import ANY, Choice, Field, Record, Shape
+from repld_gist.tools.shapes import ANY, Choice, Field, Json, Record, Shape
 
-if TYPE_CHECKING:
-    from repld_gist.tools.annotations import Resolver
+ReadShape = Callable[[ast.expr], Shape]
 
 _ENUMS = {"Enum", "StrEnum", "IntEnum", "Flag", "IntFlag"}
 _NEUTRAL_BASES = {"object", "Generic"}
 
 
-def class_shape(resolver: Resolver, definition: ast.ClassDef) -> Shape | None:
+def class_shape(scope: Scope, read: ReadShape, definition: ast.ClassDef) -> Shape | None:
     """None for a class that cannot be built from JSON."""
-    scope = resolver.scope
     lineage, bases = _ancestry(scope, definition)
     if bases & _ENUMS:
-        return enum_shape(scope, definition)
+        values = tuple(dict.fromkeys(enum_members(scope, definition).values()))
+        return Choice(values) if values else None
     if "BaseModel" in bases:
         # The model has the last word, so keys that are not seen here still reach it.
         renamed = any("alias_generator" in _words(each) for each in lineage)
-        return Record({} if renamed else _fields(resolver, lineage, model=True), definition.name, extra=ANY)
+        return Record({} if renamed else _fields(scope, read, lineage, model=True), extra=ANY)
     if bases - _NEUTRAL_BASES == {"TypedDict"}:
         fields: dict[str, Field] = {}
         for each in lineage:
             total = next((scope.constant(option.value) for option in each.keywords if option.arg == "total"), True)
-            fields |= typed_dict_fields(resolver, {name: hint for name, hint, _ in _annotated(each)}, bool(total))
+            fields |= typed_dict_fields(scope, read, {name: hint for name, hint, _ in _annotated(each)}, bool(total))
         return Record(fields)
     if bases - _NEUTRAL_BASES == {"NamedTuple"}:
-        return Record(_fields(resolver, lineage[:1]), definition.name)
+        return Record(_fields(scope, read, lineage[:1]))
     if dataclasses := [each for each in lineage if _is_dataclass(scope, each)]:
         # A base from elsewhere may have fields of its own.
-        return Record(_fields(resolver, dataclasses), definition.name, extra=ANY if None in bases else None)
+        return Record(_fields(scope, read, dataclasses), extra=ANY if None in bases else None)
     return None
 
 
-def enum_shape(scope: Scope, definition: ast.ClassDef) -> Choice | None:
-    """A member is chosen by its value if every value is written out as JSON, and otherwise by its name."""
+def enum_members(scope: Scope, definition: ast.ClassDef) -> dict[str, Json]:
+    """What chooses each member: its value if every value is written out as JSON, and otherwise its name."""
     bases = _ancestry(scope, definition)[1]
     members = {
         name: name.lower() if "StrEnum" in bases and scope.called(value) == "auto" else scope.constant(value)
@@ -52,39 +49,32 @@ def enum_shape(scope: Scope, definition: ast.ClassDef) -> Choice | None:
         for name, value in assignments(statement).items()
         if not name.startswith("_")
     }
-    if not members or not bases & _ENUMS:
-        return None
+    if not bases & _ENUMS:
+        return {}
     plain = all(isinstance(value, str | int | float | None) for value in members.values())
-    by_value = {value if plain else name: name for name, value in members.items()}
-    return Choice(tuple(by_value), definition.name, tuple(by_value.values()))
+    return members if plain else {name: name for name in members}
 
 
-def typed_dict_fields(resolver: Resolver, hints: dict[str, ast.expr], total: bool) -> dict[str, Field]:
+def typed_dict_fields(scope: Scope, read: ReadShape, hints: dict[str, ast.expr], total: bool) -> dict[str, Field]:
     fields = {}
     for name, hint in hints.items():
-        marks = {resolver.scope.known(each.value) for each in _layers(hint)}
-        fields[name] = Field(resolver.shape(hint), "Required" in marks or (total and "NotRequired" not in marks))
+        marks = {scope.known(each.value) for each in layers(hint)}
+        fields[name] = Field(read(hint), "Required" in marks or (total and "NotRequired" not in marks))
     return fields
 
 
-def _fields(resolver: Resolver, lineage: list[ast.ClassDef], *, model: bool = False) -> dict[str, Field]:
-    scope = resolver.scope
+def _fields(scope: Scope, read: ReadShape, lineage: list[ast.ClassDef], *, model: bool = False) -> dict[str, Field]:
     fields = {}
     declared = {name: (hint, value) for each in lineage for name, hint, value in _annotated(each)}
     for name, (hint, value) in declared.items():
         head = scope.known(hint.value if isinstance(hint, ast.Subscript) else hint)
-        notes = [note for each in _layers(hint) if isinstance(each.slice, ast.Tuple) for note in each.slice.elts[1:]]
-        calls = [each for each in (*notes, value) if scope.called(each) in FIELD_CALLS]
-        options = {key: scope.constant(option) for call in calls for key, option in keywords(call).items()}
+        options = {key: scope.constant(option) for key, option in field_options(scope, hint, value).items()}
         private = model and (name.startswith("_") or name == "model_config")
         if private or head in ("ClassVar", "KW_ONLY") or options.get("init") is False:
             continue
-        field = with_default(scope, resolver.shape(hint), value)
-        if field.required and options.keys() & {"default_factory", "default"} and options.get("default") is not ...:
-            field = replace(field, required=False)
         key = options.get("validation_alias", options.get("alias", name)) if model else name
         if isinstance(key, str):  # any other alias is left to the model
-            fields[key] = field
+            fields[key] = with_default(scope, read(hint), hint, value)
     return fields
 
 
@@ -92,13 +82,6 @@ def _annotated(definition: ast.ClassDef) -> Iterator[tuple[str, ast.expr, ast.ex
     for statement in definition.body:
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
             yield statement.target.id, statement.annotation, statement.value
-
-
-def _layers(hint: ast.expr) -> Iterator[ast.Subscript]:
-    """`A[B[int], x]` and `B[int]`, for the first of those."""
-    while isinstance(hint, ast.Subscript):
-        yield hint
-        hint = hint.slice.elts[0] if isinstance(hint.slice, ast.Tuple) and hint.slice.elts else hint.slice
 
 
 def _ancestry(scope: Scope, definition: ast.ClassDef) -> tuple[list[ast.ClassDef], set[str | None]]:

@@ -10,29 +10,24 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repld_gist.errors import GistError
-from repld_gist.source import Function, Problem, Source, first_line
+from repld_gist.source import Function, Problem, Source, assignments
 from repld_gist.tools.annotations import Resolver, TooComplex
 from repld_gist.tools.metadata import with_default
+from repld_gist.tools.removed_api import PREFIX, RemovedApi
 from repld_gist.tools.scope import Scope
-from repld_gist.tools.shapes import ANY, STRING, Field, Map, Record, Schema, Shape, json_schema
+from repld_gist.tools.shapes import ANY, STRING, Field, Record, Schema, Shape, tool_schema
 
-PREFIX = "_tool_"
 BUILT_IN_NAMES = ("exec", "get_task", "cancel", "wait", "restart")
-MAX_DESCRIPTION_CHARS = 2048
 MAX_SCHEMA_CHARS = 50_000
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_]{1,48}")
-_PARAMETER_NAME = re.compile(r"[A-Za-z0-9_]{1,64}")
+PARAMETER_NAME = re.compile(r"[A-Za-z0-9_]{1,64}")
 
 
 class Tool(NamedTuple):
     name: str
-    description: str
-    """The first line of the handler's docstring, if it has one."""
+    docstring: str
     schema: Schema
-    parameters: Record
-    definitions: dict[str, Shape]
-    """What each `Reference` among the parameters stands for."""
     is_async: bool
     line: int
     column: int
@@ -47,7 +42,7 @@ class GistTools(NamedTuple):
     tools: list[Tool]
     withheld: list[Withheld]
     untyped: list[Problem]
-    """Parameters with no annotation, which take a string, or with one that is not understood, which take any JSON."""
+    """Parameters with no annotation, which take a string, or with one that is not understood, listed as any JSON."""
 
 
 def read_tools(source: Source) -> GistTools:
@@ -58,16 +53,17 @@ def read_tools(source: Source) -> GistTools:
         for each in source.statements
         if isinstance(each, Function) and each.name.startswith(PREFIX)
     }
-    if not handlers:
-        return found
-    scope = Scope(source)
-    legacy = source.assigned("__repld_tools__") is not None
+    scope, removed = Scope(source), RemovedApi(source)
+    for name, statement in _assigned_handlers(source, scope):
+        if name not in handlers:
+            reason = "its handler is assigned, so its parameters are unknown; write it with `def`"
+            found.withheld.append(Withheld(name, source.problem(statement, _withheld(name, reason))))
     for name, handler in handlers.items():
         try:
-            if not (legacy and _takes_one_dict(scope, handler)):
+            if not (removed.declared and removed.takes_one_dict(handler)):
                 found.tools.append(_Reader(source, scope, found.untyped).tool(name, handler))
         except (GistError, RecursionError, ValueError) as error:
-            reason = error if isinstance(error, GistError) else TooComplex()
+            reason = str(error if isinstance(error, GistError) else TooComplex())
             found.withheld.append(Withheld(name, source.problem(handler, _withheld(name, reason))))
     return found
 
@@ -87,17 +83,19 @@ def share_names(gists: Mapping[str, GistTools]) -> dict[str, GistTools]:
     return shared
 
 
-def _withheld(name: str, reason: object) -> str:
+def _withheld(name: str, reason: str) -> str:
     return f"the tool {name[:80]!r} is withheld: {reason}"
 
 
-def _takes_one_dict(scope: Scope, handler: Function) -> bool:
-    match list(_parameters(handler.args)):
-        case [(parameter, _)] if parameter.annotation is None:
-            return parameter.arg in ("args", "arguments", "params")
-        case [(parameter, _)] if parameter.annotation:
-            return Resolver(scope).shape(parameter.annotation) == Map(STRING, ANY)
-    return False
+def _assigned_handlers(source: Source, scope: Scope) -> Iterator[tuple[str, ast.stmt]]:
+    """Each `_tool_*` name that is given a lambda, or a function of this file as it is or wrapped."""
+    for statement in source.statements:
+        for name, value in assignments(statement).items():
+            parts = value.args if isinstance(value, ast.Call) else [value]
+            if name.startswith(PREFIX) and any(
+                isinstance(scope.definition(each) or each, Function | ast.Lambda) for each in parts
+            ):
+                yield name.removeprefix(PREFIX), statement
 
 
 def _parameters(arguments: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr | None]]:
@@ -124,32 +122,25 @@ class _Reader:
         parameters = Record(fields)
         if rest := handler.args.kwarg:
             parameters = Record(fields, extra=self._shape(rest) if rest.annotation else ANY)
-        definitions = self._resolver.definitions
-        schema = json_schema(parameters)
-        if definitions:
-            schema["$defs"] = {key: json_schema(shape) for key, shape in definitions.items()}
+        schema = tool_schema(parameters, self._resolver.definitions)
         if len(json.dumps(schema)) > MAX_SCHEMA_CHARS:
             raise GistError(f"its schema is over {MAX_SCHEMA_CHARS:,} characters; simplify its types")
-        description = first_line(handler)[:MAX_DESCRIPTION_CHARS]
         line, column, _ = self._source.problem(handler, "")
         is_async = isinstance(handler, ast.AsyncFunctionDef)
-        return Tool(name, description, schema, parameters, definitions, is_async, line, column)
+        return Tool(name, ast.get_docstring(handler) or "", schema, is_async, line, column)
 
     def _field(self, parameter: ast.arg, default: ast.expr | None) -> Field:
-        if not _PARAMETER_NAME.fullmatch(parameter.arg):
+        if not PARAMETER_NAME.fullmatch(parameter.arg):
             raise GistError(
                 f"hosts take parameter names of up to 64 ASCII letters, digits and underscores; "
                 f"rename {parameter.arg[:80]!r}"
             )
-        field = with_default(self._scope, self._shape(parameter), default)
+        field = with_default(self._scope, self._shape(parameter), parameter.annotation, default)
         if parameter.annotation is None and not isinstance(field.default, str | None):
             return replace(field, default=...)  # it would contradict the schema's type
         if member := self._resolver.enum_member(default):
             return replace(field, default=member.values[0])
-        if self._scope.called(default) == "Field" and field.default is ...:
-            return replace(field, required=True)
-        # A plain function does not unwrap `Field(5)`, so the caller has to supply the 5.
-        return replace(field, supplied=not field.required) if self._scope.called(default) == "Field" else field
+        return field
 
     def _shape(self, parameter: ast.arg) -> Shape:
         if parameter.annotation is None:
@@ -160,7 +151,7 @@ class _Reader:
         shape = self._resolver.shape(parameter.annotation)
         if unresolved := self._resolver.unresolved:
             message = (
-                f"the parameter {parameter.arg!r} takes any JSON for `{unresolved[0][:80]}`, "
+                f"the parameter {parameter.arg!r} is listed as any JSON for `{unresolved[0][:80]}`, "
                 "which is neither a standard type nor a data class of this file"
             )
             self._untyped.append(self._source.problem(parameter, message))

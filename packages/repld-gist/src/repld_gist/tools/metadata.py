@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 import ast
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 
 from repld_gist.tools.scope import Scope
-from repld_gist.tools.shapes import Field, Json, Scalar, Shape, Union, bounds_for
+from repld_gist.tools.shapes import Field, Json, Shape, Union, bounds_for
 
-FIELD_CALLS = ("Field", "field")
-# The same limit on an integer, in whole numbers, which is all that pydantic takes for one.
-_WHOLE: dict[str, Callable[[float], int]] = {
-    "ge": math.ceil,
-    "lt": math.ceil,
-    "gt": math.floor,
-    "le": math.floor,
-    "multiple_of": lambda step: Fraction(str(step)).numerator,
-}
+_FIELD_CALLS = ("Field", "field")
 
 
 def keywords(node: ast.expr | None) -> dict[str, ast.expr]:
@@ -38,16 +28,31 @@ def annotate(scope: Scope, shape: Shape, note: ast.expr) -> Shape:
     return replace(shape, description=text.strip()) if isinstance(text, str) else shape
 
 
-def with_default(scope: Scope, shape: Shape, value: ast.expr | None) -> Field:
-    """A field of this shape, declared with `= value` or without."""
-    if isinstance(value, ast.Call) and scope.called(value) in FIELD_CALLS:
-        options = keywords(value)
-        shape = annotate(scope, shape, value)
-        if "default_factory" in options:
-            return Field(shape, required=False)
-        value = value.args[0] if value.args else options.get("default")
+def layers(hint: ast.expr | None) -> Iterator[ast.Subscript]:
+    """`A[B[int], x]` and `B[int]`, for the first of those."""
+    while isinstance(hint, ast.Subscript):
+        yield hint
+        hint = hint.slice.elts[0] if isinstance(hint.slice, ast.Tuple) and hint.slice.elts else hint.slice
+
+
+def field_options(scope: Scope, hint: ast.expr | None, value: ast.expr | None) -> dict[str, ast.expr]:
+    """The arguments of each `Field(...)` in `name: hint = value`, by keyword."""
+    notes = [note for each in layers(hint) if isinstance(each.slice, ast.Tuple) for note in each.slice.elts[1:]]
+    options: dict[str, ast.expr] = {}
+    for call in (*notes, value):
+        if isinstance(call, ast.Call) and scope.called(call) in _FIELD_CALLS:
+            options |= ({"default": call.args[0]} if call.args else {}) | keywords(call)
+    return options
+
+
+def with_default(scope: Scope, shape: Shape, hint: ast.expr | None, value: ast.expr | None) -> Field:
+    """The field that `name: hint = value` declares, where `hint` has this shape."""
+    options = field_options(scope, hint, value)
+    if value is None or scope.called(value) in _FIELD_CALLS:
+        shape = annotate(scope, shape, value) if value else shape
+        value = options.get("default")
     if value is None or (isinstance(value, ast.Constant) and value.value is ...):
-        return Field(shape, required=True)
+        return Field(shape, required="default_factory" not in options)
     return Field(shape, required=False, default=scope.constant(value))
 
 
@@ -55,8 +60,6 @@ def _bounded(shape: Shape, options: dict[str, Json]) -> Shape:
     if isinstance(shape, Union):
         return replace(shape, options=tuple(_bounded(option, options) for option in shape.options))
     usable = {name: options[name] for name in bounds_for(shape) if _is_bound(name, options.get(name))}
-    if isinstance(shape, Scalar) and shape.kind == "int":
-        usable = {name: _WHOLE[name](value) for name, value in usable.items()}
     return replace(shape, bounds=shape.bounds | usable)
 
 

@@ -26,7 +26,8 @@ _KNOWN_MODULES = {
 
 class Scope:
     def __init__(self, source: Source) -> None:
-        self._imports: dict[str, str] = {}
+        self.imports: dict[str, str] = {}
+        """The dotted path of each imported name."""
         self._definitions: dict[str, ast.stmt | ast.expr] = {}
         for statement in source.statements:
             if isinstance(statement, ast.Import | ast.ImportFrom):
@@ -51,7 +52,7 @@ class Scope:
             node = node.value
         if not isinstance(node, ast.Name) or node.id in self._definitions:
             return None
-        parts = [*self._imports.get(node.id, f"builtins.{node.id}").split("."), *attributes]
+        parts = [*self.imports.get(node.id, f"builtins.{node.id}").split("."), *attributes]
         return parts[-1] if parts[0] in _KNOWN_MODULES else None
 
     def called(self, node: ast.expr | None) -> str | None:
@@ -77,5 +78,5 @@ class Scope:
                 name, meaning = alias.asname, alias.name
             else:
                 name = meaning = alias.name.partition(".")[0]
-            self._imports[name] = meaning
+            self.imports[name] = meaning
             self._definitions.pop(name, None)

@@ -1,8 +1,12 @@
-"""The values that a parameter takes. The schema that hosts see and the check of a call both derive from these."""
+"""The values that a parameter takes, and their JSON schema.
+
+Shapes are read from a gist's source, to list its tools, and by the kernel from the real annotations, to check a call.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Json = Any
@@ -31,7 +35,7 @@ NUMBER_BOUNDS = {
 }
 TEXT_BOUNDS = {"min_length": "minLength", "max_length": "maxLength", "pattern": "pattern"}
 ARRAY_BOUNDS = {"min_length": "minItems", "max_length": "maxItems"}
-_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+JSON_TYPES: dict[type, str] = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +43,8 @@ class Shape:
     description: str = ""
     bounds: dict[str, Json] = field(default_factory=dict)
     """Limits on the value, under pydantic's names for them."""
+    build: Callable[[Any], Any] | None = None
+    """Makes the handler's value from the checked data. Only the kernel's shapes have one."""
 
 
 @dataclass(frozen=True)
@@ -49,17 +55,14 @@ class Scalar(Shape):
 
 @dataclass(frozen=True)
 class Choice(Shape):
-    """A `Literal`, or the gist's class `enum`, which has a member's name for each value."""
+    """A `Literal` or an enum."""
 
     values: tuple[Json, ...]
-    enum: str | None = None
-    members: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Array(Shape):
     item: Shape
-    container: str = "list"
 
 
 @dataclass(frozen=True)
@@ -84,16 +87,15 @@ class Field:
     required: bool
     default: Json = ...
     """Its default, if that is written as JSON data."""
-    supplied: bool = False
-    """Python would not fill in that default, so the caller does."""
+    supply: Callable[[], Any] | None = None
+    """Gives a default that Python would not fill in, such as the 5 of `Field(5)`."""
 
 
 @dataclass(frozen=True)
 class Record(Shape):
-    """Named fields: a tool's parameters, a TypedDict, or the keywords that build the gist's class `builder`."""
+    """Named fields: a tool's parameters, a TypedDict, or the keywords that build a class."""
 
     fields: dict[str, Field]
-    builder: str | None = None
     extra: Shape | None = None
     """What other keys may hold, if there may be any."""
 
@@ -105,9 +107,30 @@ class Reference(Shape):
     name: str
 
 
+@dataclass(frozen=True)
+class Delegated(Shape):
+    """A type that a library describes, and that its `build` checks."""
+
+    schema: Schema
+
+
 ANY = Scalar("any")
 STRING = Scalar("str")
 NULL = Scalar("none")
+
+
+def union_of(shapes: list[Shape]) -> Shape:
+    # Keyed by text, since to `==` the choices 1 and True are one.
+    options = {
+        repr(each): each for shape in shapes for each in (shape.options if isinstance(shape, Union) else [shape])
+    }
+    if len(options) == 1:
+        return shapes[0]
+    # `Annotated[int, "..."] | None` describes the parameter, not one branch of it.
+    descriptions = [shape.description for shape in shapes if shape != NULL]
+    if len(descriptions) == 1:
+        return Union(tuple(replace(each, description="") for each in options.values()), description=descriptions[0])
+    return Union(tuple(options.values()))
 
 
 def bounds_for(shape: Shape) -> dict[str, str]:
@@ -122,6 +145,12 @@ def bounds_for(shape: Shape) -> dict[str, str]:
     return {}
 
 
+def tool_schema(parameters: Record, definitions: Mapping[str, Shape]) -> Schema:
+    """`definitions` gives what each `Reference` stands for."""
+    schemas = {name: json_schema(shape) for name, shape in definitions.items()}
+    return json_schema(parameters) | ({"$defs": schemas} if schemas else {})
+
+
 def json_schema(shape: Shape) -> Schema:
     keywords = bounds_for(shape)
     schema = _structure(shape) | {keywords[name]: value for name, value in shape.bounds.items()}
@@ -133,7 +162,7 @@ def _structure(shape: Shape) -> Schema:
         case Scalar(kind):
             return SCALARS[kind]
         case Choice(values):
-            types = {_JSON_TYPES[type(value)] for value in values}
+            types = {JSON_TYPES[type(value)] for value in values}
             return ({"type": types.pop()} if len(types) == 1 else {}) | {"enum": list(values)}
         case Array(item):
             return {"type": "array", "items": json_schema(item)}
@@ -148,13 +177,15 @@ def _structure(shape: Shape) -> Schema:
             return {"type": "object", **named} | ({} if value == ANY else {"additionalProperties": json_schema(value)})
         case Union(options):
             return {"anyOf": [json_schema(option) for option in options]}
-        case Record(fields, _, extra):
+        case Record(fields, extra):
             schema: Schema = {"type": "object", "properties": {name: _property(each) for name, each in fields.items()}}
             if required := [name for name, each in fields.items() if each.required]:
                 schema["required"] = required
             return schema if extra is None else schema | {"additionalProperties": json_schema(extra) or True}
         case Reference(name):
             return {"$ref": f"#/$defs/{name}"}
+        case Delegated(schema):
+            return schema
     raise TypeError(shape)
 
 

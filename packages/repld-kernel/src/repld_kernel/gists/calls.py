@@ -10,12 +10,12 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from repld_kernel.errors import RepldError
 from repld_kernel.gists import values
 from repld_kernel.gists.finder import ALIAS, rival_of
 from repld_kernel.gists.modules import Modules
+from repld_kernel.gists.tools import Tools
 from repld_kernel.handle import Job, Kernel
-from repld_kernel.protocol.gists import CallTool
+from repld_kernel.protocol.gists import CallTool, DescribeTools
 from repld_kernel.tasks.task import Task
 
 # Long enough for `time.sleep` to take a cancel on any thread.
@@ -26,6 +26,8 @@ class ToolCalls:
     def __init__(self, kernel: Kernel, modules: Modules) -> None:
         self._kernel = kernel
         self._modules = modules
+        self._tools = Tools(kernel.project, modules)
+        kernel.serve(DescribeTools, self._tools.describe)
 
     def plan(self, request: CallTool) -> Job:
         body = functools.partial(self._run_on_loop if request.is_async else self._run_blocking, request)
@@ -33,15 +35,18 @@ class ToolCalls:
 
     def _run_blocking(self, request: CallTool, task: Task) -> None:
         module = self._ready(request.gist) or self._import(request.gist)
-        self._present(task, self._kernel.call_and_await(_bound(module, request)))
+        self._present(task, self._kernel.call_and_await(self._bound(module, request)))
 
     async def _run_on_loop(self, request: CallTool, task: Task) -> None:
         # A gist's top level may block.
         module = self._ready(request.gist) or await self._kernel.off_loop(task, lambda: self._import(request.gist))
-        value = _bound(module, request)()
+        value = self._bound(module, request)()
         if inspect.isasyncgen(value):
             value = [item async for item in value]
         self._present(task, await value if inspect.isawaitable(value) else value)
+
+    def _bound(self, module: ModuleType, request: CallTool) -> Callable[[], Any]:
+        return self._tools.signature(module, request.tool).bind(request.arguments)
 
     def _ready(self, gist: str) -> ModuleType | None:
         return self._modules.ready(gist) or self._modules.ready(ALIAS + gist)
@@ -59,16 +64,3 @@ class ToolCalls:
         if value is not None and value is not task.run.undisplayed:
             text = values.result_text(value, display.render)
             display.result(task, display.render(text, as_text=str))
-
-
-def _bound(module: ModuleType, request: CallTool) -> Callable[[], Any]:
-    """The handler, with its arguments."""
-    handler = vars(module).get(f"_tool_{request.tool}")
-    if not callable(handler):
-        raise RepldError(f"Importing the gist {request.gist} did not define _tool_{request.tool}.")
-    named = values.Builder(module, request.marker).fields(request.arguments)
-    positional = []
-    if getattr(getattr(inspect.unwrap(handler), "__code__", None), "co_posonlyargcount", 0):
-        parameters = inspect.signature(handler).parameters.values()
-        positional = [named.pop(each.name, each.default) for each in parameters if each.kind is each.POSITIONAL_ONLY]
-    return functools.partial(handler, *positional, **named)

@@ -41,7 +41,8 @@ def check(files: Iterable[File], target: str) -> MissingDependencies:
         for each in dict.fromkeys(arguments):
             wanted.setdefault(each, []).append(file.gist.name)
         problems += [f"Gist {file.gist.name}: {complaint}." for complaint in complaints]
-    command = [_uv(), "pip", "install", "--python", sys.executable, "--target", target]
+    # All projects share the target, so uv starts where it finds no project's settings, and only the user's.
+    command = [_uv(), "pip", "install", "--directory", "/", "--python", sys.executable, "--target", target]
     return MissingDependencies(
         missing=[MissingDependency(requirement=each[-1], gists=gists) for each, gists in wanted.items()],
         target=target,
@@ -122,5 +123,5 @@ def _uv() -> str:
     """The user's uv, else the one that was installed with repld."""
     if shutil.which("uv"):
         return "uv"
-    libraries = os.path.dirname(bundled.load("packaging").__path__[0])
+    libraries = bundled.install_folder()
     return shutil.which(os.path.normpath(f"{libraries}/../../../bin/uv")) or "uv"

@@ -1,51 +1,19 @@
-"""A tool's arguments, from JSON to real values, and its result, from a real value to text."""
+"""A tool's result, from a real value to text."""
 
 from __future__ import annotations
 
 import dataclasses
 import enum
-import importlib
 import json
 import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Set, ValuesView
-from types import ModuleType
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
-_CONTAINERS: dict[str, Callable[[Any], object]] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
-_FROM_TEXT = {"path": ("pathlib", "Path"), "decimal": ("decimal", "Decimal"), "uuid": ("uuid", "UUID")}
+_OBJECT_LEVELS = 4
 _PICTURE_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
-
-
-class Builder:
-    """Follows the recipes of a `CallTool` request, with the classes of the gist as it is loaded now."""
-
-    def __init__(self, module: ModuleType, marker: str) -> None:
-        self._module = module
-        self._marker = marker
-
-    def fields(self, data: dict[str, Any]) -> dict[str, Any]:
-        return {name: self._build(value) for name, value in data.items()}
-
-    def _build(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            return self.fields(data)
-        if not isinstance(data, list):
-            return data
-        match data:
-            case [self._marker, "member", name, member]:
-                return getattr(self._module, name)[member]
-            case [self._marker, "instance", name, keywords]:
-                return getattr(self._module, name)(**self.fields(keywords))
-            case [self._marker, "date" | "time" | "datetime" as name, text]:
-                return getattr(importlib.import_module("datetime"), name).fromisoformat(text)
-            case [self._marker, kind, text] if kind in _FROM_TEXT:
-                library, name = _FROM_TEXT[kind]
-                return getattr(importlib.import_module(library), name)(text)
-            case [self._marker, kind, items]:
-                return _CONTAINERS[kind](self._build(items))
-        return [self._build(item) for item in data]
 
 
 def result_text(value: object, render: Callable[[object], str]) -> str:
@@ -75,6 +43,7 @@ class _Flattener:
     def __init__(self, render: Callable[[object], str]) -> None:
         self._render = render
         self._open: set[int] = set()
+        self._levels = 0
 
     def flatten(self, value: Any) -> Any:
         if isinstance(value, enum.Enum):
@@ -118,7 +87,27 @@ class _Flattener:
             return self.flatten(listed)
         if isinstance(value, bytes) and value.startswith(_PICTURE_SIGNATURES):
             return self._render(_PictureFile(value))
+        if kind is SimpleNamespace or not any(
+            vars(each).keys() & {"__repr__", "__str__"} for each in kind.__mro__[:-1]
+        ):
+            return self._fields(value)
         return self._render(value)
+
+    def _fields(self, value: object) -> Any:
+        """The public attributes of an object whose text would be only its address. No property is run."""
+        kind = type(value)
+        slots = [
+            name for each in kind.__mro__ for name, slot in vars(each).items() if type(slot) is MemberDescriptorType
+        ]
+        held = {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(value, "__dict__", {})
+        public = {name: item for name, item in held.items() if not name.startswith("_")}
+        # Objects tend to refer to their client, and through it to everything else.
+        if not public or self._levels == _OBJECT_LEVELS:
+            return f"<{kind.__name__}>"
+        self._levels += 1
+        data = self.flatten(public)
+        self._levels -= 1
+        return data
 
     def _key(self, key: object) -> str:
         data = self.flatten(key)

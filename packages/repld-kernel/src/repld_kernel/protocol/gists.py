@@ -1,5 +1,6 @@
 """The operations on gists."""
 
+import zlib
 from typing import Any, TypedDict
 
 from repld_kernel.protocol.requests import StartTask
@@ -10,24 +11,37 @@ DEPENDENCIES_EVENT = "gist_deps"
 
 
 class CallTool(StartTask):
-    """Run a gist's tool as a task, with arguments that have been validated.
-
-    A value that JSON cannot carry is sent as a recipe, `[marker, kind, *parts]`:
-
-        "path", "decimal", "uuid", "date", "time" or "datetime", then its text
-        "tuple", "set", "frozenset" or "dict", then a list of its items (for a dict, of pairs)
-        "member", then the names of the gist's enum and of the member
-        "instance", then the name of the gist's class and the keywords that build it
-    """
+    """Run a gist's tool as a task, which first checks the arguments against the handler's annotations."""
 
     gist: str
     tool: str
     is_async: bool
     arguments: dict[str, Any]
-    marker: str
-    """A random string, so that no list of the caller's is taken for a recipe."""
     spelled_out: str
     """The call as a person reads it in the log."""
+
+
+class RealSchema(TypedDict):
+    gist: str
+    fingerprint: int
+    """Of the source that the gist's module is up to date with."""
+    tool: str
+    schema: dict[str, Any]
+
+
+class RealSchemas(TypedDict):
+    revision: str
+    schemas: list[RealSchema]
+
+
+class DescribeTools(Request[RealSchemas | None]):
+    """The schemas of the imported gists' tools, or None while they are still those of the revision `known`."""
+
+    known: str
+
+
+def fingerprint(source: bytes) -> int:
+    return zlib.crc32(source)
 
 
 class MissingDependency(TypedDict):

@@ -4,8 +4,7 @@ import argparse
 import os
 
 from repld_cli.commands.gist.shared import add_global_option, destination, register
-from repld_gist.fetching import fetch
-from repld_gist.fetching.transport import Transport, send
+from repld_gist.fetching import Transport, fetch, send
 from repld_kernel.records.preview import clean
 
 

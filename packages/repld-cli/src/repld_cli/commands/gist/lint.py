@@ -1,14 +1,8 @@
 from __future__ import annotations
 
 import argparse
-import os
 
-from repld_cli.terminal import say
-from repld_gist import catalog
-from repld_gist.errors import GistError
-from repld_gist.folders import local_folder
-from repld_gist.lint import command, lint_paths, lint_project
-from repld_gist.lint.engine import select
+import repld_gist.lint.command as command
 from repld_kernel.client import find_project
 
 
@@ -21,16 +15,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     project = find_project(arguments.project)
-    try:
-        paths = select(catalog.scan(project), arguments.names, local=arguments.local)
-    except GistError as error:
-        say(str(error))
-        return 2
-    if arguments.fix:
-        command.fix(paths)
-    if not arguments.local:
-        findings = lint_project(project, arguments.names)
-    else:
-        folder = local_folder(project)
-        findings = lint_paths([folder] if os.path.isdir(folder) and not arguments.names else paths)
-    return command.report(findings, len(paths), arguments.format)
+    return command.check_project(project, arguments.names, arguments.format, local=arguments.local, fix=arguments.fix)
