@@ -67,15 +67,15 @@ class Inbox(EventQueue):
         if self.mailbox:
             self._shown([event for event in self.mailbox.events() if matches(event)])
 
-    def take_in_full(self) -> str:
-        """The oldest events, as many as fit one reply."""
+    def take_in_full(self) -> tuple[list[Event], str]:
+        """The oldest events, as many as fit one reply, and their text."""
         taken: list[Event] = []
         room = limits.INLINE_CHARS
         while self.mailbox and (not taken or len(self.mailbox.oldest()["content"]) < room):
             taken.append(self.pop())
             room -= len(taken[-1]["content"]) + 20
         self._shown(taken)
-        return "\n".join([*(f"{_tag(event)} {event['content']}" for event in taken), *self._remainder()])
+        return taken, "\n".join([*(f"{_tag(event)} {event['content']}" for event in taken), *self._remainder()])
 
     def take_digest(self) -> str | None:
         """A short list for the end of a reply. Essential events that do not fit stay for the next."""

@@ -96,7 +96,11 @@ class Wait(BuiltIn):
             await agent.start()
         with anyio.move_on_after(self.timeout):
             await agent.inbox.wait()
-        return replies.text_reply(agent.inbox.take_in_full() or f"No events in {self.timeout:g} s.")
+        events, text = agent.inbox.take_in_full()
+        reply = replies.text_reply(text or f"No events in {self.timeout:g} s.")
+        ended = (agent.client.history.task(each["meta"]["task_id"]) for each in events if kind_of(each) == "task_done")
+        reply.content += await replies.pictures_of(*filter(None, ended))
+        return reply
 
 
 class Restart(BuiltIn):

@@ -3,23 +3,36 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from typing import Any
 
-MASK = "[secret]"
+# Not valid as code, so an export can tell that a cell was masked.
+MASK = "[a secret]"
+_MASK_BYTES = MASK.encode()
 # Masking anything shorter would garble ordinary output, and so give the secret away.
 SHORTEST_CHARS = 4
+# A table or a summary may have cut a secret short. Less of it than this is likelier to be some other word.
+_TELLING_BYTES = 6
+_ELLIPSES = (b"...", "…".encode())
 
 
 class _Register:
     """Never changed, only replaced, so that any thread may read it without a lock."""
 
-    def __init__(self, values: tuple[str, ...], spellings: set[str]) -> None:
+    def __init__(self, values: tuple[str, ...]) -> None:
         self.values = values
-        self.spellings = sorted(spellings, key=len, reverse=True)
-        self.encoded = [each.encode(errors="backslashreplace") for each in self.spellings]
-        self.in_text = re.compile("|".join(map(re.escape, self.spellings)))
-        self.in_bytes = re.compile(b"|".join(map(re.escape, self.encoded)))
+        encoded = {each.encode(errors="surrogatepass") for value in values for each in _spellings(value.strip())}
+        self.spellings = sorted(encoded, key=len, reverse=True)
+        self.pattern = re.compile(b"|".join(map(re.escape, self.spellings)))
+
+    def mask(self, data: bytes) -> bytes:
+        if any(secret in data for secret in self.spellings):  # far quicker than the pattern
+            data = self.pattern.sub(_MASK_BYTES, data)
+        if any(ellipsis in data for ellipsis in _ELLIPSES):
+            for secret in self.spellings:
+                data = _mask_starts(data, secret)
+        return data
 
 
 _register: _Register | None = None
@@ -28,8 +41,7 @@ _register: _Register | None = None
 def remember(secret: str) -> None:
     global _register
     if len(secret.strip()) >= SHORTEST_CHARS and secret not in values():
-        earlier = _register.spellings if _register else []
-        _register = _Register((*values(), secret), {*earlier, *_spellings(secret.strip())})
+        _register = _Register((*values(), secret))
 
 
 def values() -> tuple[str, ...]:
@@ -37,11 +49,13 @@ def values() -> tuple[str, ...]:
 
 
 def occurs_in(data: bytes | bytearray | memoryview) -> bool:
-    return _register is not None and _register.in_bytes.search(data) is not None
+    return _register is not None and _register.pattern.search(data) is not None
 
 
 def mask(text: str) -> str:
-    return _register.in_text.sub(MASK, text) if _register else text
+    if _register is None:
+        return text
+    return _register.mask(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
 
 
 def mask_within(data: Any) -> Any:
@@ -57,9 +71,18 @@ def mask_stream(data: bytes) -> tuple[bytes, bytes]:
     """`data` masked, and split before an end that the next write could complete to a secret."""
     if _register is None:
         return data, b""
-    data = _register.in_bytes.sub(MASK.encode(), data)
-    cut = min(_unfinished_at(data, secret) for secret in _register.encoded)
+    data = _register.mask(data)
+    cut = min(_unfinished_at(data, secret) for secret in _register.spellings)
     return data[:cut], data[cut:]
+
+
+def _mask_starts(data: bytes, secret: bytes) -> bytes:
+    start, rest = secret[:_TELLING_BYTES], secret[_TELLING_BYTES:]
+    pieces = data.split(start)
+    for number, piece in enumerate(pieces[1:], 1):
+        after = piece[len(os.path.commonprefix([piece[: len(rest)], rest])) :]  # noqa: RUF071
+        pieces[number] = _MASK_BYTES + after if after.startswith(_ELLIPSES) else start + piece
+    return b"".join(pieces)
 
 
 def _unfinished_at(data: bytes, secret: bytes) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import binascii
 import json
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -23,6 +24,7 @@ _METHODS = {
     MARKDOWN: "_repr_markdown_",
     LATEX: "_repr_latex_",
     JSON: "_repr_json_",
+    "application/javascript": "_repr_javascript_",
 }
 
 
@@ -51,6 +53,8 @@ def bundle_of(value: Any, attempt: Attempt) -> Bundle:
     for mime, method in _METHODS.items():
         if mime not in bundle and speaks(value, method) and not (mime == JPEG and PNG in bundle):
             bundle |= attempt(method, lambda: _stored({mime: _data(getattr(value, method)())})) or {}  # noqa: B023
+    if not bundle and speaks(value, "_repr_pretty_") and (printer := sys.modules.get("IPython.lib.pretty")):
+        bundle = attempt("_repr_pretty_", lambda: {PLAIN: printer.pretty(value)}) or {}
     return bundle
 
 

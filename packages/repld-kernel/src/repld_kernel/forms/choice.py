@@ -30,7 +30,7 @@ from repld_kernel.shadowing import standard_library_first
 
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 # What Python, and IPython's display classes, write for an object that has no repr of its own.
-_SAYS_NOTHING = re.compile(r"<[\w.<>]+(?: object)?(?: at 0x[0-9a-f]+)?>")
+_SAYS_NOTHING = re.compile(r"<\S+(?: object)?(?: at 0x[0-9a-f]+)?>")
 # Past this, a repr is likely a dump of the object's fields, and its HTML the thing that its author meant to show.
 _LONG_REPR_CHARS = 2000
 
@@ -92,7 +92,7 @@ def _text(value: object, plain: str, bundle: Bundle, project: str) -> str:
         hint = "[SVG drawing. Install vl-convert-python to see it as a picture.]"
         return f"{hint}\n{_words(bundle[SVG], project)}".rstrip()
     kind = "" if isinstance(value, Raw) else f"{type(value).__name__}: "
-    return f"[{kind}{', '.join(bundle)} with no text; a person can see it in `repld dashboard`.]"
+    return f"[{kind}{', '.join(bundle)} with no text. A notebook export keeps it.]"
 
 
 def _words(markup: str, project: str) -> str:
