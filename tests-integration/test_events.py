@@ -41,7 +41,7 @@ async def test_get_task_spares_the_agent_the_same_result_in_a_digest(kernel):
 async def test_a_host_without_channels_waits_for_events(connect):
     agent = await connect("--no-channels")
     assert agent.client.protocol_version == "2026-07-28"
-    assert (await agent.call("wait", timeout=0.05)).text == "No events in 0.05 s."
+    assert (await agent.call("wait", timeout=0.05)).text.startswith("No events in 0.05 s.\n")
     await agent.exec("import time; time.sleep(0.3); 'slow'", timeout=0)
     assert (await agent.call("wait")).text.endswith("_1 = 'slow'")
     assert agent.pushes == []

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections import deque
+import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import anyio
 from anyio.abc import TaskGroup
 
+from repld_bridge.hosts import Host
 from repld_bridge.inbox import EventQueue, Inbox
 from repld_kernel.client import Client
 from repld_kernel.client.aio import AsyncioConnection
@@ -16,6 +18,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.protocol.events import kernel_event, policy_of
 from repld_kernel.protocol.requests import Seen
 from repld_kernel.protocol.views import Event
+from repld_kernel.records.mailbox import HeldEvents
 
 
 class Agent:
@@ -25,12 +28,24 @@ class Agent:
         self._listeners: list[EventQueue] = []
         self.present = False
         """An agent is really there, and not just a host's probe."""
+        self.host = Host()
+        self.reply_within: float | None = math.inf
+        """None leaves it to what is known of the host."""
+        self.calls: Counter[str] = Counter()
+        """How many calls it has made: in all, under "", and by the id of each session that gives one."""
+        self.answering = 0
+        """How many calls are under way."""
         self._starting = anyio.Lock()
-        self._endings: deque[tuple[int, float]] = deque(maxlen=20)
+        self._read_from_disk: set[tuple[int, float]] = set()
         self._unexplained: set[int] = set()
         self._notices = 0
         self.client.on_event = self._receive
         self.client.on_retract = self.inbox.mailbox.discard
+
+    @property
+    def patience(self) -> float:
+        """The seconds that one call may take."""
+        return self.host.patience if self.reply_within is None else self.reply_within
 
     def run_in(self, tasks: TaskGroup) -> None:
         def on_lost(pid: int) -> None:
@@ -54,6 +69,13 @@ class Agent:
         self.present = True
         with suppress(RepldError):  # the next tool call reports it
             self.client.attach()
+
+    async def catch_up(self) -> None:
+        """Join a running kernel, or else read the events that wait for the next one."""
+        if not self.client.attach():
+            await self.client.record_ending()
+            for event in HeldEvents(self.client.paths).peek():
+                self._receive(event, from_disk=True)
 
     async def start(self) -> None:
         """Calls that arrive during a boot keep their order."""
@@ -87,13 +109,13 @@ class Agent:
         seq = -(1 << 32) - self._notices  # clear of the journal's numbers
         self._receive({**kernel_event(kind, content, seq), "rank": "notice"})
 
-    def _receive(self, event: Event) -> None:
-        if policy_of(event).ending:
-            # An ending arrives twice: we read it from disk, and the next kernel sends it.
-            if (key := (event["seq"], event["time"])) in self._endings:
-                self.client.tell(Seen(seqs=[event["seq"]]))
-                return
-            self._endings.append(key)
+    def _receive(self, event: Event, *, from_disk: bool = False) -> None:
+        # What we read from disk, as we do every ending, the next kernel sends again.
+        if (key := (event["seq"], event["time"])) in self._read_from_disk:
+            self.client.tell(Seen(seqs=[event["seq"]]))
+            return
+        if from_disk or policy_of(event).ending:
+            self._read_from_disk.add(key)
         self.inbox.add(event)
         if event["rank"] != "notice":
             for listener in self._listeners:

@@ -10,6 +10,7 @@ from typing import Any, Self
 import anyio
 from mcp.server.runner import serve_loop
 
+from repld_bridge.eras import serve_either_era
 from repld_bridge.server import RepldServer
 from repld_bridge.service import Service
 from repld_kernel.client import find_project
@@ -60,7 +61,7 @@ class Bridge(Service):
             # A host gives no channel to a server that accepts the newer, handshake-free era.
             await serve_loop(self.server, read, write, lifespan_state=None)
         else:
-            await self.server.run(read, write, self.server.create_initialization_options())
+            await serve_either_era(self.server, read, write)
 
     async def _tools_changed(self) -> None:
         for callback in self.on_tools_changed:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import anyio
 
 from repld_kernel import limits
-from repld_kernel.protocol.events import kind_of, listed_meta
+from repld_kernel.protocol.events import kind_of, listed_meta, policy_of
 from repld_kernel.protocol.views import Event
 from repld_kernel.records.mailbox import Mailbox, coalesced, count_of
 from repld_kernel.records.preview import one_line, shorten
@@ -31,10 +32,9 @@ class EventQueue:
             self._arrival.set()
             self._arrival = None
 
-    async def wait(self) -> None:
-        while not self.mailbox:
-            self._arrival = self._arrival or anyio.Event()
-            await self._arrival.wait()
+    async def arrival(self) -> None:
+        self._arrival = self._arrival or anyio.Event()
+        await self._arrival.wait()
 
     def pop(self) -> Event:
         event = self.mailbox.oldest()
@@ -48,14 +48,20 @@ class EventQueue:
         return self
 
     async def __anext__(self) -> Event:
-        await self.wait()
+        while not self.mailbox:
+            await self.arrival()
         return self.pop()
 
 
 class Inbox(EventQueue):
     def __init__(self) -> None:
         super().__init__()
+        self.finished_in_digests: deque[Event] = deque(maxlen=limits.FINISHED_TASKS)
+        """The completions that digests have shown since the last `wait`."""
+        self.to_repeat: list[Event] = []
+        """Those of a reply that may never have been read."""
         self._shown_seqs: list[int] = []
+        self._for_waiters: list[Event] = []
 
     def take_shown(self) -> list[int]:
         """The numbers of the events that have been put into replies since the last call."""
@@ -67,29 +73,58 @@ class Inbox(EventQueue):
         if self.mailbox:
             self._shown([event for event in self.mailbox.events() if matches(event)])
 
-    def take_in_full(self) -> tuple[list[Event], str]:
-        """The oldest events, as many as fit one reply, and their text."""
-        taken: list[Event] = []
-        room = limits.INLINE_CHARS
-        while self.mailbox and (not taken or len(self.mailbox.oldest()["content"]) < room):
-            taken.append(self.pop())
-            room -= len(taken[-1]["content"]) + 20
-        self._shown(taken)
-        return taken, "\n".join([*(f"{_tag(event)} {event['content']}" for event in taken), *self._remainder()])
+    async def wait_for_events(self, seconds: float) -> list[Event]:
+        """The oldest events, once there are any. Calls that wait at the same time all get them."""
+        events = self._for_waiters
+        with anyio.move_on_after(seconds):
+            while not events and not self.mailbox:
+                await self.arrival()
+        if not events:
+            events += self._take_oldest()
+            self._for_waiters = [] if events else events
+        return list(events)
 
-    def take_digest(self) -> str | None:
-        """A short list for the end of a reply. Essential events that do not fit stay for the next."""
-        if not self.mailbox:
+    def in_full(self, events: list[Event]) -> str:
+        return "\n".join([*_folded(f"{_tag(event)} {event['content']}" for event in events), *self._remainder()])
+
+    def take_repeated(self, unless: Sequence[Event] = ()) -> list[str]:
+        events, self.to_repeat = self.to_repeat, []
+        lines = _folded(_digest_line(event, "") for event in events if event not in unless)
+        return [f"(Again, in case `wait` was interrupted.) {line}" for line in lines]
+
+    def take_digest(self, reply: str) -> str | None:
+        """A short list for the end of this reply. Essential events that do not fit stay for the next."""
+        if not self.mailbox and not self.to_repeat:
             return None
         events = self.mailbox.events()
         essential = [event for event in events if event["rank"] != "normal"][:_DIGEST_ESSENTIAL]
         ordinary = [event for event in events if event["rank"] == "normal"]
-        skipped = self.mailbox.dropped + sum(map(count_of, ordinary[:-_DIGEST_ORDINARY]))
+        latest = list(dict.fromkeys(map(_identity, reversed(ordinary))))[:_DIGEST_ORDINARY]
+        left_out = [event for event in ordinary if _identity(event) not in latest]
+        skipped = self.mailbox.dropped + sum(map(count_of, left_out))
         self.mailbox.dropped = 0
         self._shown(essential + ordinary)
-        listed = sorted(essential + ordinary[-_DIGEST_ORDINARY:], key=lambda event: event["time"])
+        self.finished_in_digests += (event for event in essential if kind_of(event) == "task_done")
+        listed = essential + [event for event in ordinary if _identity(event) in latest]
+        lines = _folded(_digest_line(event, reply) for event in sorted(listed, key=lambda event: event["time"]))
         earlier = [f"({skipped:,} earlier events are in `repld log`.)"] if skipped else []
-        return "\n".join(["Events:", *earlier, *map(_digest_line, listed), *self._remainder()])
+        return "\n".join(["Events:", *self.take_repeated(), *earlier, *lines, *self._remainder()])
+
+    def _take_oldest(self) -> list[Event]:
+        """As many as fit one reply."""
+        taken: list[Event] = []
+        distinct: set[tuple[str, str]] = set()
+        room = limits.INLINE_CHARS
+        while self.mailbox:
+            oldest = self.mailbox.oldest()
+            if _identity(oldest) not in distinct:
+                if taken and len(oldest["content"]) >= room:
+                    break
+                distinct.add(_identity(oldest))
+                room -= len(oldest["content"]) + 20
+            taken.append(self.pop())
+        self._shown(taken)
+        return taken
 
     def _remainder(self) -> list[str]:
         return [f"({len(self.mailbox):,} more; call `wait`.)"] if self.mailbox else []
@@ -105,9 +140,28 @@ def _tag(event: Event) -> str:
     return f"[{one_line(' '.join(words), _DIGEST_LINE_CHARS)}]"
 
 
-def _digest_line(event: Event) -> str:
+def _identity(event: Event) -> tuple[str, str]:
+    return _tag(event), event["content"]
+
+
+def _folded(lines: Iterable[str]) -> list[str]:
+    """Each once, with its count, where it last stood: the last word on a subject stays the last."""
+    counts: dict[str, int] = {}
+    for line in lines:
+        counts[line] = counts.pop(line, 0) + 1
+    return [
+        line if count == 1 else line.replace("] ", f" \N{MULTIPLICATION SIGN}{count}] ", 1)
+        for line, count in counts.items()
+    ]
+
+
+def _digest_line(event: Event, reply: str) -> str:
     content = event["content"]
-    if kind_of(event) == "task_done":
+    if policy_of(event).ending:
+        # The reply of the task that was lost has the kernel's last output too.
+        cause, *rest = content.splitlines()
+        content = "\n".join([cause, *(line for line in rest if line not in reply)])
+    elif kind_of(event) == "task_done":
         content = shorten(content, 2 * _DIGEST_LINE_CHARS, "`get_task` has the rest")
     elif event["rank"] == "normal":
         content = shorten(content, 3 * _DIGEST_LINE_CHARS, "`repld log` has the rest")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import itertools
 from importlib.metadata import version
 from typing import Any
 
@@ -12,16 +14,21 @@ from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from repld_bridge.hosts import host_named
 from repld_bridge.service import Service
+from repld_bridge.tools import UnknownTool
 from repld_kernel.client import new_task_id
-from repld_kernel.errors import RepldError
+from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
 from repld_kernel.records.preview import clean, one_line
 
 Context = ServerRequestContext[Any, Any]
 ChannelNotification = types.Notification[dict[str, Any], str]
 
 _ABANDONED_REQUESTS = 1000
+_PROGRESS_SECONDS = 2
+# Only in the handshake era.
 _RESOURCE_NOT_FOUND = -32002
 
 
@@ -30,6 +37,7 @@ class RepldServer(Server[Any]):
         self._service = service
         self._channels = channels
         self._session: ServerSession | None = None
+        self._host: types.Implementation | None = None
         self._initialized = anyio.Event()
         self._bus = InMemorySubscriptionBus()
         self._task_of_request: dict[str, str] = {}
@@ -60,12 +68,15 @@ class RepldServer(Server[Any]):
         experimental = dict(experimental_capabilities or {})
         if self._channels:
             experimental["claude/channel"] = {}
-        return super().get_capabilities(
+        capabilities = super().get_capabilities(
             NotificationOptions(tools_changed=True),
             experimental or None,
             extensions,
             protocol_version=protocol_version,
         )
+        # In the new era the SDK promises news of resources too, and we send none.
+        capabilities.resources = types.ResourcesCapability(subscribe=False, list_changed=False)
+        return capabilities
 
     async def push_events(self) -> None:
         """Forward events for as long as the bridge is open. Only the handshake era can take them."""
@@ -90,10 +101,16 @@ class RepldServer(Server[Any]):
 
     async def _on_initialized(self, context: Context, params: types.NotificationParams) -> None:
         self._session = context.session
-        if host := context.session.client_params:
-            self._service.agent.client.name = f"agent ({one_line(host.client_info.name, 30)})"
+        self._meet(context)
         self._initialized.set()
         self._service.agent.arrive()
+
+    def _meet(self, context: Context) -> None:
+        """In the new era a host names itself in each request, and not in a handshake."""
+        if (host := context.session.client_params) and host.client_info != self._host:
+            self._host = host.client_info
+            self._service.agent.client.name = f"agent ({one_line(self._host.name, 30)})"
+            self._service.agent.host = host_named(self._host.name, self._host.version)
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=await self._service.list_tools())
@@ -105,7 +122,17 @@ class RepldServer(Server[Any]):
         self._task_of_request[request] = task_id
         if len(self._task_of_request) > _ABANDONED_REQUESTS:
             del self._task_of_request[next(iter(self._task_of_request))]
-        reply = await self._service.answer(params.name, params.arguments or {}, task_id)
+        self._meet(context)
+        meta: dict[str, Any] = dict(context.meta or {})
+        self._service.agent.calls.update({"", str(meta.get("threadId", ""))})
+        progress = asyncio.create_task(_report_progress(context.session)) if "progress_token" in meta else None
+        try:
+            reply = await self._service.answer(params.name, params.arguments or {}, task_id)
+        except UnknownTool as error:
+            raise MCPError(types.INVALID_PARAMS, clean(str(error))) from None
+        finally:
+            if progress:
+                progress.cancel()
         if not self.hears_of_delivery:
             self.delivered(request)
         return reply
@@ -123,7 +150,18 @@ class RepldServer(Server[Any]):
     async def _read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
+        self._meet(context)
         try:
             return await self._service.read_resource(params.uri)
+        except (KernelBusy, KernelGone, NoKernel) as error:
+            raise MCPError(types.INTERNAL_ERROR, clean(str(error))) from None
         except RepldError as error:
-            raise MCPError(_RESOURCE_NOT_FOUND, clean(str(error))) from None
+            code = types.INVALID_PARAMS if context.protocol_version in MODERN_PROTOCOL_VERSIONS else _RESOURCE_NOT_FOUND
+            raise MCPError(code, clean(str(error)), {"uri": clean(params.uri)}) from None
+
+
+async def _report_progress(session: ServerSession) -> None:
+    """Some hosts wait longer for a call that shows signs of life."""
+    for seconds in itertools.count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+        await anyio.sleep(_PROGRESS_SECONDS)
+        await session.report_progress(seconds, message=f"Running for {seconds} s")

@@ -8,7 +8,7 @@ from typing import Any
 
 import mcp_types as types
 
-from repld_bridge import replies, resources, tools
+from repld_bridge import hosts, replies, resources, tools
 from repld_bridge.agent import Agent
 from repld_bridge.gists import overview
 from repld_bridge.gists.toolbox import Toolbox
@@ -44,25 +44,48 @@ class Service:
     ) -> types.CallToolResult:
         """Run one of `list_tools`. A failure is a result with `is_error`, not an exception."""
         task_id = task_id or new_task_id()
-        reply = await self.answer(name, arguments or {}, task_id)
+        try:
+            reply = await self.answer(name, arguments or {}, task_id)
+        except tools.UnknownTool as error:
+            return replies.text_reply(str(error), is_error=True)
         self.agent.confirm(task_id)
         return reply
 
     async def answer(self, name: str, arguments: dict[str, Any], task_id: str) -> types.CallToolResult:
-        """`call_tool` for a caller that calls `agent.confirm` itself, once it has passed the reply on."""
+        """`call_tool` for a caller that calls `agent.confirm` itself, once it has passed the reply on.
+
+        Raises `UnknownTool` for an unknown tool.
+        """
         self._check_open()
         self.agent.present = True
+        self.agent.answering += 1
+        try:
+            reply = await self._run(name, arguments, task_id)
+            await self.agent.report_endings()
+        finally:
+            self.agent.answering -= 1
+        if name != "wait" and (digest := self.agent.inbox.take_digest(hosts.text_of(reply.content))):
+            reply.content.append(types.TextContent(text=clean(digest)))
+        self._fit_to_host(reply, task_id)
+        return reply
+
+    async def _run(self, name: str, arguments: dict[str, Any], task_id: str) -> types.CallToolResult:
         try:
             if name in tools.BUILT_IN:
-                reply = await tools.parse_call(name, arguments).run(self.agent, task_id)
-            else:
-                reply = await self._toolbox.call(name, arguments, task_id)
+                return await tools.parse_call(name, arguments).run(self.agent, task_id)
+            return await self._toolbox.call(name, arguments, task_id)
+        except tools.UnknownTool:
+            raise
         except (RepldError, OSError) as error:
-            reply = replies.text_reply(str(error), is_error=True)
-        await self.agent.report_endings()
-        if name != "wait" and (digest := self.agent.inbox.take_digest()):
-            reply.content.append(types.TextContent(text=clean(digest)))
-        return reply
+            return replies.text_reply(str(error), is_error=True)
+
+    def _fit_to_host(self, reply: types.CallToolResult, task_id: str) -> None:
+        host = self.agent.host
+        if reply.is_error and not host.shows_pictures_in_errors:
+            task = self.agent.client.history.task(task_id)
+            hosts.name_pictures(reply, task["images"] if task else [])
+        if not host.separates_blocks:
+            hosts.join_text(reply)
 
     async def cancel_if_started(self, task_id: str) -> None:
         with suppress(RepldError):  # the call started no task

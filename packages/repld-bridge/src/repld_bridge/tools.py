@@ -9,10 +9,11 @@ import anyio
 from mcp_types import CallToolResult, Tool, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from repld_bridge import replies
+from repld_bridge import offsets, replies, waiting
 from repld_bridge.agent import Agent
 from repld_bridge.texts import read_text
 from repld_kernel import limits
+from repld_kernel.client import task_id_of
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.events import kind_of
 from repld_kernel.records.preview import one_line
@@ -20,11 +21,16 @@ from repld_kernel.records.preview import one_line
 Seconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, allow_inf_nan=False)]
 
 
+class UnknownTool(RepldError):
+    """MCP makes this an error of the protocol, where any other failure is a result."""
+
+
 class BuiltIn(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     name: ClassVar[str]
     read_only: ClassVar[bool] = False
+    """Hosts run such a tool unasked, so it must not start a kernel, which runs the project's code."""
 
     @abstractmethod
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
@@ -54,8 +60,10 @@ class Exec(BuiltIn):
     now: bool = False
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
+        due = anyio.current_time() + agent.patience
         await agent.start()
-        return await replies.result_reply(await agent.client.exec(self.code, self.timeout, new_task_id, now=self.now))
+        timeout = max(min(self.timeout, due - anyio.current_time()), 0)
+        return await replies.result_reply(await agent.client.exec(self.code, timeout, new_task_id, now=self.now))
 
 
 class GetTask(BuiltIn):
@@ -64,12 +72,14 @@ class GetTask(BuiltIn):
 
     task_id: str
     wait: Seconds = 0
+    offset: Annotated[int, Field(ge=0)] = 0
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
-        task = await agent.client.get_task(self.task_id, self.wait)
-        reply = await replies.status_reply(task)
+        task_id = await task_id_of(agent.client, self.task_id)
+        task = await agent.client.get_task(task_id, min(self.wait, agent.patience))
+        reply = await replies.status_reply(offsets.since(task, self.offset))
         if task["done"]:
-            _mark_completion_shown(agent, self.task_id)
+            _mark_completion_shown(agent, task_id)
         return reply
 
 
@@ -79,9 +89,9 @@ class Cancel(BuiltIn):
     task_id: str
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
-        outcome = await agent.client.cancel(self.task_id)
+        outcome = await agent.client.cancel(await task_id_of(agent.client, self.task_id))
         if outcome["cancelled"]:
-            _mark_completion_shown(agent, self.task_id)
+            _mark_completion_shown(agent, outcome["task_id"])
         return replies.json_reply(outcome)
 
 
@@ -92,15 +102,7 @@ class Wait(BuiltIn):
     timeout: Seconds = 30
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
-        if not agent.inbox.mailbox:
-            await agent.start()
-        with anyio.move_on_after(self.timeout):
-            await agent.inbox.wait()
-        events, text = agent.inbox.take_in_full()
-        reply = replies.text_reply(text or f"No events in {self.timeout:g} s.")
-        ended = (agent.client.history.task(each["meta"]["task_id"]) for each in events if kind_of(each) == "task_done")
-        reply.content += await replies.pictures_of(*filter(None, ended))
-        return reply
+        return await waiting.wait(agent, min(self.timeout, agent.patience))
 
 
 class Restart(BuiltIn):

@@ -9,7 +9,7 @@ from repld_cli.arguments import add_json_option, add_project_options, count, sec
 from repld_cli.kernels import client_for
 from repld_cli.relay import Relay, as_json
 from repld_cli.terminal import duration, for_a_person, print_table, say
-from repld_kernel.client import Client, run_blocking
+from repld_kernel.client import Client, run_blocking, task_id_of
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records.preview import one_line
 
@@ -49,6 +49,10 @@ def print_tasks(tasks: list[TaskSummary]) -> None:
     print_table([("ID", "KIND", "STATE", "TIME", "BY", "LABEL"), *rows])
 
 
+def _ids(client: Client, arguments: argparse.Namespace) -> list[str]:
+    return [run_blocking(task_id_of(client, name)) for name in arguments.ids]
+
+
 def _list(client: Client, arguments: argparse.Namespace) -> bool:
     tasks = run_blocking(client.tasks(arguments.n))
     if arguments.json:
@@ -62,7 +66,9 @@ def _list(client: Client, arguments: argparse.Namespace) -> bool:
 
 def _wait(client: Client, arguments: argparse.Namespace) -> bool:
     deadline = time.monotonic() + arguments.timeout
-    ids = arguments.ids or [task["task_id"] for task in run_blocking(client.tasks(0)) if task["kind"] != "every"]
+    ids = _ids(client, arguments) or [
+        task["task_id"] for task in run_blocking(client.tasks(0)) if task["kind"] != "every"
+    ]
     succeeded = True
     # Each is looked up first, so that a mistyped id is not found out after a long wait.
     for task in [run_blocking(client.get_task(task_id)) for task_id in ids]:
@@ -78,7 +84,7 @@ def _wait(client: Client, arguments: argparse.Namespace) -> bool:
 
 def _cancel(client: Client, arguments: argparse.Namespace) -> bool:
     succeeded = True
-    for task_id in arguments.ids:
+    for task_id in _ids(client, arguments):
         outcome = run_blocking(client.cancel(task_id))
         print(json.dumps(outcome) if arguments.json else for_a_person(f"{task_id}: {outcome['message']}"))
         succeeded &= outcome["cancelled"]

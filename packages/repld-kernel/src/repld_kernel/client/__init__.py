@@ -1,8 +1,9 @@
 """The one way to a kernel, for the bridge, the commands, the pane and the dashboard."""
 
 from repld_kernel.client.client import Client
+from repld_kernel.client.naming import task_id_of
 from repld_kernel.client.project import find_project, live_kernels
 from repld_kernel.client.transport import run_blocking
 from repld_kernel.protocol.requests import new_task_id
 
-__all__ = ["Client", "find_project", "live_kernels", "new_task_id", "run_blocking"]
+__all__ = ["Client", "find_project", "live_kernels", "new_task_id", "run_blocking", "task_id_of"]
