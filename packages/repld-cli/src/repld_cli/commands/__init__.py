@@ -1,6 +1,7 @@
 """One module a command, each with `configure(parser)` and `run(arguments)`. Only the chosen one is imported."""
 
 COMMANDS = {
+    "install": "set repld up in an agent's host",
     "bridge": "serve MCP on stdio, for an agent's host",
     "exec": "run Python in the kernel",
     "start": "start the kernel",
@@ -9,6 +10,7 @@ COMMANDS = {
     "status": "describe the kernel",
     "log": "show or export what has happened",
     "tasks": "list, wait for or cancel tasks",
+    "wait": "block until the agent has an unread event",
     "gate": "list or answer questions for a human",
     "gist": "create, link, fetch and lint gists",
     "browser": "start a Chrome that the kernel can drive",

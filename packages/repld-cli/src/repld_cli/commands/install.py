@@ -1,0 +1,94 @@
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import textwrap
+
+from repld_cli.installing.documents import Document
+from repld_cli.installing.entries import Wish
+from repld_cli.installing.hosts import HOSTS, Host
+from repld_cli.installing.programs import repld_command, run_quietly
+from repld_cli.terminal import print_table
+from repld_kernel.client import find_project
+from repld_kernel.errors import RepldError
+from repld_kernel.records.preview import clean
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("host", nargs="?", choices=HOSTS, help="default: list the hosts that are on PATH")
+    parser.add_argument("--print", action="store_true", help="show the changes, and make none")
+    parser.add_argument("--remove", action="store_true", help="take repld out of the host")
+    parser.add_argument(
+        "--wake",
+        action=argparse.BooleanOptionalAction,
+        help="add the hook by which an event wakes an idle agent (default: yes, except in gemini)",
+    )
+    parser.set_defaults(misuse=parser.error)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.host is None:
+        if arguments.remove or arguments.print or arguments.wake is not None:
+            arguments.misuse("name a host")
+        _list_hosts()
+        return 0
+    host = HOSTS[arguments.host]
+    if arguments.wake and not host.about_waking:
+        arguments.misuse(f"repld has no hook for {host.title}")
+    wish = _wish(host, arguments)
+    changed = [document for document in host.edit(wish) if document.changes]
+    if arguments.print:
+        for document in changed:
+            _show(document)
+    else:
+        _save(changed, wish)
+    if not changed:
+        print(f"Nothing to change: {host.title} {'does not have' if arguments.remove else 'already has'} repld.")
+    elif not arguments.print and not arguments.remove:
+        print(f"New sessions of {host.title} have repld. {host.about_waking if wish.wakes else ''}".rstrip())
+        print("Cells run outside the host's sandbox, with your rights. Its approval settings are unchanged.")
+    return 0
+
+
+def _wish(host: Host, arguments: argparse.Namespace) -> Wish:
+    options = {}
+    if arguments.project or host.per_project:
+        options["--project"] = find_project(arguments.project)
+    if python := arguments.python:
+        options["--python"] = os.path.abspath(python) if os.path.exists(python) else python
+    if arguments.remove:
+        return Wish(None, options, wakes=False)
+    wakes = bool(host.about_waking) and (host.wakes_by_default if arguments.wake is None else arguments.wake)
+    return Wish(repld_command(), options, wakes)
+
+
+def _save(changed: list[Document], wish: Wish) -> None:
+    for document in changed:
+        document.check_writable()
+    if changed and wish.command:
+        # This also fills uv's cache, which a host would not wait for.
+        run_quietly(*wish.command, "--version")
+    for document in changed:
+        try:
+            document.save()
+        except OSError as error:
+            raise RepldError(f"Cannot write {document.path}: {error.strerror}.") from None
+        for change in document.changes:
+            print(clean(f"{change.done} {document.path}"))
+
+
+def _show(document: Document) -> None:
+    for change in document.changes:
+        print(clean(f"Would {change.planned} {document.path}"))
+        if change.text:
+            print(textwrap.indent(clean(change.text.rstrip()), "    "))
+
+
+def _list_hosts() -> None:
+    found = [(name, host.title, path) for name, host in HOSTS.items() if (path := shutil.which(host.program))]
+    if found:
+        print_table([("HOST", "NAME", "FOUND AT"), *found])
+    else:
+        print("No host was found on PATH.")
+    print(f"\n`repld install HOST` sets one up. It knows {', '.join(HOSTS)}.")
