@@ -8,8 +8,9 @@ import sys
 
 from repld_cli.arguments import seconds
 from repld_cli.waking import next_wakeup
-from repld_kernel.client import find_project, wakeups
+from repld_kernel.client import find_project
 from repld_kernel.errors import RepldError
+from repld_kernel.protocol import wakeups
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
