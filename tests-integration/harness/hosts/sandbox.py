@@ -1,5 +1,6 @@
 """A new user's machine: one project, an empty environment, the pinned hosts and no network."""
 
+import asyncio
 import json
 import os
 import shlex
@@ -12,7 +13,7 @@ from harness.hosts.model import Model
 from harness.hosts.network import Network
 from harness.installing import program
 from harness.pages import ROOT
-from harness.project import PATIENCE, REPLD
+from harness.project import PATIENCE, REPLD, eventually
 
 PINNED = json.loads((ROOT / "tests-integration/hosts/package.json").read_text())["dependencies"]
 
@@ -86,8 +87,16 @@ class Sandbox:
     def start_on_terminal(self, *command):
         self.run(*self._tmux, "new-session", "-d", "-x", "140", "-y", "45", f"{shlex.join(command)}; read line")
 
-    def press(self, *keys):
+    def answer(self, question, *keys):
+        """As its user would, once the terminal shows it."""
+        self.until(lambda: question in self.screen())
         self.run(*self._tmux, "send-keys", *keys)
+
+    def until(self, condition):
+        try:
+            return asyncio.run(eventually(condition))
+        except AssertionError:
+            pytest.fail(f"It never happened. The host shows:\n{self.screen()}\nRunning: {self.network.processes()}")
 
     def screen(self):
         """What the host has shown."""

@@ -102,6 +102,7 @@ class Codex(Session):
 
     def start_lasting(self):
         self.sandbox.start_on_terminal(self.name, "--no-daemon", *self.approving, OPENING)
+        self.sandbox.answer("Hooks need review", "Down", "Enter")
         return self.next_prompt()
 
     def repld_call(self, tool, arguments):
@@ -162,6 +163,7 @@ class Copilot(Session):
 
     def start_lasting(self):
         self.sandbox.start_on_terminal(self.name, *self.headless[:2], "--experimental", "--interactive", OPENING)
+        self.sandbox.answer("Do you trust the files in this folder?", "Enter")
         return self.next_prompt()
 
 
