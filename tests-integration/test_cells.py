@@ -117,7 +117,7 @@ async def test_a_bad_call_names_its_fault(shared_agent, tool, arguments, named):
 
 async def test_resources_list_variables_and_tasks(kernel):
     await kernel.run("rows = [1, 2, 3]; limit = 7")
-    assert await kernel.resource("repld://vars") == "rows: list len 3\nlimit: int 7"
+    assert "rows: list len 3 [cell 1, agent (mcp)]\nlimit: int 7 [cell 1" in await kernel.resource("repld://vars")
     assert '"label": "rows = [1, 2, 3]; limit = 7", "state": "done"' in await kernel.resource("repld://tasks")
 
 

@@ -12,7 +12,7 @@ from repld_gist import catalog
 from repld_kernel import manual
 from repld_kernel.client import Client
 from repld_kernel.errors import RepldError
-from repld_kernel.protocol.requests import ListVariables
+from repld_kernel.protocol.state import DescribeState
 
 _TASK_FIELDS = ("task_id", "kind", "label", "state", "seconds", "error")
 
@@ -62,8 +62,4 @@ async def read(uri: str, client: Client) -> tuple[str, str]:
 async def _variables(client: Client) -> str:
     if not client.attach():
         return "No kernel is running, so there are no variables."
-    found = await client.request(ListVariables())
-    lines = [f"{each['name']}: {each['type']} {each['size']}".rstrip() for each in found["variables"]]
-    if found["total"] > len(lines):
-        lines.insert(0, f"The newest {len(lines)} of about {found['total']:,}:")
-    return "\n".join(lines) or "No variables yet."
+    return await client.request(DescribeState())

@@ -4,8 +4,24 @@ from repld._background import EveryHandle, defer, every, notify
 from repld._browser import browser
 from repld._display import display, no_display
 from repld._gates import ask, choose, confirm
+from repld._state import checkpoint, history, restore, state
 
-__all__ = ["EveryHandle", "ask", "browser", "choose", "confirm", "defer", "display", "every", "no_display", "notify"]
+__all__ = [
+    "EveryHandle",
+    "ask",
+    "browser",
+    "checkpoint",
+    "choose",
+    "confirm",
+    "defer",
+    "display",
+    "every",
+    "history",
+    "no_display",
+    "notify",
+    "restore",
+    "state",
+]
 
 # These are also in `__main__`.
 BUILT_IN = ("ask", "browser", "choose", "confirm", "defer", "display", "every", "no_display", "notify")

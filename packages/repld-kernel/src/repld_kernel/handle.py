@@ -22,7 +22,9 @@ from repld_kernel.protection import await_user, call_user, protected
 from repld_kernel.protocol.requests import StartTask
 from repld_kernel.protocol.views import Event, TaskKind, TaskView
 from repld_kernel.protocol.wire import Request
+from repld_kernel.records import files
 from repld_kernel.serving.replies import Replies
+from repld_kernel.serving.shutdown import Shutdown
 from repld_kernel.settings import Settings
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task
@@ -77,6 +79,7 @@ class Kernel:
     _cancelling: Cancelling
     _whereabouts: Whereabouts
     _replies: Replies
+    _shutdown: Shutdown
 
     @property
     def forked(self) -> bool:
@@ -118,6 +121,11 @@ class Kernel:
     def stoppable(self, task: Task | None, ask_to_exit: Callable[[], None]) -> AbstractContextManager[None]:
         """Within this block, a first cancel of `task` or a stop of the kernel calls `ask_to_exit`."""
         return self._cancelling.stoppable(task, ask_to_exit)
+
+    def stop(self, how: str) -> None:
+        """End the kernel in good order. `how` completes "The kernel was …" in the report."""
+        files.note_stop(self.paths, how)
+        self._control.hand_over(self._shutdown.begin)
 
     def serve(self, request: type[R], handler: Callable[[R], object]) -> None:
         """Answer a request with what `handler` returns or raises, on a thread of its own."""

@@ -10,6 +10,8 @@ from repld_kernel.errors import RepldError
 
 # macOS allows 104 bytes in a socket address, Linux 108.
 _SOCKET_PATH_BYTES = 100
+_NAME_CHARS = 32
+_NAME_ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 
 def runtime_folder() -> str:
@@ -37,8 +39,16 @@ def _shared_tmp_folder() -> str:
     return f"/tmp/repld-{os.getuid()}"
 
 
-def _digest(path: str) -> str:
+def digest(path: str) -> str:
     return blake2s(os.fsencode(path), digest_size=8).hexdigest()
+
+
+def working_directory() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
 
 
 def open_private(path: str, flags: int) -> int:
@@ -66,6 +76,8 @@ class KernelPaths:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.root = os.path.dirname(folder)
+        self.kernel = os.path.basename(folder).partition(".")[2]
+        """Its name. The project's main kernel has none."""
         self.lock = f"{folder}/lock"
         self.info = f"{folder}/kernel.json"
         self.journal = f"{folder}/journal.jsonl"
@@ -76,20 +88,32 @@ class KernelPaths:
         self.fault = f"{folder}/fault"
         self.exit_code = f"{folder}/exit-code"
         self.stop_marker = f"{folder}/stopping"
+        self.stop_reason = f"{folder}/stop-reason.json"
         self.ending = f"{folder}/ending.json"
+        self.last_save = f"{folder}/last-save.json"
         self.packages = f"{folder}/packages"
         self.socket = f"{folder}/socket"
         if len(os.fsencode(self.socket)) > _SOCKET_PATH_BYTES:
-            self.socket = f"{_shared_tmp_folder()}/{_digest(folder)}.socket"
+            self.socket = f"{_shared_tmp_folder()}/{digest(folder)}.socket"
         self._folders = (self.root, folder, os.path.dirname(self.socket))
 
     @classmethod
-    def of(cls, project: str) -> KernelPaths:
-        return cls(os.path.join(runtime_folder(), _digest(project)))
+    def of(cls, project: str, kernel: str = "") -> KernelPaths:
+        if kernel and (len(kernel) > _NAME_CHARS or kernel.strip(_NAME_ALPHABET)):
+            raise RepldError(
+                f"{kernel!a:.60} cannot name a kernel. Use up to {_NAME_CHARS} letters, digits, dashes and underscores."
+            )
+        return cls(os.path.join(runtime_folder(), digest(project) + (f".{kernel}" if kernel else "")))
+
+    @classmethod
+    def named(cls, project: str) -> list[KernelPaths]:
+        """The paths of each named kernel that the project has had."""
+        start = cls.of(project).folder + "."
+        return sorted((paths for paths in cls.all() if paths.folder.startswith(start)), key=lambda paths: paths.kernel)
 
     @classmethod
     def all(cls) -> list[KernelPaths]:
-        """The paths of every project that this user has run a kernel for."""
+        """The paths of every kernel that this user has run."""
         root = runtime_folder()
         _check_private(root)
         if not os.path.isdir(root):

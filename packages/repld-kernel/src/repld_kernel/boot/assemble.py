@@ -121,6 +121,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
         _cancelling=cancelling,
         _whereabouts=whereabouts,
         _replies=replies,
+        _shutdown=shutdown,
     )
 
     # What a lower part tells a higher one.
@@ -142,7 +143,6 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
         requests.Stop: lambda request, call: shutdown.begin(),
     }.items():
         server.route(request, handler)
-    kernel.serve(requests.ListVariables, lambda request: namespace.summarise(min(max(request.limit, 1), 10_000)))
     control.repeat(1.0, output.drain)
     control.repeat(1.0, claim.repair)
     control.repeat(watchdog.period, watchdog.look)
@@ -174,7 +174,8 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
             events.emit("venv", settings["notice"], quiet=True)
         # Taking descriptors 1 and 2 from the launcher tells it that the kernel is ready.
         redirects.install()
-        init.run(project)
+        if not paths.kernel:  # the file may bind ports and start watchers, which only one kernel can
+            init.run(project)
     control.start()
     turns.start()
     scheduler.serve()

@@ -1,6 +1,6 @@
 """The features. Each is a module or a folder whose `install` takes the kernel's handle."""
 
-from repld_kernel import browser, gists
+from repld_kernel import bearings, browser, gists, saving
 from repld_kernel.adapters import completion, libraries, prompts, stops
 
 FEATURES = (
@@ -8,6 +8,8 @@ FEATURES = (
     libraries.install,
     completion.install,
     stops.install,
+    bearings.install,
+    saving.install,
     gists.install,
     browser.install,
 )

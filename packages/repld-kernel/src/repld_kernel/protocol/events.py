@@ -38,6 +38,8 @@ KINDS = {
     "venv": Policy("essential"),
     "kernel_crashed": Policy("essential", lasting=True, alarm=True, ending=True),
     "kernel_stopped": Policy("notice", ending=True),
+    "state": Policy("notice", for_commands=True),
+    "memory": Policy("essential", alarm=True, for_commands=True),
     "gist": Policy("notice"),
     "gist_deps": Policy("essential", for_commands=True),
     "module_changed": Policy("notice"),

@@ -169,6 +169,14 @@ class Variable(TypedDict):
     name: str
     type: str
     size: str
+    """Its length or shape, or a number's value."""
+    bytes: int
+    """An estimate."""
+    detail: str
+    """A frame's columns, or a function's signature."""
+    place: str
+    """What last set it, such as "cell 3"."""
+    client: str
 
 
 class Variables(TypedDict):

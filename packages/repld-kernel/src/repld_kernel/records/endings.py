@@ -9,14 +9,17 @@ from contextlib import closing, suppress
 from repld_kernel import clock, limits, processes
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.events import kernel_event, policy_of
+from repld_kernel.protocol.state import LastSave
 from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Mark, TaskSummary
 from repld_kernel.records import files
 from repld_kernel.records.history import History
 from repld_kernel.records.journal import Journal
 from repld_kernel.records.mailbox import HeldEvents
 from repld_kernel.records.preview import clean, one_line, shorten
+from repld_kernel.wording import listed
 
 _LISTED = 60
+_LATER_CELLS = 12
 
 
 def record(paths: KernelPaths) -> None:
@@ -29,11 +32,13 @@ def record(paths: KernelPaths) -> None:
         paths.info,
         paths.socket,
         paths.stop_marker,
+        paths.stop_reason,
         paths.exit_code,
         paths.fault,
         paths.rescued_output,
         paths.unflushed_output,
         paths.variable_names,
+        paths.last_save,
     ):
         with suppress(FileNotFoundError):
             os.unlink(leftover)
@@ -48,19 +53,24 @@ def _wait_for_exit_code(paths: KernelPaths, keeper: int) -> None:
 
 def _record_ending(paths: KernelPaths, pid: int) -> None:
     crashed = not os.path.exists(paths.stop_marker)
-    cause = f"The kernel died ({describe_exit(paths)})" if crashed else "The kernel was stopped"
+    how = (files.read_json(paths.stop_reason) or {"how": "stopped"})["how"]
+    kernel = f"The kernel {paths.kernel!r}" if paths.kernel else "The kernel"
+    cause = f"{kernel} died ({describe_exit(paths)})" if crashed else f"{kernel} was {how}"
     unflushed = files.read_bytes(paths.unflushed_output)
     if writer := unflushed[: files.UNFLUSHED_HEADER_BYTES].rstrip(b"\0").decode():
         _append(paths.spill(pid, writer), unflushed[files.UNFLUSHED_HEADER_BYTES :].rstrip(b"\0"))
-    raw = files.read_bytes(paths.rescued_output)[-limits.SPILL_TAIL_BYTES :]
+    raw = _end_of(paths.rescued_output)
     final_output = raw + _faulting_stack(paths) if crashed else raw
     lost = History(paths).lost_tasks(pid)
+    recovery = _recovery(paths, pid)
     with closing(Journal(paths, pid)) as journal:
         _append(paths.spill(pid, AMBIENT), final_output)
         for task in (task for task in lost if not task["done"]):
             journal.append("end", task=_mark_lost(task, paths.spill(pid, task["task_id"]), final_output, cause))
         journal.append("exit", text=cause)
         losses = _losses(lost, files.read_bytes(paths.variable_names).decode(errors="replace").split())
+        clean_up = clean(files.read_bytes(paths.stop_marker).decode(errors="replace")).strip()
+        losses = "\n".join(filter(None, [clean_up, losses, recovery]))
         content = f"{cause}. The next call starts a fresh one; nothing is re-run.\n{losses}".rstrip()
         if crashed and final_output:
             content += "\n" + shorten(
@@ -77,11 +87,22 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
 
 
 def describe_exit(paths: KernelPaths) -> str:
+    text = files.read_bytes(paths.exit_code).decode(errors="replace").strip()
     try:
-        code = int(files.read_bytes(paths.exit_code))
+        code = int(text)
         return f"exit status {code}" if code >= 0 else f"killed by {signal.Signals(-code).name}"
     except ValueError:
-        return "no exit status was recorded"
+        return text or "no exit status was recorded"
+
+
+def _end_of(path: str) -> bytes:
+    """Only that is read, since the file can be huge."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - limits.SPILL_TAIL_BYTES, 0))
+            return file.read()
+    except FileNotFoundError:
+        return b""
 
 
 def _faulting_stack(paths: KernelPaths) -> bytes:
@@ -111,6 +132,25 @@ def _mark_lost(task: TaskSummary, spill: str, final_output: bytes, cause: str) -
         "marks": [Mark(kind="error", start=start, body=start, end=size, forms={})] if start >= 0 else [],
         "error": error,
     }
+
+
+def _recovery(paths: KernelPaths, pid: int) -> str:
+    """How to get the variables back, and what has happened to them since they were saved."""
+    save: LastSave | None = files.read_json(paths.last_save)
+    if save is None:
+        return ""
+    text = f"`{save['call']}` brings back the variables as they were after cell {save['cell']}"
+    if save["left_out"]:
+        text += f", except {listed(save['left_out'], _LISTED // 4)}"
+    later = [
+        f"{cell.task['cell']} ({one_line(cell.code, 40)})"
+        for cell in History(paths).cells(_LISTED)
+        if cell.kernel == pid and (cell.task["cell"] or 0) > save["cell"]
+    ]
+    if not later:
+        return f"{text}."
+    earlier = "…, " if len(later) > _LATER_CELLS else ""
+    return f"{text}. Cells since, which repld.history() shows: {earlier}{', '.join(later[-_LATER_CELLS:])}"
 
 
 def _losses(lost: list[TaskSummary], names: list[str]) -> str:

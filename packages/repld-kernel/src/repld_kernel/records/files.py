@@ -6,6 +6,7 @@ import fcntl
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, cast
 
 from repld_kernel.paths import KernelPaths, open_private
@@ -41,6 +42,13 @@ def write_json(path: str, value: Mapping[str, Any]) -> None:
 def read_info(paths: KernelPaths) -> KernelInfo | None:
     """What the latest kernel said of itself. It may have died since."""
     return cast("KernelInfo | None", read_json(paths.info))
+
+
+def note_stop(paths: KernelPaths, how: str) -> None:
+    """Record that the kernel's coming end is no crash. `how` completes "The kernel was …"."""
+    with suppress(OSError):
+        os.close(open_private(paths.stop_marker, os.O_WRONLY))
+        write_json(paths.stop_reason, {"how": how})
 
 
 def try_lock(paths: KernelPaths) -> int | None:

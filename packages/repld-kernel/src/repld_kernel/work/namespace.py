@@ -7,22 +7,17 @@ import itertools
 import os
 import sys
 import types
-from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protection import protected
-from repld_kernel.protocol.views import Variable, Variables
-from repld_kernel.records.preview import one_line
 from repld_kernel.tasks.task import NOTHING
 from repld_kernel.work.authors import Authors
 from repld_kernel.work.results import Results
 
 _RECORDED_NAMES = 100
-_SIZED = (str, bytes, bytearray, list, tuple, dict, set, frozenset, deque)
-_SHAPED_LIBRARIES = ("numpy", "pandas", "polars", "torch", "scipy", "pyarrow", "xarray", "jax")
 
 
 @protected
@@ -79,14 +74,6 @@ class Namespace:
             finally:
                 os.close(file)
 
-    def summarise(self, limit: int) -> Variables:
-        """The newest variables. This reads `shape` on array types, so keep it off the control thread."""
-        found = list(self.variables().items())
-        variables = [
-            Variable(name=name, type=type(value).__name__, size=_size(value)) for name, value in found[-limit:]
-        ]
-        return Variables(variables=variables, total=len(found))
-
     def _newest_names(self) -> list[str]:
         # One C call copies the entries, so other threads cannot change the dict meanwhile.
         entries = list(itertools.islice(reversed(self.names.items()), len(self.results) + 2 * _RECORDED_NAMES))
@@ -98,17 +85,3 @@ class Namespace:
         if name == "_":
             return callable(value) and not self.results.holds(name, value)
         return not (name[:2] == name[-2:] == "__" or self.results.holds(name, value))
-
-
-def _size(value: Any) -> str:
-    kind = type(value)
-    if kind in (bool, float, complex, type(None)) or (kind is int and value.bit_length() < 200):
-        return repr(value)
-    if kind is types.ModuleType:
-        return str(vars(value).get("__name__"))
-    if base := next((each for each in _SIZED if issubclass(kind, each)), None):
-        return f"len {base.__len__(value):,}"
-    if str(kind.__module__).partition(".")[0] in _SHAPED_LIBRARIES and hasattr(kind, "shape"):
-        with suppress(Exception):
-            return one_line(f"shape {tuple(value.shape)}", 60)
-    return ""

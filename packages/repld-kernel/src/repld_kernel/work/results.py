@@ -13,7 +13,6 @@ from repld_kernel.wording import in_bytes
 from repld_kernel.work.sizes import measure
 
 _SHORTHANDS = ("_", "__", "___")
-_BUDGET_BYTES = 256 * 1024 * 1024
 _WORTH_COUNTING_BYTES = 16 * 1024
 _VISITS = 300  # few, since the reply waits for it
 
@@ -60,7 +59,7 @@ class Results:
             if self._is_taken(name) and self._names.get(name, NOTHING) is self._shorthands.pop(name, None):
                 del self._names[name]  # it would hide the one in `builtins`
         large = self._large.copy()
-        if sum(large.values()) <= _BUDGET_BYTES:
+        if sum(large.values()) <= limits.RESULT_BYTES:
             return
         names, kept = self._names.copy(), list(self._kept)
         free = {id(names.get(name)) for name in kept[-len(_SHORTHANDS) :]}
@@ -69,13 +68,13 @@ class Results:
         for name, size in reversed(large.items()):
             if name not in names or id(names[name]) in free:
                 continue
-            if total + size <= _BUDGET_BYTES:
+            if total + size <= limits.RESULT_BYTES:
                 total += size
                 free.add(id(names[name]))
             else:
                 self._drop(
                     name,
-                    f"it took {in_bytes(size)}, and results before the last three share {in_bytes(_BUDGET_BYTES)}",
+                    f"it took {in_bytes(size)}, and older results share {in_bytes(limits.RESULT_BYTES)}",
                 )
 
     def forget(self) -> None:

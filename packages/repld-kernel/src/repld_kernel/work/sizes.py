@@ -12,7 +12,10 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 _SAMPLE = 100
+_FEW = 8
 _DEPTH = 20
+# In a graph, where every level leads back to the same objects, scaling up each sample would multiply without end.
+_SCALED_LEVELS = 3
 _COMMON_REFERENCES = 16
 _ATOMS = frozenset({int, float, bool, complex, type(None), str, bytes, bytearray})
 _BUILT_IN = (str, bytes, bytearray, list, tuple, dict, set, frozenset, deque)
@@ -42,7 +45,7 @@ class Size(NamedTuple):
 def measure(root: object, visits: int = 2000) -> Size:
     """A large container is judged by a sample, each member of which stands for those around it."""
     walk = _Walk(root)
-    size, objects = walk.visit(root, visits, 0)
+    size, objects = walk.visit(root, visits, _DEPTH, _SCALED_LEVELS)
     return Size(int(size + walk.common_bytes), int(objects))
 
 
@@ -52,25 +55,26 @@ class _Walk:
         """Of objects that many hold, such as a key in every row. A sample does not stand for more of them."""
         self._seen = {id(root): root}
 
-    def visit(self, value: object, visits: int, depth: int) -> tuple[float, float]:
+    def visit(self, value: object, visits: int, depth: int, scalings: int) -> tuple[float, float]:
         own, members, count = _look_at(value)
+        is_scaled = count > _FEW and scalings > 0
         end = len(self._seen) + visits
         size = objects = 0.0
         sampled = 0
-        for member in members if depth < _DEPTH else ():
+        for member in members if depth else ():
             if (left := end - len(self._seen)) <= 0:
                 break
             sampled += 1
             if id(member) in self._seen:
                 continue
             self._seen[id(member)] = member
-            its_size, its_objects = self.visit(member, left * 3 // 4, depth + 1)
+            its_size, its_objects = self.visit(member, left * 3 // 4, depth - 1, scalings - is_scaled)
             objects += its_objects
             if sys.getrefcount(member) > _COMMON_REFERENCES:
                 self.common_bytes += its_size
             else:
                 size += its_size
-        scale = count / sampled if sampled else 0
+        scale = count / sampled if is_scaled and sampled else 1
         return own + size * scale, 1 + objects * scale
 
 
@@ -79,7 +83,7 @@ def _look_at(value: Any) -> tuple[int, list[Any], int]:
     kind = type(value)
     if kind in _ATOMS:
         return sys.getsizeof(value), [], 0
-    if issubclass(kind, _PROGRAM):
+    if issubclass(kind, _PROGRAM) or (kind is dict and "__builtins__" in value):
         return 0, [], 0
     base: Any = next((each for each in _BUILT_IN if issubclass(kind, each)), object)
     if base is object and (found := _buffer_of(value)):

@@ -1,0 +1,94 @@
+"""The text of `repld.state()`: all that an agent needs to pick up where it left off, within a bound."""
+
+from __future__ import annotations
+
+import sys
+
+from repld_kernel import clock
+from repld_kernel.bearings import variables
+from repld_kernel.client.transport import is_listening
+from repld_kernel.handle import Kernel
+from repld_kernel.paths import KernelPaths, working_directory
+from repld_kernel.protocol.state import Health
+from repld_kernel.protocol.views import Variable
+from repld_kernel.records.preview import one_line
+from repld_kernel.savefiles.folder import SaveFolder
+from repld_kernel.tasks.task import current_task
+from repld_kernel.wording import ago, in_bytes, listed
+from repld_kernel.work.imports import import_of
+
+_VARIABLE_CHARS = 4000
+_CANDIDATES = 300
+_WORTH_SAYING_BYTES = 100 * 1024
+_LARGEST = 10
+_NAME_CHARS = 60
+
+
+def describe(kernel: Kernel, health: Health) -> str:
+    lines = [_heading(kernel, health), *_variables(kernel), *_running(kernel), *_saves(kernel, health)]
+    others = [paths.kernel for paths in KernelPaths.named(kernel.project) if is_listening(paths)]
+    if others := [name for name in others if name != kernel.paths.kernel]:
+        lines.append(f"Named kernels: {', '.join(others)}")
+    return "\n".join(lines)
+
+
+def _heading(kernel: Kernel, health: Health) -> str:
+    memory, name = health["memory"], kernel.paths.kernel
+    left = "" if memory["available"] is None else f", {in_bytes(memory['available'])} free"
+    return (
+        f"{f'Kernel {name}: ' if name else ''}Python {sys.version.split()[0]} ({sys.executable}) "
+        f"in {working_directory() or 'a deleted folder'}; {in_bytes(memory['used'])} used{left}"
+    )
+
+
+def _variables(kernel: Kernel) -> list[str]:
+    namespace, imports, values = kernel.namespace, [], {}
+    for name, value in namespace.variables().items():
+        if source := import_of(name, value, namespace.authors.of(name, value).imports):
+            original = source.attribute or source.module
+            imports.append(one_line(name if name == original else f"{original} as {name}", _NAME_CHARS))
+        else:
+            values[name] = value
+    described = [variables.describe(namespace, name, values[name]) for name in list(values)[-_CANDIDATES:]]
+    largest = sorted(described, key=lambda each: -each["bytes"])[:_LARGEST]
+    shown, room = {}, _VARIABLE_CHARS
+    for variable in (*(each for each in largest if each["bytes"] >= _WORTH_SAYING_BYTES), *reversed(described)):
+        if variable["name"] not in shown and (room := room - len(line := _line(variable)) - 1) >= 0:
+            shown[variable["name"]] = line
+    lines = [f"Imports: {listed(imports, 30)}"] if imports else []
+    lines += [shown[name] for name in values if name in shown] or ["No variables yet."]
+    if rest := [one_line(name, 24) for name in reversed(values) if name not in shown]:
+        lines.append(f"Also: {listed(rest, 30)}")
+    return lines
+
+
+def _line(variable: Variable) -> str:
+    size = in_bytes(variable["bytes"]) if variable["bytes"] >= _WORTH_SAYING_BYTES else ""
+    facts = ", ".join(filter(None, [variable["size"], size, variable["detail"]]))
+    author = ", ".join(filter(None, [variable["place"], variable["client"]]))
+    return " ".join(
+        filter(None, [f"{one_line(variable['name'], _NAME_CHARS)}:", variable["type"], facts, f"[{author}]"])
+    )
+
+
+def _running(kernel: Kernel) -> list[str]:
+    tasks = [
+        f"{task.id} ({task.kind}: {one_line(task.label, 40)}; {task.state}, {clock.now() - task.started:.0f} s)"
+        for task in kernel.stacks()
+        if task is not current_task.get()
+    ]
+    return [f"Running: {listed(tasks, 8)}"] if tasks else []
+
+
+def _saves(kernel: Kernel, health: Health) -> list[str]:
+    lines = []
+    views = SaveFolder(kernel.project).views()[::-1]
+    if named := [view for view in views if not view["automatic"]]:
+        facts = [f"{view['name']} ({in_bytes(view['bytes'])}, {ago(view['time'])})" for view in named]
+        lines.append(f"Checkpoints: {listed(facts, 8)}")
+    if save := health["last_save"]:
+        lines.append(f"Saved as of cell {save['cell']}, {ago(save['time'])}.")
+    elif left := next((view for view in views if view["automatic"] and view["kernel"] == kernel.paths.kernel), None):
+        names = listed([one_line(name, 24) for name in left["variables"]], 8)
+        lines.append(f"repld.restore() brings back what an earlier kernel saved {ago(left['time'])}: {names}")
+    return lines

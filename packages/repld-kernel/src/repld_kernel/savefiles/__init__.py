@@ -1,0 +1,1 @@
+"""The files that hold saved state. Nothing here unpickles, so any client can list and remove them."""

@@ -1,0 +1,47 @@
+"""What the kernel has been doing, as far as that decides when to save it."""
+
+from __future__ import annotations
+
+import sys
+
+from repld_kernel import clock
+from repld_kernel.tasks.task import Task, current_task
+
+
+class Activity:
+    """`follow` writes it, with the kernel's lock. Any thread may read it."""
+
+    def __init__(self) -> None:
+        self.started = clock.now()
+        self.first_path: list[str] = []
+        """`sys.path` before any of the user's code ran."""
+        self.cell = 0
+        self.last_change = clock.monotonic()
+        """When a task last started or ended."""
+        self.work_seconds = 0.0
+        self.quiet_since = clock.monotonic()
+        """When a cell or a tool last ended."""
+        self.running: dict[Task, int | None] = {}
+        """Each unfinished task, with the cell that it is or that started it."""
+        self._in_foreground: set[Task] = set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._in_foreground)
+
+    def follow(self, task: Task) -> None:
+        self.last_change = clock.monotonic()
+        if task.ended is None:
+            self.first_path = self.first_path or list(sys.path)
+            self.cell = task.cell or self.cell
+            parent = current_task.get()
+            self.running[task] = task.cell or (parent.cell or self.running.get(parent) if parent else None)
+            if task.in_foreground:
+                self._in_foreground.add(task)
+            return
+        self.running.pop(task, None)
+        if not task.endless and task.kind != "init":
+            self.work_seconds += task.ended - task.started
+        if task in self._in_foreground:
+            self._in_foreground.remove(task)
+            self.quiet_since = clock.monotonic()

@@ -1,0 +1,72 @@
+"""What saved pickles call as they load. Checkpoints name these functions, so their names and arguments stay."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import linecache
+import marshal
+import sys
+from collections.abc import Callable
+from importlib.util import MAGIC_NUMBER
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+from repld_kernel.errors import RepldError
+
+
+def code(data: bytes, magic: bytes, python: str, filename: str, source: str | None) -> CodeType:
+    if magic != MAGIC_NUMBER:
+        here = f"{sys.version_info.major}.{sys.version_info.minor}"
+        raise RepldError(f"its code was compiled by Python {python}, and this kernel runs {here}; define it again")
+    if source is not None:
+        linecache.cache[filename] = (len(source), None, [line + "\n" for line in source.split("\n")], filename)
+    return _moved(marshal.loads(data), filename)
+
+
+def _moved(old: CodeType, filename: str) -> CodeType:
+    constants = tuple(_moved(each, filename) if type(each) is CodeType else each for each in old.co_consts)
+    return old.replace(co_filename=filename, co_consts=constants)
+
+
+def function(body: CodeType, module: str, closure: tuple[CellType, ...] | None) -> FunctionType:
+    return FunctionType(body, vars(importlib.import_module(module)), None, None, closure)
+
+
+def cell() -> CellType:
+    return CellType()
+
+
+def set_attributes(target: object, attributes: dict[str, Any]) -> None:
+    for name, value in attributes.items():
+        setattr(target, name, value)
+
+
+def module(name: str) -> object:
+    return importlib.import_module(name)
+
+
+def cached_function(wrapped: Callable[..., Any], parameters: dict[str, Any]) -> object:
+    return functools.lru_cache(**parameters)(wrapped)
+
+
+def cached_property(getter: Callable[[Any], Any], name: str | None) -> object:
+    made = functools.cached_property(getter)
+    made.attrname = name
+    return made
+
+
+def array_view(base: Any, dtype: Any, shape: tuple[int, ...], offset: int, strides: tuple[int, ...]) -> object:
+    return importlib.import_module("numpy").ndarray(shape, dtype, base, offset, strides)
+
+
+def array_as(array: Any, dtype: Any) -> object:
+    return array.view(dtype)
+
+
+def polars_frame(table: Any) -> object:
+    return importlib.import_module("polars").from_arrow(table, rechunk=False)
+
+
+def tensor(data: Any, dtype: Any, shape: tuple[int, ...]) -> object:
+    return importlib.import_module("torch").from_numpy(data).view(dtype).reshape(shape)

@@ -1,0 +1,89 @@
+"""What a save that nobody asked for has to leave alone: values whose pickling runs code, and secrets."""
+
+from __future__ import annotations
+
+import copyreg
+import sys
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from types import FunctionType, ModuleType
+from typing import Any
+
+from repld_kernel import masking
+from repld_kernel.protection import nested_code
+
+_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs__", "__getnewargs_ex__", "__getattribute__")
+_CONTAINER_HOOKS = ("__iter__", "items")
+# Their pickling only reads the value. Django's models are here; its QuerySet runs a query.
+_INERT_MODULES = (
+    *("numpy", "pandas", "polars", "pyarrow", "scipy", "sklearn", "torch", "xgboost", "lightgbm", "statsmodels"),
+    *("networkx", "shapely", "matplotlib", "dateutil", "pytz", "pydantic", "pydantic_core", "attr", "msgspec"),
+    *("sympy", "tokenizers", "django.db.models.base"),
+)
+_ACTIVE_STANDARD_MODULES = ("multiprocessing", "__main__")
+_LOOKS = 300
+_SMALL_CONTAINER = 100
+_SHORT_TEXT = 4096
+
+
+def is_inert(kind: type) -> bool:
+    """Whether all the code that pickling an instance calls is known to have no effect."""
+    hooks: list[Any] = [copyreg.dispatch_table[kind]] if kind in copyreg.dispatch_table else []
+    for name in (*_HOOKS, "__class__", *(_CONTAINER_HOOKS if issubclass(kind, list | dict) else ())):
+        owner = next((each for each in kind.__mro__ if name in vars(each)), object)
+        hook = vars(owner).get(name)
+        hooks.append(hook if type(hook) is FunctionType else owner)
+    return all(_is_trusted(_home_of(hook)) for hook in hooks)
+
+
+def _home_of(hook: Any) -> str:
+    if type(hook) is FunctionType and not hook.__code__.co_filename.startswith("<string>"):
+        return str(hook.__globals__.get("__name__"))
+    return str(getattr(hook, "__module__", None))
+
+
+def _is_trusted(module: str) -> bool:
+    package = module.partition(".")[0]
+    if package in sys.stdlib_module_names:
+        return package not in _ACTIVE_STANDARD_MODULES
+    return package in _INERT_MODULES or module in _INERT_MODULES
+
+
+def looks_secret(name: str, value: object) -> bool:
+    """Whether a variable, or a field near its top, is named or shaped like a secret. Bulk data is not searched."""
+    pending = deque([(name, value)])
+    seen: dict[int, object] = {}
+    for _ in range(_LOOKS):
+        if not pending:
+            break
+        label, each = pending.popleft()
+        if type(each) in (str, bytes, int):
+            if (type(each) is int or len(each) < _SHORT_TEXT) and masking.holds_secret(each, label):  # type: ignore[arg-type]
+                return True
+        elif id(each) not in seen:
+            seen[id(each)] = each
+            with suppress(Exception):
+                pending += _fields(label, each)
+    return False
+
+
+def _fields(label: str, value: Any) -> Iterable[tuple[str, object]]:
+    kind = type(value)
+    if kind is FunctionType:
+        codes = nested_code(value.__code__)
+        texts = [("", each) for code in codes for each in code.co_consts if type(each) is str]
+        names = value.__code__.co_varnames[: value.__code__.co_argcount]
+        defaults = zip(reversed(names), reversed(value.__defaults__ or ()), strict=False)
+        return [*defaults, *(value.__kwdefaults__ or {}).items(), *texts]
+    if issubclass(kind, type):
+        return list(vars(value).items()) if value.__module__ == "__main__" else []
+    if issubclass(kind, dict):
+        items = dict.items(value) if dict.__len__(value) <= _SMALL_CONTAINER else ()
+        return [(key if type(key) is str else label, each) for key, each in items]
+    if base := next((each for each in (list, tuple, set, frozenset) if issubclass(kind, each)), None):
+        members = list(base.__iter__(value)) if base.__len__(value) <= _SMALL_CONTAINER else []
+        if len(members) == 2 and type(members[0]) is str and masking.is_secret_name(members[0]):
+            return [(members[0], members[1])]
+        return list(zip(getattr(kind, "_fields", [label] * len(members)), members, strict=False))
+    return [(label, object.__getstate__(value))] if is_inert(kind) and not issubclass(kind, ModuleType) else []

@@ -1,0 +1,169 @@
+"""Decides what becomes of each variable in a save, and writes the file."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from types import FunctionType
+
+from repld_kernel import clock, known_secrets
+from repld_kernel.errors import RepldError
+from repld_kernel.execution import tracebacks
+from repld_kernel.handle import Kernel
+from repld_kernel.paths import working_directory
+from repld_kernel.records.preview import one_line
+from repld_kernel.savefiles import layout
+from repld_kernel.savefiles.layout import Entry, Index, Older
+from repld_kernel.saving import screening
+from repld_kernel.saving.activity import Activity
+from repld_kernel.saving.reducers import PYTHON
+from repld_kernel.saving.writer import SECRET, Rules, Writer
+from repld_kernel.wording import in_bytes
+from repld_kernel.work import imports
+from repld_kernel.work.imports import Import
+from repld_kernel.work.sizes import Size, measure
+
+NO_ROOM = "there was no room"
+# Cautious figures for a laptop.
+_BYTES_PER_SECOND = 1.5e9
+_OBJECTS_PER_SECOND = 3e6
+
+
+@dataclass(frozen=True)
+class Plan:
+    rules: Rules
+    only: Collection[str] | None = None
+    with_init: bool = False
+    """Also save what `repld_init.py` made, for a kernel that does not run it."""
+    seconds: float = float("inf")
+    bytes: float = float("inf")
+    """The costliest variables are left out to stay within these two."""
+    durable: bool = False
+    """Wait for the disk before the file takes the place of an older one."""
+
+
+class Snapshot:
+    """The variables as they are bound now."""
+
+    def __init__(self, kernel: Kernel, activity: Activity, plan: Plan) -> None:
+        self.values = kernel.namespace.variables()
+        self.authors = {name: kernel.namespace.authors.of(name, value) for name, value in self.values.items()}
+        self._secret_names: list[str] = []
+        self._kernel = kernel
+        self._activity = activity
+        self._cell = activity.cell
+        self._plan = plan
+        self._entries: dict[str, Entry] = {}
+
+    def write(self, path: str, older_of: Callable[[str], Older | None]) -> Index:
+        """`older_of` gives an earlier save that has a variable, in case this one has to leave it out."""
+        with layout.drafted(path) as file:
+            writer = Writer(file, self._plan.rules, set(map(id, self.values.values())))
+            sizes = self._sort_out(writer)
+            self._trim(sizes, older_of)
+            self._write_values(writer, sizes)
+            parts, end = writer.finish()
+            for name, entry in self._entries.items():
+                if entry.get("left_out", SECRET) != SECRET and (older := older_of(name)):
+                    entry["older"] = older
+            index = self._index(parts, known_secrets.values() if writer.holds_secrets else ())
+            layout.write_index(file, index, end)
+            self._plan.rules.check(end)
+            if self._plan.durable:
+                os.fsync(file)
+        return index
+
+    def _sort_out(self, writer: Writer) -> dict[str, Size]:
+        """Settle the variables that need no pickle, and measure the others."""
+        for name, value in self._kernel.namespace.provided.items():
+            writer.refer(value, Import("repld", name))
+        sizes = {}
+        submodules = {name for author in set(self.authors.values()) for name in imports.submodules_in(author.imports)}
+        for name, value in self.values.items():
+            self._plan.rules.check(0)
+            author = self.authors[name]
+            entry = self._entries[name] = Entry(place=author.place, client=author.client)
+            if author.is_init:
+                entry["init"] = True
+            if source := imports.import_of(name, value, author.imports):
+                writer.refer(value, source)
+                entry["module"], entry["attribute"] = source
+                entry["submodules"] = sorted(each for each in submodules if each.startswith(f"{source.module}."))
+            elif author.is_init and not self._plan.with_init:
+                writer.refer(value, Import("__main__", name))
+                del self._entries[name]
+            elif not self._plan.rules.secrets and screening.looks_secret(name, value):
+                entry["left_out"] = SECRET
+            else:
+                sizes[name] = measure(value)
+        return sizes
+
+    def _trim(self, sizes: dict[str, Size], older_of: Callable[[str], Older | None]) -> None:
+        """What no earlier save has comes first, and then what is cheap."""
+        seconds, room, taken = self._plan.seconds, self._plan.bytes, set()
+        for name in sorted(sizes, key=lambda name: (older_of(name) is not None, _seconds_for(sizes[name]))):
+            size = sizes[name]
+            if id(self.values[name]) in taken:
+                continue
+            if size.bytes <= room and _seconds_for(size) <= max(seconds, 0.001):
+                seconds, room = seconds - _seconds_for(size), room - size.bytes
+                taken.add(id(self.values[name]))
+            else:
+                lack = NO_ROOM if size.bytes > room else "there was no time"
+                self._entries[name]["left_out"] = f"{lack} for its {in_bytes(sizes.pop(name).bytes)}"
+
+    def _write_values(self, writer: Writer, sizes: dict[str, Size]) -> None:
+        def rank(name: str) -> tuple[bool, int]:
+            """A value comes before those that hold it, so that they refer to it and it depends on none of them."""
+            is_definition = issubclass(type(self.values[name]), type | FunctionType)
+            return not self.authors[name].is_init, 0 if is_definition else sizes[name].objects
+
+        only = self._plan.only
+        wanted = set(self._entries if only is None else only)
+        pending = deque(sorted((name for name in sizes if name in wanted), key=rank))
+        while pending:
+            name = pending.popleft()
+            try:
+                number, part = writer.add(self.values[name], is_last=only is None and not pending)
+            except Exception as error:
+                self._entries[name]["left_out"] = reason_of(error)
+                continue
+            self._entries[name]["part"] = number
+            if self._plan.rules.secrets and screening.looks_secret(name, self.values[name]):
+                self._secret_names.append(name)
+            needed = [each for each in part["uses"] if each not in wanted]
+            wanted.update(needed)
+            pending += (each for each in needed if each in sizes)
+        self._entries = {name: entry for name, entry in self._entries.items() if name in wanted}
+
+    def _index(self, parts: list[layout.Part], secrets: tuple[str, ...]) -> Index:
+        first, path = self._activity.first_path, [each for each in sys.path if type(each) is str]
+        start = next((position for position, each in enumerate(path) if each in first), 0)
+        added = {each for each in path if each not in first and "-packages" not in each}
+        return Index(
+            kernel=self._kernel.paths.kernel,
+            pid=os.getpid(),
+            started=self._activity.started,
+            time=clock.now(),
+            cell=self._cell,
+            python=PYTHON,
+            directory=working_directory(),
+            path_front=[os.path.abspath(each) for each in path[:start] if each in added],
+            path_end=[os.path.abspath(each) for each in path[start:] if each in added],
+            secret_names=self._secret_names,
+            secrets=list(secrets),
+            variables=self._entries,
+            parts=parts,
+        )
+
+
+def _seconds_for(size: Size) -> float:
+    return size.bytes / _BYTES_PER_SECOND + size.objects / _OBJECTS_PER_SECOND
+
+
+def reason_of(error: Exception) -> str:
+    text = str(error) if isinstance(error, RepldError) else tracebacks.describe(error).headline
+    return one_line(text.removeprefix("TypeError: "), 160)

@@ -1,0 +1,208 @@
+"""Writes values as parts that each load without the others, and still share the objects that they shared.
+
+An object belongs to the first part that meets it, and later parts refer to it. A part that lends objects is written
+a second time with those in front, so that a borrower need not load the rest of it, which may be large or broken.
+"""
+
+from __future__ import annotations
+
+import pickle
+import zlib
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from repld_kernel import bundled, known_secrets
+from repld_kernel.errors import RepldError
+from repld_kernel.savefiles import layout
+from repld_kernel.savefiles.layout import Part
+from repld_kernel.saving import arrays, screening
+from repld_kernel.saving.reducers import Reduced, Reducers, is_importable
+from repld_kernel.work.imports import Import
+from repld_kernel.work.sizes import package_of
+
+if TYPE_CHECKING:
+    CloudPickler = pickle.Pickler
+else:
+    CloudPickler = bundled.load("cloudpickle").Pickler
+
+SECRET = "it holds a secret"
+# A mapping starts at a multiple of the page size, on any machine that may read the file.
+PAGE_BYTES = 64 * 1024
+_ALIGNMENT = 64
+_CHUNK_BYTES = 4 * 1024 * 1024
+_LONG_TEXT = 1000
+_NUMBERS = frozenset({int, float, bool, complex, type(None)})
+_VALUE_PACKAGES = ("datetime", "decimal", "pathlib", "zoneinfo", "typing", "fractions", "uuid", "logging", "re", "enum")
+_NUMPY_VALUES = ("generic", "dtype", "ufunc")
+
+
+class Abandoned(BaseException):
+    """Ends a whole save. An ordinary exception costs only the value that raised it."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    inert_only: bool
+    secrets: bool
+    """Whether secrets may be written."""
+    check: Callable[[int], None]
+    """Called often, with the size that the file is about to reach. It may raise `Abandoned`."""
+
+
+@dataclass
+class _Draft:
+    value: object
+    part: Part
+    buffers: list[memoryview] = field(default_factory=list)
+    lent: dict[int, tuple[int, object]] = field(default_factory=dict)
+    """The number, from 1, of each object that a later part shares, by its id."""
+
+
+class Writer:
+    def __init__(self, file: int, rules: Rules, named: Container[int]) -> None:
+        self.holds_secrets = False
+        self._file = file
+        self._rules = rules
+        self._named = named
+        self._end = layout.HEADER.size
+        self._drafts: list[_Draft] = []
+        self._owners: dict[int, int | tuple[str, str]] = {}
+        self._owned: list[object] = []  # keeps their ids from passing to other objects
+        self._reducers = Reducers()
+        self._reducer_of: dict[type, Callable[[Any], Reduced | None] | None] = {}
+        self._has_identity: dict[type, bool] = {str: False, bytes: False}
+
+    def refer(self, value: object, source: Import) -> None:
+        """Wherever a part holds this value, it is to be looked up in a module."""
+        if self._matters(value):
+            self._owners[id(value)] = (source.module, source.attribute)
+
+    def add(self, value: object, *, is_last: bool = False) -> tuple[int, Part]:
+        """Write a value as the next part. If that raises, nothing of it remains."""
+        number, end, owned = len(self._drafts), self._end, len(self._owned)
+        draft = _Draft(value, Part(offset=0, length=0, checksum=0, buffers=[], lends=False, uses=[]))
+        self._drafts.append(draft)
+        is_long = type(value) in (str, bytes) and len(value) > _LONG_TEXT  # type: ignore[arg-type]
+        if id(value) not in self._owners and (is_long or self._matters(value)):
+            self._owners[id(value)] = number
+            self._owned.append(value)
+        try:
+            self._dump(number, claims=not is_last)
+        except BaseException:
+            for each in self._owned[owned:]:
+                del self._owners[id(each)]
+            del self._drafts[number:], self._owned[owned:]
+            self._end = end
+            raise
+        return number, draft.part
+
+    def finish(self) -> tuple[list[Part], int]:
+        """The parts, and the offset of the file's end."""
+        for number in reversed(range(len(self._drafts))):
+            if self._drafts[number].lent:
+                self._dump(number, claims=False)
+        self._rules.check(self._end + sum(len(buffer) for draft in self._drafts for buffer in draft.buffers))
+        for draft in self._drafts:
+            for position, buffer in enumerate(draft.buffers):
+                self._end += -self._end % (_ALIGNMENT if position else PAGE_BYTES)
+                draft.part["buffers"].append([self._end, len(buffer)])
+                self._write(buffer)
+        return [draft.part for draft in self._drafts], self._end
+
+    def _write(self, data: memoryview) -> None:
+        for start in range(0, len(data), _CHUNK_BYTES):
+            self._rules.check(self._end + len(data) - start)
+            self._end = layout.write_at(self._file, data[start : start + _CHUNK_BYTES], self._end)
+
+    def _dump(self, number: int, *, claims: bool) -> None:
+        draft = self._drafts[number]
+        part = draft.part
+        part.update({"offset": self._end, "checksum": 0, "lends": bool(draft.lent)})
+        draft.buffers = []
+        self._reducers.used_globals = set()
+
+        def write(data: Any) -> None:
+            view = data.raw() if type(data) is pickle.PickleBuffer else memoryview(data)
+            if known_secrets.occurs_in(view):
+                if not self._rules.secrets:
+                    raise RepldError(SECRET)
+                self.holds_secrets = True
+            part["checksum"] = zlib.crc32(view, part["checksum"])
+            try:
+                self._write(view)
+            except OSError as error:
+                raise Abandoned(error.strerror) from None
+
+        def stays_in_band(buffer: pickle.PickleBuffer) -> bool:
+            if len(raw := buffer.raw()) < arrays.LARGE_BYTES:
+                return True
+            draft.buffers.append(raw)
+            return False
+
+        pickler = _Pickler(SimpleNamespace(write=write), protocol=5, buffer_callback=stays_in_band)
+        pickler.persistent_id, pickler.own_reducer = self._sharing(number, claims), self._reduce  # type: ignore
+        if draft.lent:
+            pickler.dump([each for _, each in draft.lent.values()])
+        pickler.dump(draft.value)
+        part.update({"length": self._end - part["offset"], "uses": sorted(self._reducers.used_globals)})
+
+    def _sharing(self, number: int, claims: bool) -> Callable[[object], object]:
+        """Pickle's `persistent_id`, which it calls for every object."""
+        owners, owned, matters = self._owners, self._owned, self._matters
+
+        def reference_to(value: object) -> object:
+            kind = type(value)
+            if kind in _NUMBERS or (kind is str and len(value) <= _LONG_TEXT):  # type: ignore[arg-type]
+                return None
+            owner = owners.get(id(value))
+            if owner is None:
+                if claims and (kind is dict or kind is list or matters(value)):
+                    owners[id(value)] = number
+                    owned.append(value)
+                return None
+            if isinstance(owner, tuple):
+                return owner
+            if owner >= number:
+                return None
+            lender = self._drafts[owner]
+            if value is lender.value:
+                return owner, 0
+            return owner, lender.lent.setdefault(id(value), (len(lender.lent) + 1, value))[0]
+
+        return reference_to
+
+    def _matters(self, value: Any) -> bool:
+        """Whether a program could tell it from a copy, and pickle does not find it again by name."""
+        kind = type(value)
+        if kind is FunctionType or issubclass(kind, type):
+            return not is_importable(value) and value.__module__ != "builtins"
+        if kind is tuple:
+            return len(value) > 0
+        if kind not in self._has_identity:
+            self._has_identity[kind] = not (
+                kind in _NUMBERS
+                or issubclass(kind, ModuleType | BuiltinFunctionType)
+                or package_of(kind) in _VALUE_PACKAGES
+                or any(each.__name__ in _NUMPY_VALUES and package_of(each) == "numpy" for each in kind.__mro__)
+            )
+        return self._has_identity[kind]
+
+    def _reduce(self, value: object) -> Reduced | None:
+        kind = type(value)
+        self._rules.check(self._end)
+        if kind not in self._reducer_of:
+            reducer = self._reducers.for_type(kind) or arrays.reducer_for(kind, self._named)
+            if self._rules.inert_only and not (reducer or issubclass(kind, type) or screening.is_inert(kind)):
+                raise RepldError(f"pickling a {kind.__name__} runs its own code, so only a checkpoint or keep tries it")
+            self._reducer_of[kind] = reducer
+        reducer = self._reducer_of[kind]
+        return reducer(value) if reducer else None
+
+
+class _Pickler(CloudPickler):
+    own_reducer: Callable[[object], Reduced | None]
+
+    def reducer_override(self, value: object) -> Any:
+        return self.own_reducer(value) or super().reducer_override(value)
