@@ -47,10 +47,21 @@ class Person:
         nodes = (await self.call("Accessibility.getFullAXTree", tab)).get("nodes", [])
         return next((each for each in nodes if each.get("name", {}).get("value") == name), None)
 
-    async def click(self, tab, name, count=1):
-        node = await eventually(lambda: self.sees(tab, name))
+    async def aim(self, tab, name):
+        """The middle of what has this name, once it is enabled."""
+
+        async def enabled():
+            node = await self.sees(tab, name)
+            return node and not any(each["name"] == "disabled" for each in node["properties"]) and node
+
+        node = await eventually(enabled)
         quad = (await self.call("DOM.getContentQuads", tab, backendNodeId=node["backendDOMNodeId"]))["quads"][0]
-        point = {"x": (quad[0] + quad[4]) / 2, "y": (quad[1] + quad[5]) / 2}
+        return {"x": (quad[0] + quad[4]) / 2, "y": (quad[1] + quad[5]) / 2}
+
+    async def click(self, tab, name, count=1):
+        await self.click_at(tab, await self.aim(tab, name), count)
+
+    async def click_at(self, tab, point, count=1):
         for kind in ("mousePressed", "mouseReleased"):
             await self.call("Input.dispatchMouseEvent", tab, type=kind, button="left", clickCount=count, **point)
 

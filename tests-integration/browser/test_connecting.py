@@ -70,7 +70,7 @@ async def test_a_client_drives_the_panel_and_the_agent_hears_of_it(kernel, chrom
     def ask(request):
         return run_blocking(client.request(request, wait=30))
 
-    assert ask(requests.GetBrowser()) == {"connected": False, "address": None, "pages": [], "watches": []}
+    assert ask(requests.GetBrowser())["status"] == "disconnected"
     assert not await kernel.value("'repld_kernel.browser.driver' in __import__('sys').modules")
     tab = await person.open(f"{app.url}/login?token=private")
     assert ask(requests.ConnectBrowser(port=chromium.port))["address"] == f"127.0.0.1:{chromium.port}"
@@ -80,8 +80,8 @@ async def test_a_client_drives_the_panel_and_the_agent_hears_of_it(kernel, chrom
     assert [(page["target"], page["title"]) for page in state["pages"] if page["attached"]] == [(tab, "Login")]
 
     await person.js(tab, "console.warn('password=private'); fetch('/api/token?api_key=private')")
-    network = await eventually(lambda: ask(requests.GetNetwork(target=tab)))
-    console = ask(requests.GetConsole(target=tab))
+    network = await eventually(lambda: ask(requests.GetNetwork(target=tab))["rows"])
+    console = ask(requests.GetConsole(target=tab))["rows"]
     assert set(network[0]) == set(requests.NetworkRow.__annotations__)
     assert set(console[-1]) == set(requests.ConsoleRow.__annotations__)
     assert "password=***" in json.dumps(console) and "private" not in json.dumps([state, network, console])

@@ -1,5 +1,6 @@
 import pytest
 
+from browser.layers import LAYERS, answer_above_layers
 from harness import eventually
 
 PILL = "document.querySelector('repld-pill')"
@@ -16,7 +17,7 @@ async def pinned(at):
 async def test_a_person_answers_on_the_pill_across_a_reload(pinned, person):
     agent, tab = pinned
     assert await person.sees(tab, "Ordering <b>stock</b>")
-    asking = await agent.begin("await choose('Which <i>size</i>?', ['2', '1'], tab=tab)")
+    asking = await agent.begin("await tab.choose('Which <i>size</i>?', ['2', '1'])")
     assert "pinned browser tab" in (await agent.push(kind="awaiting_human")).content
     await eventually(lambda: person.sees(tab, "Which <i>size</i>?"))
 
@@ -29,7 +30,7 @@ async def test_a_person_answers_on_the_pill_across_a_reload(pinned, person):
 async def test_the_pill_answers_while_the_users_loop_is_blocked_and_a_modal_is_open(pinned, person):
     agent, tab = pinned
     await agent.run("await tab.js('(dialog) => dialog.showModal()', on='dialog')")
-    asking = await agent.begin("await confirm('Go?', tab=tab)")
+    asking = await agent.begin("await tab.confirm('Go?', timeout=600)")
     await agent.push(kind="awaiting_human")
     blocker = await agent.begin("import asyncio, time; await asyncio.sleep(0)\ntime.sleep(60)", at="time.sleep")
 
@@ -40,9 +41,34 @@ async def test_the_pill_answers_while_the_users_loop_is_blocked_and_a_modal_is_o
     assert (await agent.finished(asking))["text"].strip().endswith("False")
 
 
+async def test_a_question_that_slides_under_the_pointer_takes_no_click(pinned, person):
+    agent, tab = pinned
+    backup = await agent.begin("await tab.choose('Keep the backup?', ['Keep'])")
+    orders = await agent.begin("await tab.choose('Delete all orders?', ['Delete', 'Leave'])")
+    await person.aim(tab, "Delete")
+    point = await person.aim(tab, "Keep")
+
+    press = {"button": "left", "clickCount": 1, **point}
+    await person.call("Input.dispatchMouseEvent", tab, type="mousePressed", **press)
+    await agent.cancel(backup)
+    await eventually(lambda: _gone(person, tab, "Keep"))
+    await person.call("Input.dispatchMouseEvent", tab, type="mouseReleased", **press)
+    await person.click_at(tab, point)
+
+    assert abs((await person.aim(tab, "Delete"))["y"] - point["y"]) < 2
+    await person.click(tab, "Leave")
+    assert (await agent.finished(orders))["text"].strip().endswith("'Leave'")
+
+
+async def test_the_pill_answers_above_whatever_the_page_opens_and_closes_none_of_it(at, person):
+    agent = await at("/layers")
+    await agent.run("await tab.pin(guard_unload=False)")
+    await answer_above_layers(agent, person, LAYERS, person.click_at)
+
+
 async def test_an_ask_accepts_a_tab_but_never_shows_on_its_pill(pinned, person):
     agent, tab = pinned
-    asking = await agent.begin("await ask('Your note?', tab=tab)")
+    asking = await agent.begin("await tab.ask('Your note?')")
     assert "gate answer" in (await agent.push("Your note?", kind="awaiting_human")).content
     later = await agent.begin("await confirm('Shown?', tab=tab)")
     await eventually(lambda: person.sees(tab, "Shown?"))

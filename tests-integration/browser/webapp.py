@@ -1,5 +1,6 @@
 """A small app with a login, on loopback. Its pages are the files under site/."""
 
+import base64
 import json
 import threading
 from contextlib import suppress
@@ -30,6 +31,7 @@ class WebApp(ThreadingHTTPServer):
 
     def close(self):
         self.closing.set()
+        self.gate.set()
         self.shutdown()
         self.server_close()
 
@@ -61,6 +63,17 @@ class _Handler(BaseHTTPRequestHandler):
         elif path == "/gated":
             self.server.gate.wait()
             self._json(200, {})
+        elif path.startswith("/staff/"):
+            if self.headers.get("authorization") == "Basic " + base64.b64encode(f"ada:{PASSWORD}".encode()).decode():
+                self._json(200, {"staff": "ada"})
+            else:
+                self._reply(401, b"Who are you?", www_authenticate='Basic realm="staff"', content_type="text/plain")
+        elif path == "/elsewhere":
+            self._reply(302, b"", location=self.server.other_site + "/staff/")
+        elif path == "/report":
+            self._reply(200, b"id,total\n", content_disposition="attachment; filename=report.csv")
+        elif path == "/events":
+            self._events()
         elif path == "/hang":
             self.server.closing.wait()
         elif (page := _SITE / f"{path[1:]}.html").is_file():
@@ -75,6 +88,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+    def _events(self):
+        """One event at once, and the next when the gate opens."""
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.send_header("content-type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write(b'event: price\ndata: {"eur": 3}\n\ndata: caf')
+            self.server.gate.wait()
+            self.wfile.write("é\n\n".encode())
+            self.server.closing.wait()
 
     def _json(self, status, value):
         self._reply(status, json.dumps(value).encode(), content_type="application/json")

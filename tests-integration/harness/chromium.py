@@ -39,8 +39,11 @@ class Chromium:
     Point a kernel at it with `project.env["REPLD_CHROME_PORT"] = str(chromium.port)`, or `browser.connect(port)`.
     """
 
-    def __init__(self, *flags):
-        self._command = [chromium_program(), "--headless", "--remote-debugging-port=0", *QUIET_FLAGS, *flags]
+    def __init__(self, *flags, display=None):
+        """With an X `display`, it has a window there."""
+        self._display = {"DISPLAY": display} if display else {}
+        mode = "--ozone-platform=x11" if display else "--headless"
+        self._command = [chromium_program(), mode, "--remote-debugging-port=0", *QUIET_FLAGS, *flags]
         if os.geteuid() == 0:
             self._command.append("--no-sandbox")
 
@@ -50,7 +53,7 @@ class Chromium:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
         self.process = subprocess.Popen(
             [*self._command, f"--user-data-dir={self.profile}", "about:blank"],
-            env=inherited | {"HOME": str(self._sandbox), "TMPDIR": str(self._sandbox)},
+            env=inherited | self._display | {"HOME": str(self._sandbox), "TMPDIR": str(self._sandbox)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -19,17 +19,25 @@ class Browser:
     Error = errors.BrowserError
     DialogOpen = errors.DialogOpen
 
-    async def get(self, glob_or_id: str, timeout: float = 1.0) -> Tab:
-        """The tab whose address fits a glob such as "*myapp.com*", or that has this id."""
-        seconds = check_seconds("timeout", timeout, allow_zero=True)
-        driver = _driver()
-        return await driver.worker.run(driver.get(_text("get", glob_or_id), seconds))
+    async def get(self, glob_or_id: str, timeout: float | None = None, *, fresh: bool = False) -> Tab:
+        """The tab whose address fits a glob such as "*myapp.com*", or that has this id.
 
-    async def open(self, url: str, *, background: bool = False, timeout: float = 30.0) -> Tab:
-        """Load `url` in a new tab."""
+        With `fresh`, it passes over the tabs that fit now, and waits for another.
+        """
+        usual = 10.0 if fresh else 1.0
+        seconds = usual if timeout is None else check_seconds("timeout", timeout, allow_zero=True)
+        driver = _driver()
+        return await driver.worker.run(driver.get(_text("get", glob_or_id), seconds, fresh))
+
+    async def open(
+        self, url: str, *, background: bool = False, auth: tuple[str, str] | None = None, timeout: float = 30.0
+    ) -> Tab:
+        """Load `url` in a new tab. `auth` is a user name and a password, for an HTTP Basic or Digest login."""
+        if auth is not None and not (isinstance(auth, tuple | list) and len(auth) == 2):
+            raise TypeError("auth= needs a pair: (user, password).")
         seconds = check_seconds("timeout", timeout, allow_zero=False)
         driver = _driver()
-        return await driver.worker.run(driver.open(_text("open", url), background, seconds))
+        return await driver.worker.run(driver.open(_text("open", url), background, auth, seconds))
 
     async def watch(self, glob: str) -> list[Tab]:
         """Attach to every tab that fits, now and later, and push its console errors. Gives the present ones."""
@@ -55,7 +63,7 @@ class Browser:
     async def connect(self, port: int | None = None, *, profile: str | os.PathLike[str] | None = None) -> str:
         """Use the browser on a port, or the one that runs a profile folder. Gives its address."""
         driver = _driver()
-        return (await driver.worker.run(driver.connect(port, profile))).endpoint.address
+        return (await driver.worker.run(driver.link.connect(port, profile))).endpoint.address
 
     async def disconnect(self) -> None:
         """Let go of every tab and watch. The browser and its tabs stay open."""
@@ -68,7 +76,7 @@ class Browser:
 
     def __repr__(self) -> str:
         driver = _loaded()
-        if driver is None or (connection := driver.connection) is None:
+        if driver is None or (connection := driver.link.connection) is None:
             return "<browser, not connected>"
         return (
             f"<browser at {connection.endpoint.address}, {len(driver.attached)} tabs, watches {list(driver.watches)}>"

@@ -160,7 +160,7 @@ class Board:
         return await self._ask(browser.GetBrowser())
 
     async def _tab_log(self, log: str, target: str) -> Content:
-        return {"rows": await self._ask(_TAB_LOGS[log](target=target))}
+        return dict(await self._ask(_TAB_LOGS[log](target=target)))
 
     async def _others(self) -> Content:
         return {"kernels": [_kernel_view(info) for info in live_kernels() if info["project"] != self.client.project]}

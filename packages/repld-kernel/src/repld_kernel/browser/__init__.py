@@ -37,7 +37,9 @@ class LazyDriver:
 
     def serve(self, request: Any) -> object:
         if self.loaded is None and isinstance(request, requests.GetBrowser):
-            return requests.BrowserState(connected=False, address=None, pages=[], watches=[])
+            return requests.BrowserState(
+                connected=False, status="disconnected", address=None, pages=[], watches=[], watch_labels={}
+            )
         driver = self.load()
         from repld_kernel.browser import panel
 

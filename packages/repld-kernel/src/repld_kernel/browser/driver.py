@@ -1,32 +1,28 @@
-"""The kernel's connection to Chrome, and the tabs that it has been asked to attach to."""
+"""The tabs that the kernel has been asked to attach to, and the watches that attach more."""
 
 from __future__ import annotations
 
 import asyncio
 import math
-import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
-from repld_kernel.browser import globs
+from repld_kernel.browser import basic_auth, globs, limits, popups
 from repld_kernel.browser.acting import navigation
 from repld_kernel.browser.acting.actor import Actor
-from repld_kernel.browser.attachment import Attachment
+from repld_kernel.browser.attachment import Attachment, page_listing, page_row
 from repld_kernel.browser.capture.recorder import Recorder
 from repld_kernel.browser.capture.reporter import Reporter
-from repld_kernel.browser.cdp import discovery
-from repld_kernel.browser.cdp.connection import Connection, Json, Session, connect
+from repld_kernel.browser.cdp.connection import Connection, Json, Session
+from repld_kernel.browser.cdp.link import Link
+from repld_kernel.browser.cdp.targets import KINDS, Targets, is_tab
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused
-from repld_kernel.browser.masking import mask_text
 from repld_kernel.browser.page import Page
 from repld_kernel.browser.page_values import Fields, Listing
 from repld_kernel.browser.pill import Pill
 from repld_kernel.browser.tab import Tab
 from repld_kernel.browser.worker import Worker
 from repld_kernel.handle import Kernel
-from repld_kernel.records.preview import one_line
 
 _LISTED_PAGES = 15
 
@@ -38,28 +34,12 @@ class Driver:
         self._gates = kernel.gates
         self.reporter = Reporter(kernel)
         self.worker = Worker(self.reporter.bug)
-        self.connection: Connection | None = None
+        self.link = Link(self._take_up)
         self.attached: dict[str, Attachment] = {}
         self.watches: dict[str, float] = {}
         """Each glob, and when it was added."""
-        self._chosen: Callable[[], list[discovery.Endpoint]] = lambda: discovery.candidates(os.environ)
-        self._connecting = asyncio.Lock()
-        self._targets: dict[str, Json] = {}
-        self._targets_changed = asyncio.Event()
+        self._targets = Targets()
         self._attaching: dict[str, asyncio.Task[Attachment]] = {}
-
-    async def connect(self, port: int | None = None, profile: str | os.PathLike[str] | None = None) -> Connection:
-        """A browser that was named stays the choice, so that no later call strays into another one."""
-        if port is not None and profile is not None:
-            raise BrowserError("Give connect() a port or a profile, not both.")
-        async with self._connecting:
-            if port is not None:
-                endpoint = discovery.on_port(port, "The port")
-                await self._switch_to(lambda: [endpoint])
-            elif profile is not None:
-                folder = Path(profile).expanduser().absolute()
-                await self._switch_to(lambda: [_announced(folder)])
-            return self.connection or await self._switch_to(self._chosen)
 
     async def disconnect(self) -> None:
         self.watches.clear()
@@ -69,25 +49,31 @@ class Driver:
         return [self._tab(parts) for parts in list(self.attached.values())]
 
     async def pages(self) -> Listing:
-        await self.connect()
-        return await self.known_pages()
+        await self.link.connect()
+        await self.refresh()
+        return page_listing(self.known_pages())
 
-    async def known_pages(self) -> Listing:
-        if self.connection:
-            # Chrome sends no event when only a title changes.
-            for info in (await self.connection.browser.call("Target.getTargets"))["targetInfos"]:
-                if info["targetId"] in self._targets:
-                    self._note(info)
-        return Listing(map(self._row, self._listed()), _page_line)
+    def known_pages(self) -> list[Fields]:
+        crashed = self._targets.crashed
+        return [page_row(each, self.attached.get(each["targetId"]), crashed) for each in self._targets.pages()]
 
-    async def get(self, glob: str, timeout: float) -> Tab:
-        await self.connect()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                while not self._matching(glob):
-                    self._targets_changed.clear()
-                    await self._targets_changed.wait()
-        if found := self._matching(glob):
+    async def refresh(self, within: float = limits.CALL_SECONDS) -> None:
+        """Chrome sends no event when only a title changes."""
+        for info in (await self.link.connected().browser.call("Target.getTargets", within))["targetInfos"]:
+            if info["targetId"] in self._targets.known:
+                self._note(info)
+
+    async def get(self, glob: str, timeout: float, fresh: bool) -> Tab:
+        await self.link.connect()
+        old = set(self._targets.matching(glob, ()) if fresh else ())
+
+        def candidates() -> list[str]:
+            return [each for each in self._targets.matching(glob, self.attached) if each not in old]
+
+        await self._targets.until(candidates, timeout)
+        if not candidates():
+            await self.refresh()
+        if found := candidates():
             parts = await self._attach(found[0])
             page = parts.page
             await page.arrived()
@@ -95,23 +81,25 @@ class Driver:
                 page.claimed = True
                 return self._tab(parts)
             self._release(page, "went elsewhere")
-        pages = await self.known_pages()
-        rest = f"browser.pages() has {len(pages) - _LISTED_PAGES} more." if len(pages) > _LISTED_PAGES else ""
-        listed = Listing(pages[:_LISTED_PAGES], _page_line, rest)
-        raise BrowserTimeout(f"No tab matches {glob!r}. browser.open(url) opens one. The open pages are:\n{listed!r}")
+        listed = page_listing(self.known_pages(), _LISTED_PAGES)
+        problem = f"No new tab came to match {glob!r} within {timeout:g} s" if fresh else f"No tab matches {glob!r}"
+        raise BrowserTimeout(f"{problem}. browser.open(url) opens one. The open pages are:\n{listed!r}")
 
-    async def open(self, url: str, background: bool, timeout: float) -> Tab:
+    async def open(self, url: str, background: bool, auth: tuple[str, str] | None, timeout: float) -> Tab:
         address = navigation.full_address(url)
-        browser = (await self.connect()).browser
+        browser = (await self.link.connect()).browser
         # Blank at first, so that the capture has the page's first request.
         target_id = (await browser.call("Target.createTarget", url="about:blank", background=background))["targetId"]
         try:
             parts = await self._attach(target_id)
             parts.page.claimed = True
-            await navigation.navigate(parts.actor, address, timeout)
+            if auth:
+                await basic_auth.load(parts.actor, address, *auth, timeout)
+            else:
+                await navigation.navigate(parts.actor, address, timeout)
         except BaseException:
             browser.post("Target.closeTarget", targetId=target_id)
-            self._targets.pop(target_id, None)
+            self._targets.forget(target_id)
             if target_id in self.attached:
                 self._forget(self.attached[target_id].page, "was closed", expected=True)
             raise
@@ -119,21 +107,23 @@ class Driver:
 
     async def close(self, parts: Attachment) -> None:
         page = parts.page
-        if page.ended and page.target_id not in self._targets and self.connection:
+        if page.ended and page.target_id not in self._targets.known and self.link.connection:
             return
         if page.ended:
             raise BrowserError(page.ended)
+        if page.is_frame:
+            raise BrowserError(f"{page.id} is a frame, which only its page can close.")
         await parts.pill.hide()
         await page.session.connection.browser.call("Target.closeTarget", targetId=page.target_id)
-        self._targets.pop(page.target_id, None)
+        self._targets.forget(page.target_id)
         self._forget(page, "was closed", expected=True)
 
     async def watch(self, glob: str) -> list[Tab]:
         if not glob:
             raise BrowserError("Give a glob such as *myapp.com*, or a page's id.")
-        await self.connect()
+        await self.link.connect()
         self.watches.setdefault(glob, time.time())
-        found = await asyncio.gather(*(self._attach_watched(each) for each in self._matching(glob)))
+        found = await asyncio.gather(*map(self._attach_watched, self._targets.matching(glob, self.attached)))
         return [self._tab(parts) for parts in found if parts]
 
     async def unwatch(self, glob: str | None) -> None:
@@ -148,93 +138,78 @@ class Driver:
         """Infinity if no watch names the page where it is now."""
         return min((self.watches[glob] for glob in self._watches_on(page.target_id, page.url)), default=math.inf)
 
-    async def _switch_to(self, chosen: Callable[[], list[discovery.Endpoint]]) -> Connection:
-        endpoints = chosen()
-        if self.connection is None or self.connection.endpoint.port != endpoints[0].port:
-            connection = await connect(endpoints)
-            await self._hang_up()
-            self.connection = connection
-            connection.on_lost, connection.browser.on_event = self._on_lost, self._on_event
-            await connection.browser.call("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
-        self._chosen = chosen
-        return self._connected()
-
-    def _connected(self) -> Connection:
-        if self.connection is None:
-            raise BrowserError("The connection to Chrome has ended. The next browser call connects again.")
-        return self.connection
+    async def _take_up(self, connection: Connection) -> None:
+        await self._hang_up()
+        self.link.connection = connection
+        connection.on_lost, connection.browser.on_event = self._on_lost, self._on_event
+        connection.browser.post("Browser.setDownloadBehavior", behavior="default", eventsEnabled=True)
+        await connection.browser.call("Target.setDiscoverTargets", discover=True, filter=KINDS)
 
     async def _hang_up(self) -> None:
         await asyncio.gather(*(parts.pill.hide() for parts in self.attached.values()))
-        if connection := self.connection:
+        self.link.lost = None
+        if connection := self.link.connection:
             self._let_go("was let go when the browser disconnected", expected=True)
             connection.browser.on_event = lambda *event: None
             await connection.close()
 
     def _on_lost(self) -> None:
-        address = self._connected().endpoint.address
+        self.link.lost = address = self.link.connected().endpoint.address
         self._let_go("went away with its browser", expected=False)
-        self.reporter.emit("browser_disconnect", f"The connection to Chrome at {address} was lost.")
+        self.reporter.emit("browser_disconnect", f"The connection to Chrome at {address} was lost.", reason="lost")
 
     def _let_go(self, reason: str, *, expected: bool) -> None:
-        self.connection = None
-        self._targets.clear()
+        self.link.connection = None
+        for target_id in list(self._targets.known):
+            self._targets.forget(target_id)
         for page in self._attached_pages():
             self._forget(page, reason, expected=expected)
 
     def _release(self, page: Page, reason: str) -> None:
         """Detach from a tab, unless something still holds it."""
-        if not page.claimed and not page.watched_by:
+        if not (page.ended or page.claimed or page.watched_by or (page.opener and not page.opener.ended)):
             page.session.connection.browser.post("Target.detachFromTarget", sessionId=page.session.id)
             self._forget(page, reason, expected=True)
 
     def _forget(self, page: Page, reason: str, *, expected: bool) -> None:
         self.attached.pop(page.target_id, None)
         page.end(reason, expected=expected)
+        for popup in page.popups if self.link.connection else ():
+            self._release(popup, "was let go with the tab that opened it")
 
     def _on_event(self, session: Session, method: str, params: Json) -> None:
-        if method == "Target.targetCreated" or params.get("targetInfo", {}).get("targetId") in self._targets:
+        if method == "Target.targetCreated" or params.get("targetInfo", {}).get("targetId") in self._targets.known:
             info = params["targetInfo"]
             self._note(info)
+            if method == "Target.targetCreated" and info["canAccessOpener"] and info.get("openerId") in self.attached:
+                self.worker.start(self._attach(info["targetId"]))  # to hear of its dialogs
             if method != "Target.attachedToTarget" and self._watches_on(info["targetId"], info["url"]):
                 self.worker.start(self._attach_watched(info["targetId"]))
         elif method == "Target.targetDestroyed":
-            self._targets.pop(params["targetId"], None)
+            self._targets.forget(params["targetId"])
+        elif method == "Target.targetCrashed":
+            self._targets.crashed.add(params["targetId"])
         elif method == "Target.detachedFromTarget":
             for page in [each for each in self._attached_pages() if each.session.id == params["sessionId"]]:
                 self._forget(page, "was closed", expected=False)
+        elif method.startswith("Browser.download"):
+            # A link with a target downloads in a tab of its own, which closes at once.
+            frames = {params.get("frameId"), self._targets.known.get(params.get("frameId", ""), {}).get("openerId")}
+            for page in self._attached_pages():
+                if method == "Browser.downloadProgress" or frames & page.frame_ids:
+                    page.tell(session, method, params)
 
     def _note(self, info: Json) -> None:
-        self._targets[info["targetId"]] = info
-        self._targets_changed.set()
+        self._targets.note(info)
         if parts := self.attached.get(info["targetId"]):
             parts.page.title = info["title"]
-
-    def _listed(self) -> list[Json]:
-        """A page that Chrome prerenders, or its own DevTools window, is nobody's tab."""
-        return [
-            each
-            for each in self._targets.values()
-            if not each.get("subtype") and not each["url"].startswith("devtools:")
-        ]
-
-    def _matching(self, glob: str) -> list[str]:
-        """The best first: a match in the site's name beats one in a path, and then an attached tab wins."""
-        found = [each for each in self._listed() if globs.names(glob, each["targetId"], each["url"])]
-        found.sort(
-            key=lambda each: (
-                not globs.matches(glob, globs.origin_of(each["url"]) + "/"),
-                each["targetId"] not in self.attached,
-            )
-        )
-        return [each["targetId"] for each in found]
 
     def _watches_on(self, target_id: str, url: str) -> list[str]:
         return [glob for glob in self.watches if globs.names(glob, target_id, url)]
 
     async def _attach_watched(self, target_id: str) -> Attachment | None:
-        info = self._targets.get(target_id)
-        if info not in self._listed() or not info or not (watches := self._watches_on(target_id, info["url"])):
+        info = self._targets.known.get(target_id)
+        if not info or not is_tab(info) or not (watches := self._watches_on(target_id, info["url"])):
             return None
         with suppress(Refused):  # it closed meanwhile
             parts = await self._attach(target_id)
@@ -251,14 +226,16 @@ class Driver:
         return await asyncio.shield(self._attaching[target_id])
 
     async def _open_session(self, target_id: str) -> Attachment:
-        connection = self._connected()
+        connection = self.link.connected()
         reply = await connection.browser.call("Target.attachToTarget", targetId=target_id, flatten=True)
-        if target_id not in self._targets:
+        if not (info := self._targets.known.get(target_id)):
             raise Refused("That tab has just closed.")
-        page = Page(self._targets[target_id], Session(connection, reply["sessionId"]))
-        recorder = Recorder(page, self.reporter, self.watched_since)
+        page = Page(info, Session(connection, reply["sessionId"]))
+        recorder = Recorder(page, self.worker, self.reporter, self.watched_since)
         pill = Pill(page, self._gates, self.worker, self.reporter)
         self.attached[target_id] = parts = Attachment(page, recorder, pill, Actor(page, recorder.traffic, pill))
+        if info["canAccessOpener"] and (opener := self.attached.get(info.get("openerId", ""))):
+            popups.relate(opener.page, page, self.worker)
         await page.start()
         return parts
 
@@ -267,29 +244,3 @@ class Driver:
 
     def _attached_pages(self) -> list[Page]:
         return [parts.page for parts in self.attached.values()]
-
-    def _row(self, info: Json) -> Fields:
-        parts = self.attached.get(info["targetId"])
-        return Fields(
-            target=globs.short_id(info["targetId"]),
-            url=info["url"],
-            title=info["title"],
-            attached=parts is not None,
-            pinned=bool(parts and parts.pill.pin),
-            dialog=parts.page.dialog_line if parts else None,
-        )
-
-
-def _announced(profile: Path) -> discovery.Endpoint:
-    endpoint = discovery.announced(profile)
-    if endpoint is None:
-        raise BrowserError(
-            f"{profile} has no readable {discovery.ANNOUNCEMENT}. Give the folder of --user-data-dir, "
-            "and start its browser with --remote-debugging-port=0."
-        )
-    return endpoint
-
-
-def _page_line(row: Json) -> str:
-    flags = "".join(f" ({flag})" for flag in ("attached", "pinned", "dialog") if row[flag])
-    return f'{row["target"]} {one_line(mask_text(row["url"]), 100)} "{one_line(mask_text(row["title"]), 60)}"{flags}'

@@ -3,7 +3,7 @@
 from repld_kernel.errors import RepldError
 
 
-class BrowserError(RepldError):
+class BrowserError(RepldError, RuntimeError):
     """A browser call failed."""
 
 

@@ -14,9 +14,9 @@ from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import find_one, keep_trying
 from repld_kernel.browser.cdp.connection import Json, Session, too_large
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
-from repld_kernel.browser.masking import mask_text
 from repld_kernel.browser.page import Page
 from repld_kernel.browser.page_values import Exchange, Fields, PageText, from_body, from_json
+from repld_kernel.masking import mask_text
 from repld_kernel.records.preview import one_line
 
 _UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf"), "-0": -0.0}
@@ -24,7 +24,7 @@ _UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": f
 _NOT_A_STATEMENT = re.compile(r"""\s*(\{\s*(["'.]|[\w$]+\s*[:,]).*\}[\s;]*$|(async\s+)?function\s*\()""", re.DOTALL)
 
 
-async def run_js(page: Page, code: str, arguments: Sequence[Any], timeout: float) -> Any:
+async def run_js(page: Page, code: str, arguments: Sequence[Any], awaits: bool, timeout: float) -> Any:
     with scripts.object_group([page.session]) as group:
         try:
             result = await _evaluate(page.session, code, group, timeout)
@@ -33,12 +33,14 @@ async def run_js(page: Page, code: str, arguments: Sequence[Any], timeout: float
                 return PageText(result["description"])
             if arguments and result["type"] != "function":
                 raise BrowserError('To take arguments, the code must be a function: tab.js("(a, b) => a + b", 1, 2).')
-            return await _python_value(page.session, result, arguments, timeout)
+            return await _python_value(page.session, result, arguments, awaits, timeout)
         except Refused as error:
             raise BrowserError(f"The script gave no result, most likely since the page navigated. {error}") from None
 
 
-async def run_js_on(actor: Actor, selector: str, code: str, arguments: Sequence[Any], timeout: float) -> Any:
+async def run_js_on(
+    actor: Actor, selector: str, code: str, arguments: Sequence[Any], awaits: bool, timeout: float
+) -> Any:
     with Dom(actor) as dom:
         element = await keep_trying(
             dom, lambda: find_one(dom, selector, hidden=True), min(timeout, limits.ELEMENT_SECONDS)
@@ -52,9 +54,9 @@ async def run_js_on(actor: Actor, selector: str, code: str, arguments: Sequence[
             **target,
             functionDeclaration=code,
             arguments=[target, *({"value": each} for each in arguments)],
-            awaitPromise=True,
+            awaitPromise=awaits,
         )
-        return await _python_value(session, scripts.result_of(reply), (), timeout)
+        return await _python_value(session, scripts.result_of(reply), (), awaits, timeout)
 
 
 async def fetch(actor: Actor, url: str, method: str, body: Any, headers: Mapping[str, str], timeout: float) -> Exchange:
@@ -115,13 +117,13 @@ def _is_only(function: str, code: str) -> bool:
     return bool(found) and not re.sub(r"//.*|[\s();]", "", f"{before}\n{after}")
 
 
-async def _python_value(session: Session, result: Json, arguments: Sequence[Any], timeout: float) -> Any:
+async def _python_value(session: Session, result: Json, arguments: Sequence[Any], awaits: bool, timeout: float) -> Any:
     """The Python value of a result: called if it is a function, and awaited if it is a promise."""
     if text := result.get("unserializableValue"):
         return _UNSERIALISABLE[text] if text in _UNSERIALISABLE else int(text.removesuffix("n"))
     if "objectId" not in result:
         return from_json(json.dumps(result.get("value")))
-    limited = [list(arguments), limits.TRANSFER_BYTES]
+    limited = [list(arguments), awaits, limits.TRANSFER_BYTES]
     encoded = await scripts.call(session, "to_json.js", limited, timeout, objectId=result["objectId"])
     if encoded.get("value") is False:
         raise too_large("The script's result")

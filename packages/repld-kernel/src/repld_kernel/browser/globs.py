@@ -10,6 +10,10 @@ def short_id(target_id: str) -> str:
     return target_id[:8].lower()
 
 
+def is_id(glob_or_id: str) -> bool:
+    return bool(re.fullmatch(r"(?i)[0-9a-f]{8}|[0-9a-f]{32}", glob_or_id))
+
+
 def names(glob_or_id: str, target_id: str, url: str) -> bool:
     return glob_or_id.lower() in (short_id(target_id), target_id.lower()) or matches(glob_or_id, url)
 

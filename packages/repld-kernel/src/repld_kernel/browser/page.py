@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from repld_kernel.browser import globs, limits
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, DialogOpen
-from repld_kernel.browser.masking import mask_text
-from repld_kernel.browser.page_values import Fields, marked
+from repld_kernel.browser.page_values import Fields, marked, place
+from repld_kernel.masking import mask_text
 from repld_kernel.records.preview import one_line
 
 Listener = Callable[[Session, str, Json], object]
@@ -35,24 +35,32 @@ class Page:
         self.id = globs.short_id(self.target_id)
         self.url: str = info["url"]
         self.title: str = info["title"]
+        self.is_frame: bool = info["type"] == "iframe"
+        self.frame_ids = {self.target_id}
+        self.opener: Page | None = None
+        self.popups: list[Page] = []
         self.session = session
         self.sessions: list[Session] = []
         self.world = "repld" + os.urandom(8).hex()
         """The name of our isolated world, which the page's scripts cannot reach."""
         self.dialog: Fields | None = None
+        self.dialog_owner = self
+        """Where the dialog shows. That of a popup or an opener can freeze this page too."""
+        self.crashed = False
         self.claimed = False
         """Code holds it for its own sake, so it stays attached when no watch is left."""
         self.watched_by: set[str] = set()
         self.ended: str | None = None
         self._arriving = False
-        self._crashed = False
         self._listeners: list[Listener] = []
 
     async def start(self) -> None:
         """Turn events on, and wait until they flow, but not for a tab that is frozen."""
         self._adopt(self.session)
         with suppress(BrowserError):
-            frame = (await self.session.call("Page.getFrameTree", limits.ATTACH_SECONDS))["frameTree"]["frame"]
+            tree = (await self.session.call("Page.getFrameTree", limits.ATTACH_SECONDS))["frameTree"]
+            self.frame_ids.update(_frame_ids(tree))
+            frame = tree["frame"]
             self._arriving = self.url not in _BLANK and frame["url"] in _BLANK
             if frame["url"] not in _BLANK:
                 self.url = _address_of(frame)
@@ -76,19 +84,32 @@ class Page:
             raise BrowserError(self.ended)
         if self.dialog and method != "Page.handleJavaScriptDialog":
             raise self._dialog_error("shows a dialog, and does nothing else until that is answered")
-        if self._crashed and method not in _REVIVING:
+        if self.crashed and method not in _REVIVING:
             raise self._crash_error()
 
     @property
+    def name(self) -> str:
+        """How an event refers to it."""
+        return f"{self.id} {marked(place(self.url, self.title))}"
+
+    @property
     def dialog_line(self) -> str | None:
-        return f"{self.dialog['type']}: {one_line(mask_text(self.dialog['message']), 500)}" if self.dialog else None
+        if not self.dialog:
+            return None
+        where = "" if self.dialog_owner is self else f" in tab {self.dialog_owner.id}"
+        return f"{self.dialog['type']}{where}: {one_line(mask_text(self.dialog['message']), 500)}"
+
+    def set_dialog(self, dialog: Fields | None, owner: Page) -> None:
+        self.dialog, self.dialog_owner = dialog, owner
+        for session in self.sessions if dialog else ():
+            session.fail_pending(lambda: self._dialog_error("opened a dialog. What was running goes on after it"))
 
     def subscribe(self, listener: Listener) -> None:
         """Hear of every event, after the page's own state has taken it in."""
         self._listeners.append(listener)
 
     def tell(self, session: Session, method: str, params: Json) -> None:
-        for listener in self._listeners:
+        for listener in list(self._listeners):
             listener(session, method, params)
 
     @contextmanager
@@ -109,7 +130,7 @@ class Page:
 
     def _adopt(self, session: Session) -> None:
         self.sessions.append(session)
-        session.on_event, session.check = self._on_event, self.check
+        session.on_event, session.check, session.hint = self._on_event, self.check, self._popup_hint
         self.tell(session, SESSION_ADDED, {})
         for domain in ("Page", "Runtime", "Log", "Inspector"):
             session.post(f"{domain}.enable")
@@ -122,24 +143,28 @@ class Page:
         if domain == "Page":
             self._on_page_event(event, params)
         elif method == "Target.attachedToTarget":
+            self.frame_ids.add(params["targetInfo"]["targetId"])
             self._adopt(Session(session.connection, params["sessionId"]))
         elif method == "Target.detachedFromTarget":
             for child in [each for each in self.sessions if each.id == params["sessionId"]]:
                 self.sessions.remove(child)
                 child.close("That frame has gone.")
         elif domain == "Inspector" and session is self.session:
-            self._crashed = event == "targetCrashed"
-            if self._crashed:
+            self.crashed = event == "targetCrashed"
+            if self.crashed:
                 session.fail_pending(self._crash_error)
         self.tell(session, method, params)
 
     def _on_page_event(self, event: str, params: Json) -> None:
         if event == "javascriptDialogOpening":
-            self.dialog = Fields(type=params["type"], message=params["message"], default=params.get("defaultPrompt"))
-            for session in self.sessions:
-                session.fail_pending(lambda: self._dialog_error("opened a dialog. What was running goes on after it"))
+            dialog = Fields(type=params["type"], message=params["message"], default=params.get("defaultPrompt"))
+            self.set_dialog(dialog, self)
         elif event == "javascriptDialogClosed":
-            self.dialog = None
+            self.set_dialog(None, self)
+        elif event == "frameAttached":
+            self.frame_ids.add(params["frameId"])
+        elif event == "frameDetached" and params.get("reason") == "remove":
+            self.frame_ids.discard(params["frameId"])
         elif event == "frameNavigated" and params["frame"]["id"] == self.target_id:
             frame = params["frame"]
             self.url, self._arriving = _address_of(frame), False
@@ -151,8 +176,18 @@ class Page:
     def _dialog_error(self, what: str) -> DialogOpen:
         return DialogOpen(f"Tab {self.id} {what}: {marked(self.dialog_line or '')} {DIALOG_ADVICE}")
 
+    def _popup_hint(self) -> str:
+        popup = next((each for each in reversed(self.popups) if not each.ended), None)
+        return f"A dialog in its popup {popup.id} would do this too, and closing that tab ends it." if popup else ""
+
     def _crash_error(self) -> BrowserError:
         return BrowserError(f"Tab {self.id} has crashed. `await tab.reload()` brings it back.")
+
+
+def _frame_ids(tree: Json) -> Iterator[str]:
+    yield tree["frame"]["id"]
+    for child in tree.get("childFrames", ()):
+        yield from _frame_ids(child)
 
 
 def _address_of(frame: Json) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Generator, Iterable
 from email.message import Message
 from typing import Any, Self
 
-from repld_kernel.browser.masking import mask, mask_text
-from repld_kernel.records.preview import clean
+from repld_kernel.masking import mask, mask_address, mask_text
+from repld_kernel.records.preview import clean, one_line
 
 _TEXTUAL = re.compile(r"^text/|[/+](json|xml)$|javascript|urlencoded|ndjson|graphql|yaml")
 _ROUTINE_HEADER = re.compile(
@@ -24,6 +24,11 @@ def marked(text: str) -> str:
     text = re.sub(r"(?i)<(?=\s*/?\s*page-content)", "&lt;", clean(text))
     gap = "\n" if "\n" in text else ""
     return f"<page-content>{gap}{text}{gap}</page-content>"
+
+
+def place(url: str, title: str) -> str:
+    """A page's address and title in one short line."""
+    return f'{one_line(mask_address(url), 100)} "{one_line(mask_text(title), 60)}"'
 
 
 class Ready:
@@ -73,6 +78,40 @@ class PageText(str):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)
+
+
+class Address(str):
+    def __repr__(self) -> str:
+        return repr(mask_address(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+class PageBytes(bytes):
+    """A binary message. Its readable stretches, such as a protocol buffer's strings, say the most about it."""
+
+    def summary(self, width: int) -> str:
+        readable = b" ".join(re.findall(rb"[ -~]{3,}", self[: width * 50])).decode()
+        return f"{len(self):,} bytes: {one_line(mask_text(readable), width)}".removesuffix(": ")
+
+    def __repr__(self) -> str:
+        return marked(self.summary(2000))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bytes, (bytes(self),)
+
+
+class Waited(int):
+    """Milliseconds. `idle` is false if the wait ran out."""
+
+    idle = True
+
+    def __repr__(self) -> str:
+        return str(self) if self.idle else f"{self} (the page was still busy)"
+
+    def __str__(self) -> str:
+        return str(int(self))
 
 
 class Listing(PageList, Ready):

@@ -23,6 +23,9 @@ from repld_kernel.work.gates import Gate, Gates
 _BEAT_SECONDS = 5
 # A kernel that dies cannot take its pill down, so one that is not drawn again takes itself down.
 _LEASE_SECONDS = 20
+# How long a new or moved question takes no click.
+_SETTLE_SECONDS = 0.8
+_TOP_LAYERS = 12
 
 
 class Pin(NamedTuple):
@@ -43,6 +46,7 @@ class Pill:
         self._gates: dict[str, Gate] = {}
         self._holds = Counter[str]()
         self._stale = asyncio.Event()
+        self._drawing = asyncio.Lock()
         self._keeper: asyncio.Task[None] | None = None
         page.subscribe(self._on_event)
 
@@ -69,7 +73,7 @@ class Pill:
                 return
             self.pin = None
             if cause:
-                content = f"The pin on tab {self._page.id} is lost: it {cause}."
+                content = f"The pin on tab {self._page.name} is lost: it {cause}."
                 self._reporter.emit("pin_lost", content, target=self._page.id)
             for gate in self._gates.values():
                 gate.on_pill = False
@@ -102,6 +106,8 @@ class Pill:
             self._on_navigation(self._page.url)
         elif method == "Inspector.targetCrashed" and session is self._page.session:
             self.drop("crashed")
+        elif method == "DOM.topLayerElementsUpdated" and self._gates:
+            self._stale.set()
         elif method == ENDED:
             self.drop(None if params["expected"] else params["reason"])
 
@@ -146,9 +152,33 @@ class Pill:
                 await self._draw()
 
     async def _draw(self) -> None:
-        page = self._page
+        async with self._drawing:
+            await self._draw_on(self._page)
+
+    async def _draw_on(self, page: Page) -> None:
         world = await page.session.call("Page.createIsolatedWorld", frameId=page.target_id, worldName=page.world)
-        await scripts.call(page.session, "pill.js", [self._view()], executionContextId=world["executionContextId"])
+        context = {"executionContextId": world["executionContextId"]}
+        with scripts.object_group([page.session]) as group:
+            layers = await self._top_layer(context | {"objectGroup": group}) if self._gates else []
+            reply = await page.session.call(
+                "Runtime.callFunctionOn",
+                functionDeclaration=scripts.source("pill.js"),
+                arguments=[{"value": self._view()}, *layers],
+                **context,
+            )
+            scripts.result_of(reply)
+
+    async def _top_layer(self, where: Json) -> list[Json]:
+        """A script cannot learn the order of the page's modals and popovers, nor find those in closed shadow roots."""
+        call = self._page.session.call
+        await call("DOM.getDocument", depth=0)
+        layers = []
+        for node in (await call("DOM.getTopLayerElements"))["nodeIds"][-_TOP_LAYERS:]:
+            with suppress(Refused):  # it has gone, or is in a frame
+                found = (await call("DOM.resolveNode", nodeId=node, **where))["object"]
+                if "objectId" in found and not found["description"].startswith("::"):
+                    layers.append({"objectId": found["objectId"]})
+        return layers
 
     def _view(self) -> Json | None:
         with self._kernel_gates.lock:
@@ -164,6 +194,7 @@ class Pill:
                 "inert": self._holds["inert"] > 0,
                 "binding": self._page.world,
                 "leaseMs": _LEASE_SECONDS * 1000,
+                "settleMs": _SETTLE_SECONDS * 1000,
                 "css": scripts.source("pill.css"),
             }
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from repld_kernel.browser import limits
-from repld_kernel.browser.capture.console import thrown
 from repld_kernel.browser.cdp.connection import Json, Session
+from repld_kernel.browser.cdp.remote_objects import thrown
 from repld_kernel.browser.errors import ScriptError
-from repld_kernel.browser.masking import mask_text
 from repld_kernel.browser.page_values import marked
+from repld_kernel.masking import mask_text
 
 
 @cache

@@ -1,8 +1,14 @@
 """What a client may ask about the kernel's browser. Secrets in every reply are already masked."""
 
-from typing import TypedDict
+from typing import Generic, Literal, TypedDict, TypeVar
 
 from repld_kernel.protocol.wire import Request
+
+Status = Literal["connected", "unresponsive", "lost", "disconnected"]
+Row = TypeVar("Row")
+
+SEARCHED = ("level", "text", "source", "method", "url", "type", "status", "mime", "error")
+"""The fields of a row that a filter looks in. A request with an error, or a status from 400, also holds "failed"."""
 
 
 class PageView(TypedDict):
@@ -13,16 +19,21 @@ class PageView(TypedDict):
     attached: bool
     """The kernel holds it as a tab, and so has its console and network."""
     pinned: bool
+    crashed: bool
     dialog: str | None
     """The dialog that it shows, described in one line."""
 
 
 class BrowserState(TypedDict):
     connected: bool
+    status: Status
+    """An unresponsive Chrome is suspended or hung, and `pages` is as it last was. A lost one went away by itself."""
     address: str | None
-    """Such as "127.0.0.1:9222"."""
+    """Such as "127.0.0.1:9222". A lost browser's stays."""
     pages: list[PageView]
     watches: list[str]
+    watch_labels: dict[str, str]
+    """What to call each watch: its glob, or for a page's id that page's address and title."""
 
 
 class ConsoleRow(TypedDict):
@@ -48,10 +59,23 @@ class NetworkRow(TypedDict):
     ms: int | None
     """None while it is in flight."""
     error: str | None
+    messages: int
+    """How many WebSocket messages or server-sent events it has carried."""
+
+
+class TabLog(TypedDict, Generic[Row]):
+    rows: list[Row]
+    """The latest that match, oldest first."""
+    left_out: int
+    """Older rows that match too, and are past the limit."""
+    held: int
+    """All the rows that were searched."""
+    dropped: int
+    """Rows that the kernel no longer holds."""
 
 
 class GetBrowser(Request[BrowserState]):
-    """Replies at once. It never connects, and never loads the browser's code."""
+    """Replies within 2 s, whatever Chrome does. It never connects, and never loads the browser's code."""
 
 
 class ConnectBrowser(Request[BrowserState]):
@@ -65,7 +89,7 @@ class DisconnectBrowser(Request[BrowserState]):
 
 
 class WatchTabs(Request[BrowserState]):
-    """Attaches to the present and future pages that match, connecting if need be. Gives a `browser_watch` event."""
+    """Attaches to present and future matches, and gives `browser_watch`, after `browser_connect` if it connects."""
 
     glob: str
     """A pattern for the address, or one page's id."""
@@ -77,15 +101,17 @@ class UnwatchTabs(Request[BrowserState]):
     glob: str
 
 
-class GetConsole(Request[list[ConsoleRow]]):
-    """An attached tab's latest messages, oldest first."""
+class GetConsole(Request[TabLog[ConsoleRow]]):
+    """An attached tab's latest messages that hold every word of `filter`, in any case."""
 
     target: str
     limit: int = 100
+    filter: str = ""
 
 
-class GetNetwork(Request[list[NetworkRow]]):
-    """An attached tab's latest requests, oldest first."""
+class GetNetwork(Request[TabLog[NetworkRow]]):
+    """An attached tab's latest requests that hold every word of `filter`, in any case."""
 
     target: str
     limit: int = 100
+    filter: str = ""

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import OrderedDict
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp.connection import Json
-from repld_kernel.browser.masking import mask_text
+from repld_kernel.browser.cdp.remote_objects import describe, thrown
 from repld_kernel.browser.page_values import Fields
+from repld_kernel.masking import mask_text
 from repld_kernel.records.preview import one_line
 
 LEVELS = ("debug", "log", "info", "warning", "error")
 
 _LEVEL_OF = {"assert": "error", "verbose": "debug"} | {level: level for level in LEVELS}
-_STACK_LINES = 4
 
 
 class Console:
     def __init__(self) -> None:
+        self.dropped = 0
         self._rows: OrderedDict[tuple[str, str, str], Fields] = OrderedDict()
 
     def rows(self) -> list[Fields]:
@@ -31,6 +31,7 @@ class Console:
         self._rows[key] = Fields(message, count=earlier["count"] + 1)
         if len(self._rows) > limits.CONSOLE_MESSAGES:
             self._rows.popitem(last=False)
+            self.dropped += 1
 
 
 def message_of(event: str, params: Json) -> Fields:
@@ -54,14 +55,6 @@ def message_of(event: str, params: Json) -> Fields:
     )
 
 
-def thrown(details: Json) -> str:
-    """What a page threw, from Chrome's `ExceptionDetails`."""
-    if "exception" not in details:
-        return str(details["text"])
-    how = "Uncaught (in promise)" if "in promise" in details["text"] else "Uncaught"
-    return f"{how} {_describe(details['exception'])}"
-
-
 def message_line(row: Json, origin: str, width: int = 300) -> str:
     source = row["source"].removeprefix(origin) if row["source"].startswith(origin + "/") else row["source"]
     text = one_line(mask_text(row["text"].replace(origin + "/", "/")), width)
@@ -70,7 +63,7 @@ def message_line(row: Json, origin: str, width: int = 300) -> str:
 
 
 def _format(arguments: list[Json]) -> str:
-    texts = [_describe(each) for each in arguments]
+    texts = [describe(each) for each in arguments]
     if len(texts) < 2 or arguments[0]["type"] != "string":
         return " ".join(texts)
     rest = iter(texts[1:])
@@ -80,20 +73,3 @@ def _format(arguments: list[Json]) -> str:
         return "" if placeholder[0] == "%c" else text
 
     return " ".join([re.sub(r"%[sdifoOc]", fill, texts[0]), *rest])
-
-
-def _describe(remote: Json) -> str:
-    if "value" in remote:
-        return remote["value"] if remote["type"] == "string" else json.dumps(remote["value"])
-    preview = remote.get("preview")
-    if preview is None or remote.get("subtype") not in (None, "array"):
-        return "\n".join(remote.get("description", "undefined").splitlines()[: _STACK_LINES + 1])
-    is_array = remote.get("subtype") == "array"
-    parts = [("" if is_array else f"{each['name']}: ") + _property(each) for each in preview["properties"]]
-    inside = ", ".join(parts + ["…"] * preview["overflow"])
-    return f"[{inside}]" if is_array else f"{{{inside}}}"
-
-
-def _property(preview: Json) -> str:
-    value = preview.get("value", "…")
-    return json.dumps(value, ensure_ascii=False) if preview["type"] == "string" else str(value)

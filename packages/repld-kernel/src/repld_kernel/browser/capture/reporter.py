@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from repld_kernel.browser.capture.console import message_line
 from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.globs import origin_of
-from repld_kernel.browser.masking import mask, mask_text
 from repld_kernel.browser.page import Page
-from repld_kernel.browser.page_values import marked
+from repld_kernel.browser.page_values import marked, place
 from repld_kernel.handle import Kernel
+from repld_kernel.masking import mask
 from repld_kernel.records.preview import one_line
 
 _FIRST_QUIET_SECONDS = 2.0
@@ -73,7 +73,7 @@ class Reporter:
             for name in ("summary", "args", "returned", "stateBefore", "stateAfter")
             if report.get(name) is not None
         ]
-        content = f"A control acted in tab {page.id}:\n" + marked("\n".join(facts))
+        content = f"A control acted in tab {page.name}:\n" + marked("\n".join(facts))
         self.emit("controls", content, target=page.id, **meta)
 
     def _count_later(self, page: Page, key: str, seconds: float) -> None:
@@ -92,5 +92,5 @@ class Reporter:
         self._count_later(page, key, min(seconds * 4, _LONGEST_QUIET_SECONDS))
 
     def _push_error(self, page: Page, what: str, message: Json) -> None:
-        details = f"{one_line(mask_text(page.url), 120)}\n{message_line(message, origin_of(page.url), 600)}"
+        details = f"{place(page.url, page.title)}\n{message_line(message, origin_of(page.url), 600)}"
         self.emit("console_error", f"{what} in tab {page.id}:\n{marked(details)}", target=page.id)

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from repld_kernel.browser import limits
+from repld_kernel.browser.capture.messages import Messages
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.masking import mask_text
-from repld_kernel.browser.page_values import Exchange, Fields, from_body
+from repld_kernel.browser.page_values import Address, Exchange, Fields, from_body
+from repld_kernel.masking import mask_address
 from repld_kernel.records.preview import one_line
 
 _ASSETS = {"script", "stylesheet", "image", "font", "media", "manifest", "texttrack", "preflight", "prefetch", "other"}
@@ -55,13 +56,23 @@ class Request:
     size: int | None = None
     ms: int | None = None
     error: str | None = None
+    messages: int = 0
 
     @property
     def is_asset(self) -> bool:
         return self.type in _ASSETS
 
+    @property
+    def sent_size(self) -> int | None:
+        length = self._on_wire(self.chain.sent, self.headers).get("content-length", "")
+        return int(length) if length.isdecimal() else None
+
+    @property
+    def lacks_small_body(self) -> bool:
+        return self.has_body and self.body is None and 0 < (self.sent_size or 0) <= limits.SENT_BODY_CHARS
+
     def row(self) -> Fields:
-        names = ("id", "time", "method", "url", "type", "status", "mime", "size", "ms", "error")
+        names = ("id", "time", "method", "url", "type", "status", "mime", "size", "ms", "error", "messages")
         return Fields({name: getattr(self, name) for name in names})
 
     def details(self) -> Exchange:
@@ -89,7 +100,8 @@ class Request:
 
     def _shown_body(self, content_type: str) -> Any:
         if self.body is None:
-            return f"(large or binary; see tab.body({self.id}, sent=True))" if self.has_body else None
+            size = "not captured" if self.sent_size is None else f"{self.sent_size:,} bytes"
+            return f"({size}; see tab.body({self.id}, sent=True))" if self.has_body else None
         body = from_body(self.body, content_type)
         return str(body) if isinstance(body, str) else body
 
@@ -99,6 +111,7 @@ class Traffic:
 
     def __init__(self) -> None:
         self.last_id = 0
+        self.messages = Messages()
         self._calls: OrderedDict[int, Request] = OrderedDict()
         self._assets: OrderedDict[int, Request] = OrderedDict()
         self._chains: OrderedDict[str, Chain] = OrderedDict()
@@ -125,8 +138,23 @@ class Traffic:
             self._chain(params).sent.append(params["headers"])
         elif event == "responseReceivedExtraInfo":
             self._chain(params).received.append(params["headers"])
-        elif (chain := self._chains.get(params.get("requestId", ""))) and chain.hops:
-            _update(chain.hops[-1], session, event, params)
+        elif event in ("webSocketFrameSent", "webSocketFrameReceived"):
+            frame = params["response"]
+            data = frame["payloadData"] if frame["opcode"] == 1 else base64.b64decode(frame["payloadData"])
+            self.add_message(self._stream(session, params, "websocket"), data, sent=event.endswith("Sent"))
+        elif event == "eventSourceMessageReceived":
+            self.add_message(self._stream(session, params, "eventsource"), params["data"], event=params["eventName"])
+        elif request := self.about(params):
+            _update(request, session, event, params)
+
+    def about(self, params: Json) -> Request | None:
+        """The request that an event concerns."""
+        chain = self._chains.get(params.get("requestId", ""))
+        return chain.hops[-1] if chain and chain.hops else None
+
+    def add_message(self, request: Request, data: str | bytes, *, sent: bool = False, event: str = "") -> None:
+        request.messages += 1
+        self.messages.add(request.id, data, sent=sent, event=event)
 
     def leave_document(self, frame_id: str | None, successor: str = "") -> None:
         """Chrome says no more of the requests of a document that has gone. No frame means every frame."""
@@ -150,9 +178,16 @@ class Traffic:
         if 0 < len(body := sent.get("postData", "")) <= limits.SENT_BODY_CHARS and _is_whole_text(sent):
             request.body = body
 
+    def _stream(self, session: Session, params: Json, kind: str) -> Request:
+        """Chrome also tells of the messages of a stream whose start we did not see."""
+        chain = self._chain(params)
+        if not chain.hops:
+            self._add(session, chain, "GET", "(opened earlier; reload to see where)", kind).finish()
+        return chain.hops[-1]
+
     def _add(self, session: Session, chain: Chain, method: str, url: str, kind: str) -> Request:
         self.last_id += 1
-        request = Request(self.last_id, chain, session, method, url[: limits.URL_CHARS], kind)
+        request = Request(self.last_id, chain, session, method, Address(url[: limits.URL_CHARS]), kind)
         chain.hops.append(request)
         store, room = (self._assets, limits.ASSET_REQUESTS) if request.is_asset else (self._calls, limits.API_REQUESTS)
         store[request.id] = request
@@ -201,7 +236,9 @@ def request_line(row: Json, origin: str) -> str:
     """A row in one line. An address on the tab's own `origin` is shown as a path."""
     url = row["url"].removeprefix(origin) if row["url"].startswith(origin + "/") else row["url"]
     outcome = [row["status"], row["error"]] if row["status"] or row["error"] else ["pending"]
+    if row["messages"]:
+        outcome = [row["status"], row["error"], f"{row['messages']:,} in tab.messages({row['id']})"]
     size = row["size"] and (f"{row['size']}B" if row["size"] < 1000 else f"{row['size'] / 1000:,.0f}kB")
     facts = [*outcome, row["mime"].rpartition("/")[2], size, row["ms"] and f"{row['ms']}ms"]
     shown = " ".join(str(fact) for fact in facts if fact)
-    return f"{row['id']} {row['method']} {one_line(mask_text(url), 140)} -> {one_line(shown, 120)}"
+    return f"{row['id']} {row['method']} {one_line(mask_address(url), 140)} -> {one_line(shown, 120)}"

@@ -21,6 +21,9 @@ _client = bundled.load("websockets.asyncio.client")
 _exceptions = bundled.load("websockets.exceptions")
 _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
+ENDED_ADVICE = "The connection to Chrome has ended. The next browser call connects again."
+
+_PING_SECONDS = 1.0
 _HOW_TO_START = (
     "Run `repld browser` in a terminal. Or, to use an everyday Chrome, ask your human to turn on "
     "chrome://inspect/#remote-debugging. For another port, set REPLD_CHROME_PORT or call browser.connect(port)."
@@ -35,6 +38,8 @@ class Session:
         self.on_event: Callable[[Session, str, Json], object] = lambda session, method, params: None
         self.check: Callable[[str], object] = lambda method: None
         """Raises if a command could not be answered now."""
+        self.hint: Callable[[], str] = lambda: ""
+        """What else a timeout should mention."""
         self.connection = connection
         self._pending: dict[int, asyncio.Future[Json]] = {}
         self._closed: str | None = None
@@ -51,9 +56,16 @@ class Session:
             async with asyncio.timeout_at(deadline):
                 return await reply
         except TimeoutError:
-            raise unresponsive(within) from None
+            pass
         finally:
             del self._pending[number]
+        # Whose fault it is takes a moment to learn, which a short wait does not have.
+        if within >= _PING_SECONDS and not await self.connection.is_answering():
+            raise BrowserTimeout(
+                f"Chrome at {self.connection.endpoint.address} is not answering: it is suspended or hung. "
+                "The kernel is fine. What was sent may take effect when Chrome goes on."
+            )
+        raise BrowserTimeout(f"{unresponsive(within)} {self.hint()}".strip())
 
     def post(self, method: str, /, **params: Any) -> None:
         """Send a command whose outcome does not matter."""
@@ -87,6 +99,9 @@ class Connection:
         self.browser = Session(self, None)
         self.on_lost: Callable[[], object] = lambda: None
         self._socket = socket
+        self._heard = asyncio.Event()
+        self.silent = False
+        """It did not answer when last asked, and has said nothing since."""
         self._numbers = itertools.count(1)
         self._outbox: asyncio.Queue[str | None] = asyncio.Queue()
         self._writer = asyncio.create_task(self._write())
@@ -101,6 +116,15 @@ class Connection:
             raise too_large("What this call sends")
         self._outbox.put_nowait(text)
         return number
+
+    async def is_answering(self) -> bool:
+        self._heard.clear()
+        self.browser.post("Browser.getVersion")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._heard.wait(), _PING_SECONDS)
+            return True
+        self.silent = True
+        return False
 
     async def close(self) -> None:
         """Hang up, once everything posted has been sent."""
@@ -118,6 +142,8 @@ class Connection:
     async def _read(self) -> None:
         with suppress(_exceptions.ConnectionClosed):
             async for text in self._socket:
+                self.silent = False
+                self._heard.set()
                 try:
                     message = json.loads(text)
                     if session := self.sessions.get(message.get("sessionId")):
@@ -127,7 +153,7 @@ class Connection:
         self._writer.cancel()
         self.on_lost()
         for session in list(self.sessions.values()):
-            session.close("The connection to Chrome has ended. The next browser call connects again.")
+            session.close(ENDED_ADVICE)
 
 
 async def connect(endpoints: Sequence[discovery.Endpoint]) -> Connection:
@@ -135,6 +161,8 @@ async def connect(endpoints: Sequence[discovery.Endpoint]) -> Connection:
     for endpoint in endpoints:
         try:
             path = endpoint.path or await asyncio.to_thread(discovery.ask_path, endpoint.port)
+        except TimeoutError:
+            raise BrowserTimeout(f"Chrome at {endpoint.address} is not answering: it is suspended or hung.") from None
         except OSError:
             continue
         with suppress(OSError, _exceptions.WebSocketException):
@@ -172,5 +200,5 @@ async def _open_socket(address: str, path: str) -> Any:
             raise
         problem = "refused the connection"
     except TimeoutError:
-        problem = f"did not accept the connection within {limits.CONSENT_SECONDS:g} s"
+        problem = f"did not accept the connection within {limits.CONSENT_SECONDS:g} s: it is suspended, or is asking"
     raise BrowserError(f"Chrome at {address} {problem}. Ask your human to allow it when Chrome asks, and try again.")

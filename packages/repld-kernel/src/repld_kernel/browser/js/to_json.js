@@ -1,7 +1,9 @@
 // The JSON for `this`, which is first called if it is a function. False if that is too long.
-async function (args, maxLength) {
+async function (args, awaits, maxLength) {
   "use strict";
-  const value = await (typeof this === "function" ? this(...args) : this);
+  const result = typeof this === "function" ? this(...args) : this;
+  if (!awaits && typeof result?.then === "function") return "null";
+  const value = await result;
   const text = JSON.stringify(value, (key, each) => {
     if (typeof each === "bigint") return JSON.rawJSON(String(each));
     if (typeof each !== "object" || each === null) return each;

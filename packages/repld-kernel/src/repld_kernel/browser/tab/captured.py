@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable
+from pathlib import Path
 from typing import Any
 
 from repld_kernel.browser import globs, limits
 from repld_kernel.browser.capture.bodies import read_body
 from repld_kernel.browser.capture.console import LEVELS, message_line
+from repld_kernel.browser.capture.cookies import site_cookies
+from repld_kernel.browser.capture.idling import wait_for_idle
+from repld_kernel.browser.capture.messages import stream_line
 from repld_kernel.browser.capture.traffic import request_line
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.masking import MASK
-from repld_kernel.browser.page_values import Exchange, Listing
+from repld_kernel.browser.page_values import Exchange, Listing, Waited
 from repld_kernel.browser.tab.core import TabCore
+from repld_kernel.masking import MASK
 
 
 class Captured(TabCore):
@@ -39,6 +44,29 @@ class Captured(TabCore):
         """The body of a request's reply, or with `sent` its own, as `fetch` would give it."""
         return await self._run(read_body(self._page, self._recorder.traffic.find(id), sent=sent, timeout=timeout))
 
+    def messages(self, id: int | None = None, *, find: str = "", sent: bool | None = None, limit: int = 30) -> Listing:
+        """The latest WebSocket messages and server-sent events that hold `find`, of one request or of all."""
+        store = self._recorder.traffic.messages
+        found = [each for each in store.all() if id in (None, each.request)]
+        if id is not None and not found:
+            self._recorder.traffic.find(id)
+        found = [each for each in found if sent in (None, each.sent) and (not find or each.holds(find))]
+        dropped = f"The tab's first {store.dropped:,} messages are no longer kept." if store.dropped else ""
+        rows = [each.row() for each in found[max(len(found) - limit, 0) :]]
+        return Listing(rows, stream_line, f"{_left_out(len(found), limit)} {dropped}".strip())
+
+    async def download(self, action: Awaitable[Any] | None = None, *, timeout: float = limits.LOAD_SECONDS) -> Path:
+        """The finished file of the download that `action` sets off, or else of the tab's latest one."""
+        downloads = self._recorder.downloads
+        earlier = max(downloads.count - 1, 0) if action is None else downloads.count
+        if action is not None:
+            await action
+        return await self._run(downloads.finished(earlier, timeout))
+
+    async def wait_for_idle(self, *, timeout: float = 5.0, quiet: float = 0.5) -> Waited:
+        """Wait until no request has been under way for `quiet` seconds. Gives the milliseconds, also if it ran out."""
+        return await self._run(wait_for_idle(self._page, self._recorder.traffic, timeout, quiet))
+
     def console(self, level: str = "debug", *, limit: int = 30) -> Listing:
         """The latest messages at `level` or above."""
         if level not in LEVELS:
@@ -49,8 +77,8 @@ class Captured(TabCore):
         return Listing(rows, lambda row: message_line(row, origin), _left_out(len(found), limit))
 
     async def cookies(self) -> Listing:
-        """The cookies that this page's requests carry, HttpOnly ones included."""
-        cookies = (await self.cdp("Network.getCookies"))["cookies"]
+        """The cookies of this page's host on every path, and those of its frames, HttpOnly ones included."""
+        cookies = await self._run(site_cookies(self._page))
         return Listing(cookies, lambda cookie: f"{cookie['name']}={MASK} {cookie['domain']}{cookie['path']}")
 
 

@@ -8,10 +8,8 @@ from typing import Any, TypeVar
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.attachment import Attachment
-from repld_kernel.browser.masking import mask_text
-from repld_kernel.browser.page_values import from_json, marked
+from repld_kernel.browser.page_values import Address, from_json, marked, place
 from repld_kernel.browser.worker import Worker
-from repld_kernel.records.preview import one_line
 
 T = TypeVar("T")
 
@@ -28,17 +26,18 @@ class TabCore:
 
     @property
     def url(self) -> str:
-        return self._page.url
+        return Address(self._page.url)
 
     @property
     def title(self) -> str:
         """As of the last action, `tree()` or `browser.pages()`."""
-        return self._page.title
+        return Address(self._page.title)  # an untitled page goes by its address
 
     def __repr__(self) -> str:
         page = self._page
-        flags = [flag for flag, on in (("gone", page.ended), ("pinned", self._pill.pin)) if on]
-        where = f'{one_line(mask_text(page.url), 100)} "{one_line(mask_text(page.title), 60)}"'
+        states = {"frame": page.is_frame, "gone": page.ended, "crashed": page.crashed, "pinned": self._pill.pin}
+        flags = [flag for flag, on in states.items() if on]
+        where = place(page.url, page.title)
         return " ".join(
             ["Tab", page.id, *flags, marked(where + (f" dialog {page.dialog_line}" if page.dialog else ""))]
         )

@@ -24,11 +24,21 @@ class Scripting(TabCore):
         verb = (method or ("GET" if body is None else "POST")).upper()
         return await self._run(evaluate.fetch(self._actor, url, verb, body, headers or {}, timeout))
 
-    async def js(self, code: str, *args: Any, on: str | None = None, timeout: float = limits.LOAD_SECONDS) -> Any:
-        """The value of `code`, which may use `await`. A function is called with `args`, after the element `on`."""
+    async def js(
+        self,
+        code: str,
+        *args: Any,
+        on: str | None = None,
+        await_promise: bool = True,
+        timeout: float = limits.LOAD_SECONDS,
+    ) -> Any:
+        """The value of `code`, which may use `await`. A function is called with `args`, after the element `on`.
+
+        Without `await_promise`, a promise is left running and gives None.
+        """
         if on is None:
-            return await self._run(evaluate.run_js(self._page, code, args, timeout))
-        return await self._run(evaluate.run_js_on(self._actor, on, code, args, timeout))
+            return await self._run(evaluate.run_js(self._page, code, args, await_promise, timeout))
+        return await self._run(evaluate.run_js_on(self._actor, on, code, args, await_promise, timeout))
 
     async def controls(self) -> Any:
         """What the page's `window.controls` offers."""
