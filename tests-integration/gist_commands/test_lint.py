@@ -1,6 +1,6 @@
 import json
 
-from repld_gist.lint.rules import legacy
+from repld_gist.lint.rules.legacy import Legacy
 
 
 def test_findings_exit_codes_and_formats(project):
@@ -37,7 +37,7 @@ def test_local_leaves_out_linked_and_global_gists(project):
 
 
 async def test_fix_brings_a_tool_back(project, connect):
-    code = '"""Orders."""\nasync def search(*given): return list(given)\n' + legacy.RULE.invalid[0].code
+    code = '"""Orders."""\nasync def search(*given): return list(given)\n' + Legacy.INVALID[0].code
     project.write("gists/orders.py", code)
     assert "[legacy]" in project.cli("gist", "lint", check=1).stdout
     assert "Fixed gists/orders.py" in project.cli("gist", "lint", "--fix", check=0).stderr
@@ -50,4 +50,5 @@ def test_no_action_loads_a_heavy_library_that_it_does_not_need(project):
     for arguments in (["new", "shop"], ["list"], ["rm", "--stale"], ["lint", "--fix"]):
         imported = {line.split("|")[-1].strip() for line in project.cli("gist", *arguments, check=0).stderr.split("\n")}
         assert "repld_gist.catalog" in imported
-        assert not imported & {"libcst", "pydantic", "mcp", "rich"}
+        assert not imported & {"pydantic", "mcp", "rich", "libcst.codemod"}
+        assert ("libcst" in imported) == (arguments[0] in ("new", "lint"))

@@ -290,7 +290,7 @@ async def test_the_agent_is_told_once_of_what_is_withheld(kernel, gist):
         "first.py, line 4: the tool 'exec' is withheld: repld has a built-in",
         "'größe' is withheld: hosts take names",
         "second.py, line 1: the tool 'add' is withheld: the gist first has",
-        "broken.py does not parse on Python 3",
+        "broken.py does not parse, so it has no tools",
         "json.py cannot be imported: json is a module of the standard library",
     ):
         assert reason in digest

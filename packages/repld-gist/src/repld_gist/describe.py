@@ -6,11 +6,12 @@ import ast
 import copy
 import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath
-from repld_gist.source import Function, Source, Unparsable, assignments, first_line
+from repld_gist.source import Function, Source, Unparsable, assignments, first_line, read_bytes
 
 _NAMES_IN_HINT = 4
 _VALUE_CHARS = 80
@@ -23,11 +24,11 @@ class Summary(NamedTuple):
     """Why the file could not be read or parsed."""
 
 
-def summarise(path: StrPath, name: str | None = None) -> Summary:
+def summarise(path: StrPath, name: str | None = None, parse: Callable[[bytes], Source] = Source) -> Summary:
     """A file's description and import hint. It raises nothing: see `Summary.problem`."""
     name = name or os.path.basename(path).removesuffix(".py")
     try:
-        source = Source.read(path)
+        source = parse(read_bytes(path))
     except GistError as error:
         problem = f"does not parse: {error}" if isinstance(error, Unparsable) else str(error)
         return Summary("", f"import {name}", problem)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from repld_gist import catalog, store
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath, global_folder, local_folder, project_of
-from repld_gist.imports import find_imports
-from repld_gist.source import Source
+from repld_gist.source import read_bytes
 
 
 class Added(NamedTuple):
@@ -93,15 +92,19 @@ def _is_named(project: str, origin: str) -> bool:
 
 def _with_siblings(name: str, path: str, warnings: list[str]) -> dict[str, str]:
     """The gist and, in turn, whatever it imports that is a local or linked gist in its own project."""
+    # libcst is slow to import, and listing or removing links needs none.
+    from repld_gist.concrete.imports import imported_modules
+    from repld_gist.concrete.tree import Tree
+
     found, pending = {name: path}, [path]
     while pending:
         path = pending.pop()
         try:
-            imports = list(find_imports(Source.read(path).tree))
+            modules = imported_modules(Tree(read_bytes(path)))
         except GistError as error:
             warnings.append(f"The imports of {path} are unknown ({error}). Once it is repaired, add {name} again.")
             continue
-        for module in dict.fromkeys(each.module for each in imports):
+        for module in modules:
             if module not in found and (sibling := _sibling(path, module)):
                 found[module] = sibling
                 pending.append(sibling)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
@@ -81,11 +82,17 @@ class Source:
 
     @cached_property
     def _lines(self) -> list[str]:
-        try:
-            text = self._content if isinstance(self._content, str) else decode_source(self._content)
-        except (SyntaxError, UnicodeDecodeError):  # the parser lets stray bytes pass in a comment
-            text = str(self._content, "utf-8-sig", "replace")  # type: ignore[arg-type]
-        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return re.split(r"\r\n?|\n", decoded(self._content))
+
+
+def decoded(content: bytes | str, *, strict: bool = False) -> str:
+    """The text as Python reads it. Its parser lets stray bytes pass in a comment, and so does this unless `strict`."""
+    try:
+        return content.removeprefix("\ufeff") if isinstance(content, str) else decode_source(content)
+    except (SyntaxError, UnicodeDecodeError):
+        if strict:
+            raise
+        return str(content, "utf-8-sig", "replace")  # type: ignore[arg-type]
 
 
 def assignments(statement: ast.stmt) -> dict[str, ast.expr]:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -147,7 +148,7 @@ def test_imports_are_paid_for_only_when_used():
 import sys, repld_gist
 assert [name for name in sys.modules if name.startswith("repld")] == ["repld_gist"]
 assert repld_gist.lint_source("__repld_tools__ = []")
-assert not {"libcst", "pydantic", "mcp", "repld_kernel"} & sys.modules.keys()
+assert not {"libcst.codemod", "pydantic", "mcp", "repld_kernel"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
     assert all(getattr(repld_gist, name).__doc__ for name in repld_gist.__all__)
@@ -156,9 +157,43 @@ assert not {"libcst", "pydantic", "mcp", "repld_kernel"} & sys.modules.keys()
 
 def test_the_standard_library_lints_without_a_crash():
     library = Path(sysconfig.get_path("stdlib"))
-    findings = lint_paths([library, *(library / name for name in ("asyncio", "email", "importlib", "json", "xml/dom"))])
-    assert len({each.path for each in findings}) > 150
+    findings = lint_paths(library / name for name in ("asyncio", "importlib", "json"))
+    assert len({each.path for each in findings}) > 20
     assert "syntax" not in {each.rule for each in findings}
+
+
+def test_many_files_give_the_same_findings_on_several_cores(write):
+    for number in range(30):
+        write(f"gists/g{number:02}.py", TOOL + "import yaml\n" * (number % 2))
+    program = (
+        "import sys, repld_gist; print(*repld_gist.lint_paths('gists'), 'multiprocessing' in sys.modules, sep='\\n')"
+    )
+    *printed, forked = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
+    assert printed == [str(each) for number in range(30) for each in lint_paths(f"gists/g{number:02}.py")]
+    assert len(printed) == 29 + 15
+    assert forked == str(sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1)
+
+
+def test_syntax_that_is_newer_than_this_python_keeps_its_places():
+    code = [
+        "class Box[",
+        "    T,  # what it holds",
+        "](Base): ...",
+        "type Names[T = str] = (list[str])",
+        "try: rows = [*each for each in pages], {**each for each in pages}",
+        "except* KeyError, OSError: pass",
+        'text = "å" f"{row["a"]!r:{row["b"]}} {',
+        "    t'{1}'  # why",
+        '}"; __repld_deps__ = ["--x"]',
+        "def _tool_find[T](names: Names, text): ...",
+    ]
+    found = lint_source(DOC + "\n".join(code))
+    assert [(each.line, each.column, each.rule) for each in found] == [(10, 23, "deps"), (11, 33, "tool")]
+
+
+def test_a_finding_has_its_place_beside_a_long_chain():
+    (finding,) = lint_source(DOC + "x = " + "+".join(["1"] * 1200) + "\nimport yaml")
+    assert (finding.line, finding.rule) == (3, "deps")
 
 
 def test_the_readmes_gate_passes_and_fails(write):

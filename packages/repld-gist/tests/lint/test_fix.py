@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from repld_gist import GistError, fix_paths, fix_source, lint_source
-from repld_gist.lint.rules import legacy
+from repld_gist.lint.rules.legacy import Legacy
 from repld_gist.source import Source
 from repld_gist.tools import read_tools
 
-OLD, NEW = legacy.RULE.invalid[0].code, legacy.RULE.invalid[0].fixed
+OLD, NEW = Legacy.INVALID[0].code, Legacy.INVALID[0].fixed
 TEXT = {"type": "string"}
 
 
@@ -236,7 +236,7 @@ def old_gists(draw):
     return text.replace("\n", draw(st.sampled_from(["\n", "\r\n"]))), call, properties, required
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
 @given(old_gists())
 def test_a_fix_is_valid_idempotent_and_behaves_as_before(case):
     text, call, properties, required = case

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from repld_bridge.texts import read_text
 from repld_gist import catalog, describe
+from repld_gist.concrete import source_of
 from repld_gist.errors import GistError
 from repld_gist.source import Source
 from repld_kernel.errors import RepldError
@@ -55,7 +56,7 @@ def details(project: str, name: str) -> str:
 
 
 def _line(gist: catalog.Gist) -> str:
-    description, usage, problem = describe.summarise(gist.path, gist.name)
+    description, usage, problem = describe.summarise(gist.path, gist.name, source_of)
     return f"- {gist.name}: {one_line(problem or description, _DESCRIPTION_CHARS)} `{one_line(usage, _USAGE_CHARS)}`"
 
 

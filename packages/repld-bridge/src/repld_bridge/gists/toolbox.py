@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -14,7 +13,8 @@ from repld_bridge import replies
 from repld_bridge.agent import Agent
 from repld_bridge.gists.listing import listing_of
 from repld_gist import catalog
-from repld_gist.source import Source, Unparsable
+from repld_gist.concrete import source_of
+from repld_gist.source import Unparsable
 from repld_gist.tools import GistTools, Tool, read_tools, share_names
 from repld_gist.watch import File, Watcher
 from repld_kernel.errors import RepldError
@@ -34,10 +34,9 @@ class _Reading(NamedTuple):
     @classmethod
     def of(cls, file: File) -> _Reading:
         try:
-            return cls(read_tools(Source(file.content)), file.problem)
+            return cls(read_tools(source_of(file.content)), file.problem)
         except Unparsable as error:
-            python = "Python {}.{}".format(*sys.version_info)  # the bridge's, which may be older than the kernel's
-            problem = f"{file.gist.path} does not parse on {python}, so it has no tools: {error}."
+            problem = f"{file.gist.path} does not parse, so it has no tools: {error}."
             return cls(GistTools([], [], []), problem)
 
 

@@ -6,24 +6,31 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from repld_gist import catalog
+from repld_gist.concrete import source_of
+from repld_gist.concrete.tree import Tree
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath, links_file
 from repld_gist.lint.finding import Finding
 from repld_gist.lint.ignores import ignored_rules
-from repld_gist.lint.rule import Subject
-from repld_gist.lint.rules import RULES, syntax
+from repld_gist.lint.rule import Subject, visit
+from repld_gist.lint.rules import RULES
+from repld_gist.lint.rules.syntax import Syntax
+from repld_gist.lint.rules.tool import Tool
 from repld_gist.lint.selection import expand, listed, select
 from repld_gist.lint.surroundings import Surroundings
-from repld_gist.source import Problem, Source, Unparsable, read_bytes
-from repld_gist.tools import GistTools
+from repld_gist.lint.workers import map_files
+from repld_gist.source import Problem, Unparsable, read_bytes
+from repld_gist.tools import PREFIX, GistTools, read_tools
 
 
 def lint_source(text: str | bytes, path: str = "gist.py") -> list[Finding]:
     """Check one gist's text. No file is read: `path` only labels the findings and names the gist."""
-    return sorted(_Run(Surroundings(on_disk=False)).lint(path, text))
+    return sorted(_check(Surroundings(on_disk=False), path, text).findings(path))
 
 
 def lint_paths(paths: Iterable[StrPath]) -> list[Finding]:
@@ -41,7 +48,7 @@ def lint_paths(paths: Iterable[StrPath]) -> list[Finding]:
     return sorted(
         replace(finding, path=str(labels[folder] / os.path.basename(finding.path)))
         for folder in files
-        for finding in _Run(Surroundings.of_folder(folder)).lint_files(files[folder])
+        for finding in _lint_files(Surroundings.of_folder(folder), files[folder])
     )
 
 
@@ -54,55 +61,60 @@ def lint_project(project: StrPath, names: Collection[str] = ()) -> list[Finding]
     for problem in seen.problems:
         if links_file(project) not in problem:  # that one is a finding
             raise GistError(problem)
-    return sorted(_Run(Surroundings.of_kernel(project, seen)).lint_files(select(seen, names)))
+    return sorted(_lint_files(Surroundings.of_kernel(project, seen), select(seen, names)))
 
 
-class _Run:
-    """Takes gists by precedence, since the first to name a tool keeps it. It holds one syntax tree at a time."""
+class _Checked(NamedTuple):
+    problems: list[tuple[str, Problem]]
+    """Each with its rule."""
+    tools: GistTools = GistTools([], [], [])
+    ignored: Collection[tuple[int, str]] = ()
 
-    def __init__(self, surroundings: Surroundings) -> None:
-        self._surroundings = surroundings
-        self._importable = set(surroundings.gists.values())
-        self._tool_owners: dict[str, tuple[str, GistTools]] = {}
-
-    def lint_files(self, paths: Iterable[str]) -> Iterator[Finding]:
-        yield from self._surroundings.findings
-        pending = set(paths)
-        for path in [*self._surroundings.gists.values(), *(pending - self._importable)]:
-            if path in pending:
-                pending.remove(path)
-                yield from self._lint_file(path)
-            elif pending:
-                with suppress(GistError):  # it was not asked about, and only its tools' names matter
-                    if b"_tool_" in (content := read_bytes(path)):
-                        self._claim_tools(self._subject(path, content))
-
-    def _lint_file(self, path: str) -> list[Finding]:
-        try:
-            return self.lint(path, read_bytes(path))
-        except GistError as error:
-            return [Finding(path, 1, 1, syntax.RULE.name, str(error).replace(path, "this file"))]
-
-    def lint(self, path: str, content: bytes | str) -> list[Finding]:
-        try:
-            subject = self._subject(path, content)
-            problems = [(rule.name, problem) for rule in RULES for problem in rule.check(subject)]
-            self._claim_tools(subject)
-        except Unparsable as error:
-            problems = [(syntax.RULE.name, error.problem)]
-        except RecursionError:
-            problems = [(syntax.RULE.name, Problem(1, 1, "an annotation is nested too deeply to check; simplify it"))]
-        ignored = ignored_rules(content) if problems else set()
+    def findings(self, path: str) -> list[Finding]:
         return [
             Finding(path, line, column, rule, message)
-            for rule, (line, column, message) in problems
-            if (line, rule) not in ignored
+            for rule, (line, column, message) in self.problems
+            if (line, rule) not in self.ignored
         ]
 
-    def _subject(self, path: str, content: bytes | str) -> Subject:
-        return Subject(path, Source(content), self._surroundings, self._tool_owners if path in self._importable else {})
 
-    def _claim_tools(self, subject: Subject) -> None:
-        if subject.path in self._importable:
-            for tool in subject.tools.tools:
-                self._tool_owners.setdefault(tool.name, (subject.name, subject.tools))
+def _lint_files(surroundings: Surroundings, paths: Iterable[str]) -> Iterator[Finding]:
+    wanted = sorted(set(paths))
+    checked = dict(zip(wanted, map_files(partial(_check_file, surroundings), wanted), strict=True))
+    # The first gist to name a tool keeps it, even one that was not asked about.
+    tools = {
+        name: checked[path].tools if path in checked else _tools_of(path)
+        for name, path in surroundings.gists.items()
+        if not name.startswith("_")
+    }
+    for name, problems in Tool.lost_names(tools).items():
+        if (path := surroundings.gists[name]) in checked:
+            checked[path].problems.extend((Tool.NAME, problem) for problem in problems)
+    yield from surroundings.findings
+    for path, each in checked.items():
+        yield from each.findings(path)
+
+
+def _tools_of(path: str) -> GistTools:
+    with suppress(GistError):
+        if PREFIX.encode() in (content := read_bytes(path)):
+            return read_tools(source_of(content))
+    return GistTools([], [], [])
+
+
+def _check_file(surroundings: Surroundings, path: str) -> _Checked:
+    try:
+        return _check(surroundings, path, read_bytes(path))
+    except GistError as error:
+        return _Checked([(Syntax.NAME, Problem(1, 1, str(error).replace(path, "this file")))])
+
+
+def _check(surroundings: Surroundings, path: str, content: bytes | str) -> _Checked:
+    try:
+        gist = Subject(path, Tree(content), surroundings)
+        checked = _Checked([(rule.NAME, each) for rule in visit(gist, RULES) for each in rule.problems], gist.tools)
+    except Unparsable as error:
+        checked = _Checked([(Syntax.NAME, error.problem)])
+    except RecursionError:
+        checked = _Checked([(Syntax.NAME, Problem(1, 1, "the file is nested too deeply to check; simplify it"))])
+    return checked._replace(ignored=ignored_rules(content))

@@ -1,4 +1,4 @@
-"""`--fix`: rewrites the removed tool API, and keeps every other byte of the file."""
+"""`--fix`: applies the rules' fixes, and keeps every other byte of the file."""
 
 from __future__ import annotations
 
@@ -6,34 +6,42 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import libcst as cst
+
+from repld_gist.concrete import depth
+from repld_gist.concrete.tree import Tree
 from repld_gist.errors import GistError
 from repld_gist.files import declared_encoding, write_files
 from repld_gist.folders import StrPath
 from repld_gist.lint.ignores import ignored_rules
-from repld_gist.lint.migration.plan import Plan
-from repld_gist.lint.migration.removed_api import DECLARATION
-from repld_gist.lint.rules import legacy, syntax
+from repld_gist.lint.rule import Rule, Subject, visit
+from repld_gist.lint.rules import RULES, syntax
 from repld_gist.lint.selection import expand
-from repld_gist.source import Source, Unparsable, read_bytes
+from repld_gist.lint.surroundings import Surroundings
+from repld_gist.source import Unparsable, read_bytes
 
 
 def fix_source(text: str) -> str:
     """`text` with the removed `__repld_tools__` API rewritten, as far as that is provably safe."""
-    if DECLARATION not in text or not (source := _compiled(text)):
-        return text
-    plan = Plan(source)
-    ignored = {line for line, rule in ignored_rules(text) if rule == legacy.RULE.name}
-    if any(each.lineno in ignored for each in plan.declarations):
-        return text
-    moves = [move for move in plan.moves if move.handler.lineno not in ignored]
-    spent = plan.spent_entries(moves)
-    if not moves and spent is None:
-        return text
-    from repld_gist.lint.migration.rewrite import rewrite  # libcst takes longer to import than most runs take
-
     mark = "\ufeff" * text.startswith("\ufeff")
-    fixed = mark + rewrite(text.removeprefix(mark), moves, spent)
-    return fixed if _compiled(fixed) else text
+    code = text.removeprefix(mark)
+    for rule in RULES:
+        if rule.FIXES and rule.FIXES in code:
+            code = _fixed_by(rule, code)
+    return mark + code
+
+
+def _fixed_by(kind: type[Rule], text: str) -> str:
+    tree = _compiled(text)
+    if tree is None or tree.code(tree.module) != text:  # libcst would change whitespace that is not ours to change
+        return text
+    try:
+        [rule] = visit(Subject("gist.py", tree, Surroundings(on_disk=False)), [kind])
+        with depth.room():
+            fixed = rule.fix({line for line, name in ignored_rules(text) if name == kind.NAME}).code
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
+        return text
+    return fixed if fixed == text or _compiled(fixed) else text
 
 
 def fix_paths(paths: Iterable[StrPath]) -> list[str]:
@@ -62,9 +70,9 @@ def _fix_file(path: Path) -> bool:
     return True
 
 
-def _compiled(text: str) -> Source | None:
+def _compiled(text: str) -> Tree | None:
     try:
-        source = Source(text)
+        tree = Tree(text)
     except Unparsable:
         return None
-    return None if syntax.compile_problem(source) else source
+    return None if syntax.compile_problem(tree.source) else tree

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 from typing import TypeVar
 
 import libcst as cst
 
-from repld_gist.lint.migration import removed_api
 from repld_gist.lint.migration.plan import Move, Parameter
 from repld_gist.lint.migration.schema import literal
 
@@ -29,22 +27,19 @@ def move_handler(function: cst.FunctionDef, move: Move, module: cst.Module) -> c
 
 
 class _Reads(cst.CSTTransformer):
-    """The plan has shown that the dict appears only in reads of a literal key."""
+    """Puts a parameter in the place of each read of the dict."""
 
     def __init__(self, move: Move) -> None:
-        self._dict = removed_api.parameters(move.handler)[0].arg
+        self._keys: dict[cst.CSTNode, str] = {read.node: read.key for read in move.reads}
         self._parameters = {each.name: each for each in move.parameters}
 
     def leave_Subscript(self, original_node: cst.Subscript, updated_node: cst.Subscript) -> cst.BaseExpression:
-        if not self._is_dict(updated_node.value):
-            return updated_node
-        key = _key(cst.ensure_type(updated_node.slice[0].slice, cst.Index).value)
-        return cst.Name(key, lpar=updated_node.lpar, rpar=updated_node.rpar)
+        key = self._keys.get(original_node)
+        return cst.Name(key, lpar=updated_node.lpar, rpar=updated_node.rpar) if key else updated_node
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.BaseExpression:
-        if not (isinstance(updated_node.func, cst.Attribute) and self._is_dict(updated_node.func.value)):
+        if not (key := self._keys.get(original_node)):
             return updated_node
-        key = _key(updated_node.args[0].value)
         if len(updated_node.args) == 1 or not self._parameters[key].keeps_fallbacks:
             return cst.Name(key, lpar=updated_node.lpar, rpar=updated_node.rpar)
         choice = cst.parse_expression(f"(... if {key} is None else {key})")
@@ -55,14 +50,6 @@ class _Reads(cst.CSTTransformer):
 
     def leave_AnnAssign(self, original_node: cst.AnnAssign, updated_node: cst.AnnAssign) -> cst.AnnAssign:
         return _without_added_parentheses(original_node, updated_node)
-
-    def _is_dict(self, node: cst.BaseExpression) -> bool:
-        return isinstance(node, cst.Name) and node.value == self._dict
-
-
-def _key(node: cst.BaseExpression) -> str:
-    assert isinstance(node, cst.SimpleString | cst.ConcatenatedString)
-    return str(node.evaluated_value)
 
 
 def _without_added_parentheses(original: _Assignment, updated: _Assignment) -> _Assignment:
@@ -96,7 +83,7 @@ def _assigns_to_itself(line: cst.SimpleStatementLine) -> bool:
 
 def _describe(body: cst.IndentedBlock, move: Move, indent: str, newline: str) -> cst.IndentedBlock:
     """Makes the description the docstring's start."""
-    description, existing = inspect.cleandoc(move.description).strip(), ast.get_docstring(move.handler)
+    description, existing = inspect.cleandoc(move.description).strip(), move.handler.get_docstring()
     if (existing or "").startswith(description):
         return body
     lines = "\n\n".join(filter(None, (description, existing))).split("\n")

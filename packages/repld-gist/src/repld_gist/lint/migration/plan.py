@@ -9,12 +9,15 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from repld_gist.lint.migration import removed_api
-from repld_gist.lint.migration.reads import Read, check_name_is_free, find_reads, names_in
-from repld_gist.lint.migration.removed_api import DECLARATION, Entry, Unsafe
+import libcst as cst
+
+from repld_gist.concrete.nodes import assigned_to, descendants, last_name, literal_of, text_of
+from repld_gist.concrete.tree import Tree
+from repld_gist.lint.migration import Unsafe
+from repld_gist.lint.migration.reads import Read, Reads
 from repld_gist.lint.migration.schema import Property, is_scalar, literal, read_properties
-from repld_gist.source import Function, Source
-from repld_gist.tools import PREFIX
+from repld_gist.source import Function, Unparsable, assignments
+from repld_gist.tools.removed_api import DECLARATION, PREFIX, Entry, RemovedApi, properties
 
 TYPING_NAMES = ("Annotated", "Any", "Literal")
 _PARAMETER_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
@@ -35,116 +38,115 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Move:
-    handler: Function
+    handler: cst.FunctionDef
     description: str
     parameters: list[Parameter]
+    reads: list[Read]
 
 
 class Plan:
-    def __init__(self, source: Source) -> None:
-        self.declarations = removed_api.declarations(source)
-        self.entries = [entry for each in self.declarations for entry in removed_api.entries(each)]
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._api = RemovedApi(tree.source)
+        self.entries = self._api.entries
+        self.declarations, self.old_handlers = self._find()
         self.moves: list[Move] = []
-        self.obstacles: dict[Function, str] = {}
-        self._tree = source.tree
-        self._handlers = removed_api.handlers(source)
-        for handler in self._handlers:
-            entry = self._entry_for(handler)
-            if removed_api.takes_one_dict(handler, entry):
-                try:
-                    self.moves.append(self._move(handler, entry))
-                except Unsafe as obstacle:
-                    self.obstacles[handler] = str(obstacle)
+        self.obstacles: dict[cst.FunctionDef, str] = {}
+        for handler in self.old_handlers:
+            try:
+                self.moves.append(self._move(handler))
+            except Unsafe as obstacle:
+                self.obstacles[handler] = str(obstacle)
 
-    def spent_entries(self, moves: list[Move]) -> list[Entry] | None:
-        """The list's entries, if after these moves the handlers say all that it does."""
+    def is_spent(self, moves: list[Move]) -> bool:
+        """Whether after these moves the handlers say all that the list does."""
         if len(self.declarations) != 1 or self._mentions[DECLARATION] != 1:
-            return None
-        moved = [self._entry_for(move.handler) for move in moves]
-        spent = [entry for entry in self.entries if entry and (entry in moved or self._was_moved(entry))]
-        return spent if len(spent) == len(self.entries) else None
+            return False
+        moved = [self._api.entry_for(move.handler.name.value) for move in moves]
+        return all(entry and (entry in moved or self._was_moved(entry)) for entry in self.entries)
 
-    def _entry_for(self, handler: Function) -> Entry | None:
-        return next((each for each in self.entries if each and PREFIX + each["name"] == handler.name), None)
+    def _find(self) -> tuple[list[cst.CSTNode], list[cst.FunctionDef]]:
+        """The nodes of what the bridge takes for the removed API."""
+        tree, statements = self._tree, self._tree.source.statements
+        handlers = [each for each in statements if isinstance(each, Function) and each.name.startswith(PREFIX)]
+        lines = {each.lineno for each in handlers if self._api.takes_one_dict(each)}
+        lines |= {each.lineno for each in statements if DECLARATION in assignments(each)}
+        nodes = tree.statements if lines else ()
+        return (
+            [each for each in nodes if assigned_to(each, DECLARATION) and tree.line(each) in lines],
+            [each for each in nodes if isinstance(each, cst.FunctionDef) and tree.line(each) in lines],
+        )
 
     def _was_moved(self, entry: Entry) -> bool:
         """Whether a typed handler already has the entry's parameters and descriptions."""
-        return any(
-            self._entry_for(handler) is entry
-            and not removed_api.takes_one_dict(handler, entry)
-            and {each.arg for each in removed_api.parameters(handler)} >= removed_api.properties(entry).keys()
-            and all(_words(each) in _words(" ".join(_strings(handler))) for each in _descriptions(entry))
-            for handler in self._handlers
-        )
+        for node in self._tree.statements.keys() - set(self.old_handlers):
+            if isinstance(node, cst.FunctionDef) and self._api.entry_for(node.name.value) is entry:
+                named = {each.name.value for each in node.params.children if isinstance(each, cst.Param)}
+                said = _words(" ".join(filter(None, map(text_of, descendants(node)))))
+                if named >= properties(entry).keys() and all(_words(each) in said for each in _descriptions(entry)):
+                    return True
+        return False
 
     @cached_property
-    def _mentions(self) -> Counter[str]:
+    def _mentions(self) -> Counter[str | None]:
         """How often each name occurs, also as an attribute or a string, by which `getattr` could reach it."""
-        found = Counter(_strings(self._tree))
-        for node in ast.walk(self._tree):
-            found.update(names_in(node))
-            if isinstance(node, ast.Attribute):
-                found[node.attr] += 1
-        return found
+        return Counter(
+            node.value if isinstance(node, cst.Name | cst.FormattedStringText) else text_of(node)
+            for node in descendants(self._tree.module)
+        )
 
-    def _move(self, handler: Function, entry: Entry | None) -> Move:
-        if entry is None:
+    def _move(self, handler: cst.FunctionDef) -> Move:
+        if (entry := self._api.entry_for(handler.name.value)) is None:
             raise Unsafe(f"no literal entry in {DECLARATION} gives its types")
         mentions = self._mentions
         if mentions[DECLARATION] > 1 or sum(each["name"] == entry["name"] for each in self.entries if each) > 1:
             raise Unsafe(f"{DECLARATION} is used elsewhere, or lists it twice")
-        if handler not in self._tree.body:
+        if self._tree.parent(handler) is not self._tree.module:
             raise Unsafe("it is defined conditionally")
-        if handler.decorator_list or mentions[handler.name] > 1 or mentions[PREFIX]:
+        if handler.decorators or mentions[handler.name.value] > 1 or mentions[PREFIX]:
             raise Unsafe("other code may call it with a dict")
-        properties, reads = read_properties(entry), find_reads(handler)
+        declared, reads = read_properties(entry), Reads(self._tree, handler)
         if re.search("[\ud800-\udfff]", entry.get("description", "")):
             raise Unsafe("its description has a lone surrogate, which no docstring may")
-        if unknown := {read.key for read in reads} - {each.name for each in properties}:
+        if unknown := {read.key for read in reads.all} - {each.name for each in declared}:
             raise Unsafe(f"it reads {min(unknown)!r}, which its schema lacks")
-        parameters = [_parameter(handler, each, [r for r in reads if r.key == each.name]) for each in properties]
-        needed = {name for parameter in parameters for name in parameter.names()}
-        if needed and (taken := self._rebound & {"*", *needed}):
-            raise Unsafe(f"the module binds `{min(taken)}`, which may change what an annotation means")
-        return Move(handler, entry.get("description", ""), sorted(parameters, key=lambda p: p.default is not None))
+        parameters = [_parameter(each, reads) for each in declared]
+        if taken := self._rebound({name for parameter in parameters for name in parameter.names()}):
+            raise Unsafe(f"the module binds `{taken}`, which may change what an annotation means")
+        parameters.sort(key=lambda each: each.default is not None)
+        return Move(handler, entry.get("description", ""), parameters, reads.all)
 
-    @cached_property
-    def _rebound(self) -> set[str]:
-        """The module's own global names, apart from what it imports from `typing` unchanged."""
-        found: set[str] = set()
-        pending: list[ast.AST] = list(self._tree.body)
-        while pending:
-            node = pending.pop()
-            if isinstance(node, ast.ImportFrom) and node.module == "typing":
-                found.update(each.asname for each in node.names if each.asname)
-                continue
-            if not (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)):
-                found.update(names_in(node))
-            if not isinstance(node, Function | ast.ClassDef | ast.Lambda):
-                pending.extend(ast.iter_child_nodes(node))
-        return found
+    def _rebound(self, names: set[str]) -> str | None:
+        """One of these that the module binds, other than by importing it from `typing` unchanged."""
+        imports = [each for each in self._tree.statements if isinstance(each, cst.ImportFrom)]
+        from_typing = [each for each in imports if last_name(each.module) == "typing" and not each.relative]
+        if names and any(isinstance(each.names, cst.ImportStar) for each in imports if each not in from_typing):
+            return "*"
+        scope = self._tree.scopes[self._tree.module]
+        for name in sorted(names):
+            meanings = {each.name for each in scope.get_qualified_names_for(name)} if scope else set()
+            if meanings - {f"typing.{name}", f"builtins.{name}"}:
+                return name
+        return None
 
 
 def _descriptions(entry: Entry) -> list[str]:
-    described = [entry, *removed_api.properties(entry).values()]
+    described = [entry, *properties(entry).values()]
     return [str(each.get("description", "")) for each in described if isinstance(each, dict)]
-
-
-def _strings(root: ast.AST) -> list[str]:
-    return [node.value for node in ast.walk(root) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 def _words(text: str) -> str:
     return " ".join(text.split())
 
 
-def _parameter(handler: Function, declared: Property, reads: list[Read]) -> Parameter:
+def _parameter(declared: Property, uses: Reads) -> Parameter:
     name = declared.name
     if not _PARAMETER_NAME.fullmatch(name) or keyword.iskeyword(name):
         raise Unsafe(f"{name!r} cannot be a parameter's name")
-    if name == "args" or name == removed_api.parameters(handler)[0].arg:
+    if name == "args" or name == uses.name:
         raise Unsafe(f"it already uses the name `{name}`")
-    check_name_is_free(handler, name, reads)
+    uses.check_name_is_free(name)
+    reads = [read for read in uses.all if read.key == name]
     if declared.required:
         return Parameter(name, declared.annotation(or_none=False))
     if any(read.strict for read in reads):
@@ -163,9 +165,9 @@ def _parameter(handler: Function, declared: Property, reads: list[Read]) -> Para
     return Parameter(name, declared.annotation(or_none=True), "None", keeps_fallbacks=True)
 
 
-def _value(node: ast.expr | None) -> object:
+def _value(node: cst.BaseExpression | None) -> object:
     """A fallback's value. One that depends on a variable gives its node, which equals nothing else."""
     try:
-        return node and ast.literal_eval(node)
-    except (ValueError, TypeError):
+        return node and literal_of(cst.Module([]).code_for_node(node))
+    except (ValueError, TypeError, Unparsable):
         return node

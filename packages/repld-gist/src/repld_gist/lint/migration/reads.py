@@ -2,93 +2,82 @@
 
 from __future__ import annotations
 
-import ast
-import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from repld_gist.lint.migration.removed_api import Unsafe, parameters
-from repld_gist.source import Function, assignments
+import libcst as cst
+from libcst.metadata import Assignment
+
+from repld_gist.concrete.nodes import assigned_to, descendants, last_name, text_of
+from repld_gist.concrete.tree import Tree
+from repld_gist.lint.migration import Unsafe
 
 _SEES_LOCALS = {"locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"}
-_NESTED_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# Evaluating these has no effect, so a fallback made of them may be evaluated only when it is needed.
+_INERT = (cst.Name, cst.BaseNumber, cst.SimpleString, cst.Ellipsis, cst.List, cst.Tuple, cst.Dict, cst.UnaryOperation)
+_Field = cst.FormattedStringExpression | cst.TemplatedStringExpression
 
 
 class Read(NamedTuple):
     """`args[key]`, which is strict, or `args.get(key, fallback)`."""
 
-    node: ast.expr
+    node: cst.BaseExpression
     key: str
     strict: bool
-    fallback: ast.expr | None = None
+    fallback: cst.BaseExpression | None = None
 
 
-def find_reads(function: Function) -> list[Read]:
-    """Every use of the parameter. Raises `Unsafe` unless each is a plain read of one key."""
-    name = parameters(function)[0].arg
-    nodes = _inside(function)
-    reads = [read for node in nodes if (read := _as_read(node, name))]
-    mentions = [each for node in nodes for each in names_in(node)]
-    if mentions.count(name) != len(reads):
-        raise Unsafe(f'it uses `{name}` other than as `{name}["key"]` or `{name}.get("key")`')
-    if _SEES_LOCALS & {*mentions, *(node.attr for node in nodes if isinstance(node, ast.Attribute))}:
-        raise Unsafe("it looks at its own local variables")
-    # f"{args['a']=}" prints its own source, which the parser has copied into the text before it.
-    for node in nodes:
-        if isinstance(node, ast.JoinedStr) and any(_quotes(each, name) for each in node.values[:-1]):
-            raise Unsafe(f"it prints the name `{name}`")
-    return reads
+class Reads:
+    """Raises `Unsafe` unless each use of the handler's parameter is a plain read of one key."""
 
+    def __init__(self, tree: Tree, handler: cst.FunctionDef) -> None:
+        self._tree = tree
+        self._handler = handler
+        self._nodes = list(descendants(handler.body))
+        [parameter] = [*handler.params.posonly_params, *handler.params.params]
+        self.name = parameter.name.value
+        self.all = [self._as_read(use) for use in self._uses(self.name) if use is not parameter]
+        if _SEES_LOCALS.intersection(map(last_name, self._nodes)):
+            raise Unsafe("it looks at its own local variables")
+        for read in self.all:  # f"{args['a']=}" prints its own source
+            if any(isinstance(each, _Field) and each.equal for each, _ in tree.lineage(read.node)):
+                raise Unsafe(f"it prints the name `{self.name}`")
 
-def check_name_is_free(function: Function, key: str, reads: list[Read]) -> None:
-    """The name must be unused, or first appear in `key = …`, a statement that holds all of the key's `reads`."""
-    first = next((statement for statement in function.body if _mentions(statement, key)), None)
-    if first is None:
-        return
-    if (value := assignments(first).get(key)) and not _mentions(value, key):
-        nodes = list(ast.walk(value))
-        if all(read.node in nodes for read in reads) and not any(isinstance(each, _NESTED_SCOPES) for each in nodes):
+    def check_name_is_free(self, key: str) -> None:
+        """The name must be unused, or first appear in `key = …`, a statement that holds all of the key's reads."""
+        uses = set(self._uses(key))
+        lines = self._handler.body.body
+        statements = [
+            each for line in lines for each in (line.body if type(line) is cst.SimpleStatementLine else [line])
+        ]
+        first = next((each for each in statements if uses.intersection(descendants(each))), None)
+        if first is None:
             return
-    raise Unsafe(f"it already uses the name `{key}`")
+        if value := assigned_to(first, key):
+            inside = set(descendants(value))
+            in_one_scope = {self._tree.scopes.get(each) for each in inside} <= {self._tree.scopes[first], None}
+            if in_one_scope and not uses & inside and all(read.node in inside for read in self.all if read.key == key):
+                return
+        raise Unsafe(f"it already uses the name `{key}`")
 
+    def _uses(self, name: str) -> list[cst.CSTNode]:
+        """What reads, binds or declares a variable of this name, in the handler or in a scope inside it."""
+        scopes = [scope for scope in {self._tree.scopes.get(each) for each in self._nodes} if scope]
+        found: set[cst.CSTNode] = {each.node for scope in scopes for each in scope.accesses[name]}
+        found |= {each.node for scope in scopes for each in scope.assignments[name] if isinstance(each, Assignment)}
+        declared = [each for each in self._nodes if isinstance(each, cst.NameItem) and each.name.value == name]
+        return [*found, *declared]
 
-def names_in(node: ast.AST) -> Iterator[str]:
-    """The variables that this node itself reads, binds or declares."""
-    match node:
-        case ast.Name(id=name) | ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
-            yield name
-        case ast.alias():
-            yield node.asname or node.name.partition(".")[0]
-        case ast.Global() | ast.Nonlocal():
-            yield from node.names
-        case _ if isinstance(bound := getattr(node, "name", None), str):  # def, class, except, case, type parameter
-            yield bound
-
-
-def _quotes(part: ast.expr, name: str) -> bool:
-    text = part.value if isinstance(part, ast.Constant) and isinstance(part.value, str) else ""
-    return text.rstrip().endswith("=") and re.search(rf"\b{name}\s*[\[.]", text) is not None
-
-
-def _mentions(root: ast.AST, name: str) -> bool:
-    return any(name in names_in(node) for node in ast.walk(root))
-
-
-def _inside(function: Function) -> list[ast.AST]:
-    return [node for statement in function.body for node in ast.walk(statement)]
-
-
-def _as_read(node: ast.AST, name: str) -> Read | None:
-    match node:
-        case ast.Subscript(ast.Name(owner), ast.Constant(str(key)), ast.Load()) if owner == name:
-            return Read(node, key, strict=True)
-        case ast.Call(ast.Attribute(ast.Name(owner), "get"), [ast.Constant(str(key)), *rest], []) if owner == name:
-            if len(rest) <= 1 and all(map(_is_inert, rest)):
-                return Read(node, key, False, *rest)
-    return None
-
-
-def _is_inert(node: ast.expr) -> bool:
-    """Whether evaluating it has no effect, so that it may be evaluated only when it is needed."""
-    inert = (ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Dict, ast.UnaryOp, ast.USub, ast.Load)
-    return all(isinstance(each, inert) for each in ast.walk(node))
+    def _as_read(self, use: cst.CSTNode) -> Read:
+        outer = self._tree.parent(use)
+        match outer, outer and self._tree.parent(outer):
+            case cst.Subscript(slice=[cst.SubscriptElement(cst.Index(index, None), comma)]) as node, _:
+                is_plain = not isinstance(comma, cst.Comma) and self._tree.is_loaded(node)
+                if is_plain and (key := text_of(index)) is not None:
+                    return Read(node, key, strict=True)
+            case cst.Attribute(attr=cst.Name("get")), cst.Call(func, [first, *rest]) as call if func is outer:
+                fallbacks = [each.value for each in rest]
+                is_plain = len(rest) <= 1 and not any(each.keyword or each.star for each in call.args)
+                parts = [each for each in descendants(*fallbacks) if isinstance(each, cst.BaseExpression)]
+                if is_plain and all(isinstance(each, _INERT) for each in parts) and (key := text_of(first.value)):
+                    return Read(call, key, False, *fallbacks)
+        raise Unsafe(f'it uses `{self.name}` other than as `{self.name}["key"]` or `{self.name}.get("key")`')

@@ -9,34 +9,26 @@ import libcst as cst
 from libcst.codemod import CodemodContext
 from libcst.codemod.visitors import AddImportsVisitor, ImportItem
 
+from repld_gist.concrete.nodes import assigned_to, descendants
 from repld_gist.lint.migration.handler import move_handler
 from repld_gist.lint.migration.plan import TYPING_NAMES, Move
-from repld_gist.lint.migration.removed_api import DECLARATION, Entry
-from repld_gist.tools import PREFIX
+from repld_gist.tools.removed_api import DECLARATION, PREFIX, Entry
 
 _Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
 
-def rewrite(text: str, moves: list[Move], spent: list[Entry] | None) -> str:
-    """`text` with these handlers moved, and without the list if its entries are given as `spent`."""
-    try:
-        module = cst.parse_module(text)
-        if module.code != text:  # libcst would change some whitespace that is not ours to change
-            return text
-        module = _move_handlers(module, moves)
-        if spent is not None:
-            module = _remove_list(module, spent)
-        return _import_typing_names(module, moves).code
-    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
-        return text
+def rewrite(module: cst.Module, moves: list[Move], spent: list[Entry] | None) -> cst.Module:
+    """The module with these handlers moved, and without the list if its entries are given as `spent`."""
+    module = _move_handlers(module, moves)
+    return _import_typing_names(module if spent is None else _remove_list(module, spent), moves)
 
 
 def _move_handlers(module: cst.Module, moves: list[Move]) -> cst.Module:
-    planned = {move.handler.name: move for move in moves}
+    planned = {move.handler: move for move in moves}
     body = list(module.body)
     for index, statement in enumerate(body):
-        if isinstance(statement, cst.FunctionDef) and statement.name.value in planned:
-            moved = move_handler(statement, planned[statement.name.value], module)
+        if isinstance(statement, cst.FunctionDef) and statement in planned:
+            moved = move_handler(statement, planned[statement], module)
             body[index] = _with_comments_above(moved, _missing(_comments(statement), _comments(moved)))
     return module.with_changes(body=body)
 
@@ -78,12 +70,9 @@ def _remove_list(module: cst.Module, entries: list[Entry]) -> cst.Module:
 
 def _declared_list(line: _Statement) -> cst.List | cst.Tuple | None:
     """The list, if this line declares it and does nothing else."""
-    match line.body:
-        case [cst.Assign(targets=[cst.AssignTarget(target=target)], value=value)] | [
-            cst.AnnAssign(target=target, value=value)
-        ] if target.deep_equals(cst.Name(DECLARATION)) and isinstance(value, cst.List | cst.Tuple):
-            return value
-    return None
+    alone = line.body[0] if isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1 else line
+    value = assigned_to(alone, DECLARATION) if len(getattr(alone, "targets", ())) <= 1 else None
+    return value if isinstance(value, cst.List | cst.Tuple) else None
 
 
 def _comments_by_entry(value: cst.List | cst.Tuple) -> Iterator[list[str]]:
@@ -98,10 +87,7 @@ def _comments_by_entry(value: cst.List | cst.Tuple) -> Iterator[list[str]]:
 
 
 def _comments(*nodes: cst.CSTNode) -> list[str]:
-    found = []
-    for node in nodes:
-        found += [node.value] if isinstance(node, cst.Comment) else _comments(*node.children)
-    return found
+    return [each.value for each in descendants(*nodes) if isinstance(each, cst.Comment)]
 
 
 def _missing(before: list[str], after: list[str]) -> list[str]:

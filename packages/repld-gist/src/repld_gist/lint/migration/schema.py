@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from repld_gist.lint.finding import printable
-from repld_gist.lint.migration.removed_api import Entry, Unsafe
+from repld_gist.lint.migration import Unsafe
+from repld_gist.tools.removed_api import Entry
 
 _TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
     "string": ("str", (str,)),

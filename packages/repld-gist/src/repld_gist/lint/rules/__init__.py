@@ -1,5 +1,11 @@
 """One rule a file."""
 
-from repld_gist.lint.rules import deps, firstline, legacy, shadow, shape, syntax, tool
+from repld_gist.lint.rules.deps import Deps
+from repld_gist.lint.rules.firstline import FirstLine
+from repld_gist.lint.rules.legacy import Legacy
+from repld_gist.lint.rules.shadow import Shadow
+from repld_gist.lint.rules.shape import Shape
+from repld_gist.lint.rules.syntax import Syntax
+from repld_gist.lint.rules.tool import Tool
 
-RULES = (syntax.RULE, firstline.RULE, shape.RULE, deps.RULE, legacy.RULE, tool.RULE, shadow.RULE)
+RULES = (Syntax, FirstLine, Shape, Deps, Legacy, Tool, Shadow)

@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection
+
+import libcst as cst
 
 from repld_gist.lint.migration.plan import Plan
-from repld_gist.lint.migration.removed_api import DECLARATION
 from repld_gist.lint.rule import Example, Rule, Subject
-from repld_gist.source import Problem
-
-
-def check(gist: Subject) -> Iterator[Problem]:
-    plan = Plan(gist.source)
-    for declaration in plan.declarations:
-        advice = "try --fix" if plan.spent_entries(plan.moves) is not None else "type the handlers, then delete it"
-        yield gist.source.problem(declaration, f"{DECLARATION} is ignored, as tools come from signatures; {advice}")
-    advised = {move.handler: "try --fix" for move in plan.moves}
-    advised |= {handler: f"--fix cannot, as {obstacle}" for handler, obstacle in plan.obstacles.items()}
-    for handler, advice in advised.items():
-        yield gist.source.problem(handler, f"{handler.name} takes one dict, and needs typed parameters; {advice}")
-
+from repld_gist.tools.removed_api import DECLARATION
 
 _OLD = """\
 __repld_tools__ = [
@@ -52,17 +41,46 @@ async def _tool_search(text: Annotated[str, "What to look for"], limit: int = 10
     return await search(text, limit)  # newest first
 '''
 
-RULE = Rule(
-    "legacy",
-    check,
-    invalid=[
+
+class Legacy(Rule):
+    NAME = "legacy"
+    FIXES = DECLARATION
+    INVALID = (
         Example(_OLD, "try --fix", fixed=_NEW),
         Example("__repld_tools__ = []\nlimit = 1\n", "is ignored", fixed="limit = 1\n"),
         Example("__repld_tools__ = build_tools()", "then delete it"),
+        Example("__repld_tools__ = load()  # gistlint: ignore=legacy\ndef _tool_run(params): ...", "_tool_run takes"),
         Example("def _tool_search(args: dict): ...", "no literal entry"),
-    ],
-    valid=[
+    )
+    VALID = (
         Example(_NEW),
         Example("def _tool_save(record: dict): ...\ndef _tool_run(args: list[str]): ..."),
-    ],
-)
+    )
+
+    def __init__(self, gist: Subject) -> None:
+        super().__init__(gist)
+        self._plan = Plan(gist.tree)
+
+    def visit_Assign(self, node: cst.CSTNode) -> None:
+        if node in self._plan.declarations:
+            advice = "try --fix" if self._plan.is_spent(self._plan.moves) else "type the handlers, then delete it"
+            self.report(node, f"{DECLARATION} is ignored, as tools come from signatures; {advice}")
+
+    visit_AnnAssign = visit_Assign
+
+    def visit_FunctionDef(self, node: cst.FunctionDef) -> None:
+        if node in self._plan.old_handlers:
+            obstacle = self._plan.obstacles.get(node)
+            advice = f"--fix cannot, as {obstacle}" if obstacle else "try --fix"
+            self.report(node, f"{node.name.value} takes one dict, and needs typed parameters; {advice}")
+
+    def fix(self, ignored_lines: Collection[int]) -> cst.Module:
+        from repld_gist.lint.migration.rewrite import (
+            rewrite,
+        )  # libcst's codemods double the time that it takes to import
+
+        tree, plan = self.gist.tree, self._plan
+        if any(tree.line(each) in ignored_lines for each in plan.declarations):
+            return tree.module
+        moves = [move for move in plan.moves if tree.line(move.handler) not in ignored_lines]
+        return rewrite(tree.module, moves, list(filter(None, plan.entries)) if plan.is_spent(moves) else None)

@@ -4,85 +4,102 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
 
-from repld_gist.lint.rule import Example, Rule, Subject
-from repld_gist.source import Function, Problem, Source, Unparsable
+import libcst as cst
+
+from repld_gist.concrete.nodes import docstring_of, last_name, text_of
+from repld_gist.concrete.tree import Tree
+from repld_gist.lint.rule import Example, Rule
+from repld_gist.source import Source, Unparsable
 
 _OPAQUE = {"dict", "Dict", "Mapping", "MutableMapping", "Any"}
 _LISTS = {"list", "List", "Sequence"}
 _WRAPPERS = {"Optional", "Union", "Awaitable"}
+_RUN_AT_IMPORT = (cst.If, cst.Else, cst.With, cst.Try, cst.ExceptHandler, cst.Finally)
 _SHAPE = re.compile(r"(->|→)\s*\S")
 
 
-def check(gist: Subject) -> Iterator[Problem]:
-    for name, function in () if gist.private else _public_functions(gist.source.statements):
-        returns = function.returns
-        if returns and _is_opaque(returns) and not _SHAPE.search(ast.get_docstring(function, clean=False) or ""):
-            yield gist.source.problem(
-                function,
-                f"{name}() returns {ast.unparse(returns)[:60]}; "
-                "give the shape in its docstring, as in `-> {id, name}`",
-            )
-
-
-def _public_functions(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Function]]:
-    for statement in body:
-        if isinstance(statement, Function | ast.ClassDef) and not statement.name.startswith("_"):
-            if isinstance(statement, ast.ClassDef):
-                yield from _public_functions(statement.body, f"{prefix}{statement.name}.")
-            elif "overload" not in map(_last_name, statement.decorator_list):
-                yield prefix + statement.name, statement
-
-
-def _is_opaque(annotation: ast.expr) -> bool:
-    """`list[str]` and `list[Account]` already say what they hold; no dict's type names its keys."""
-    pending = [annotation]
-    while pending:
-        match node := pending.pop():
-            case ast.Constant(str(text)):
-                pending += _parsed(text)
-            case ast.BinOp(left, ast.BitOr(), right):
-                pending += [left, right]
-            case ast.Subscript(outer, ast.Tuple([inner, *_])) if _last_name(outer) == "Annotated":
-                pending.append(inner)
-            case ast.Subscript(outer, inner) if _last_name(outer) in _LISTS | _WRAPPERS:
-                pending += inner.elts if isinstance(inner, ast.Tuple) else [inner]
-            case ast.Subscript(outer):
-                pending.append(outer)
-            case _ if _last_name(node) in _OPAQUE | _LISTS:
-                return True
-    return False
-
-
-def _parsed(text: str) -> list[ast.expr]:
-    try:
-        return [each.value for each in Source(text.strip()).tree.body if isinstance(each, ast.Expr)]
-    except Unparsable:
-        return []
-
-
-def _last_name(node: ast.expr) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-RULE = Rule(
-    "shape",
-    check,
-    invalid=[
+class Shape(Rule):
+    NAME = "shape"
+    INVALID = (
         Example('def accounts() -> list[dict]:\n    """List the accounts."""', "accounts() returns list[dict]"),
         Example("class Bank:\n    async def account(self) -> dict[str, int] | None: ...", "Bank.account()"),
         Example('def account() -> "typing.Optional[Dict]": ...', "account()"),
+        Example("try:\n    pass\nexcept OSError:\n    def first[T]() -> dict[str, T]: ...", "first()"),
         Example("def account() -> Annotated[Any, 1]: ...", "account()"),
         Example('def accounts() -> list:\n    """List them. ->"""', "accounts()"),
-    ],
-    valid=[
+    )
+    VALID = (
         Example('def accounts() -> list[dict]:\n    """List the accounts. -> [{id, name, balance}]"""'),
         Example('def account() -> dict:\n    """Get one.\n\n    -> {id, name}\n    """'),
         Example("def names() -> list[str]: ...\ndef accounts() -> list[Account]: ..."),
         Example("def _raw() -> dict: ...\nclass _Cache:\n    def get(self) -> Any: ..."),
+        Example("if __name__ == '__main__':\n    def main() -> dict: ..."),
         Example("def outer():\n    def inner() -> dict: ..."),
         Example("@overload\ndef get(key: str) -> dict: ..."),
         Example('def get() -> "not a type": ...\ndef kind() -> Literal["dict"]: ...'),
-    ],
-)
+    )
+
+    def visit_FunctionDef(self, node: cst.FunctionDef) -> None:
+        returns = node.returns and node.returns.annotation
+        if self.gist.private or not returns or not _is_opaque(returns) or _SHAPE.search(docstring_of(node) or ""):
+            return
+        if (name := self._public_name(node)) and "overload" not in [
+            last_name(each.decorator) for each in node.decorators
+        ]:
+            written = _on_one_line(self.gist.tree.code(returns))[:60]
+            self.report(node, f"{name}() returns {written}; give the shape in its docstring, as in `-> {{id, name}}`")
+
+    def _public_name(self, function: cst.FunctionDef) -> str | None:
+        """`Bank.account`, if importing the gist gives that."""
+        names = [function.name.value]
+        conditional = False
+        for ancestor, child in self.gist.tree.lineage(function):
+            if isinstance(ancestor, cst.ClassDef) and not conditional:
+                names.insert(0, ancestor.name.value)
+            elif isinstance(ancestor, _RUN_AT_IMPORT) and not _only_as_script(ancestor, child):
+                conditional = True
+            elif not isinstance(ancestor, cst.IndentedBlock | cst.Module):
+                return None
+        return None if any(name.startswith("_") for name in names) else ".".join(names)
+
+
+def _only_as_script(statement: cst.CSTNode, block: cst.CSTNode) -> bool:
+    match statement:
+        case cst.If(test=cst.Comparison(cst.Name("__name__"), [cst.ComparisonTarget(cst.Equal())])):
+            return block is statement.body
+    return False
+
+
+def _is_opaque(annotation: cst.BaseExpression) -> bool:
+    """`list[str]` and `list[Account]` already say what they hold; no dict's type names its keys."""
+    pending: list[cst.CSTNode] = [annotation]
+    while pending:
+        match node := pending.pop():
+            case cst.BaseString():
+                pending += _parsed(text_of(node) or "")
+            case cst.BinaryOperation(left, cst.BitOr(), right):
+                pending += [left, right]
+            case cst.Subscript(outer, [first, *_]) if last_name(outer) == "Annotated":
+                pending.append(first.slice)
+            case cst.Subscript(outer, inner) if last_name(outer) in _LISTS | _WRAPPERS:
+                pending += [each.slice for each in inner]
+            case cst.Subscript(value) | cst.Index(value) | cst.Expr(value):
+                pending.append(value)
+            case _ if last_name(node) in _OPAQUE | _LISTS:
+                return True
+    return False
+
+
+def _on_one_line(code: str) -> str:
+    try:
+        return ast.unparse(Source(f"({code}\n)").tree)
+    except (Unparsable, RecursionError):
+        return " ".join(code.split())
+
+
+def _parsed(text: str) -> list[cst.CSTNode]:
+    try:
+        return list(Tree(text.strip()).statements)
+    except Unparsable:
+        return []
