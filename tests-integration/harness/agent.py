@@ -34,6 +34,7 @@ class Reply:
         self.meta = result.meta or {}
         self.text, *rest = [block.text for block in result.content if block.type == "text"]
         self.digest = "\n".join(text for text in rest if text.startswith("Events:"))
+        self.notes = "\n".join(text for text in rest if "Events:" not in text[:8])
         self.images = [block for block in result.content if block.type == "image"]
 
     @property

@@ -13,6 +13,7 @@ from repld_bridge.pictures import picture_blocks
 from repld_kernel.protocol.views import TaskSummary, TaskView
 from repld_kernel.records.preview import clean
 
+_NAMED_CELLS = 3
 _META_FIELDS = ("task_id", "done", "spill_path", "cancelled")
 _OPTIONAL_FIELDS = ("state", "seconds", "where", "error", "text", "truncated")
 
@@ -34,8 +35,14 @@ _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)} | dict.fr
 
 async def result_reply(task: TaskView) -> CallToolResult:
     """The reply to a call that started `task`: its plain output, or its id if it still runs."""
-    if not task["done"]:
-        return await status_reply(task)
+    reply = await (_finished_reply(task) if task["done"] else status_reply(task))
+    if others := task["also_running"]:
+        more = f" and {len(others) - _NAMED_CELLS} more" if len(others) > _NAMED_CELLS else ""
+        reply.content.append(TextContent(text=clean(f"Still running: {', '.join(others[:_NAMED_CELLS])}{more}")))
+    return reply
+
+
+async def _finished_reply(task: TaskView) -> CallToolResult:
     text = task["text"].removesuffix("\n") or task["error"] or ("(no output)" if task["state"] == "done" else "")
     reply = text_reply(text or "Cancelled.", is_error=task["state"] != "done", fields=task)
     reply.content += await pictures_of(task)
@@ -46,6 +53,8 @@ async def status_reply(task: TaskView) -> CallToolResult:
     view: Mapping[str, Any] = task
     fields = {"task_id": task["task_id"], "done": task["done"]}
     fields |= {name: view[name] for name in _OPTIONAL_FIELDS if view[name] or name == "text"}
+    if task["size"] and not task["done"]:
+        fields["offset"] = task["size"]
     reply = json_reply(fields | {"spill_path": task["spill_path"]})
     if task["done"]:
         reply.content += await pictures_of(task)

@@ -20,6 +20,8 @@ from repld_kernel.records.parts import TaskOutput, result_of
 FIRST_WAIT = 0.05
 _LONGEST_WAIT = 0.25
 _GATES_AT_ONCE = 3
+# A shorter wait for another task is not worth a line.
+_QUIET_SECONDS = 0.5
 
 
 def say_if_needed(event: Event) -> None:
@@ -39,6 +41,7 @@ class Relay:
         self._copied = 0
         self._missed = False
         self._said_gates: set[str] = set()
+        self._said_wait = ""
         self._has_new_gates = True
         client.on_event = self._on_event
 
@@ -51,6 +54,7 @@ class Relay:
             if task["done"] or left <= 0 or give_up():
                 return task
             self._say_gates(task)
+            self._say_wait(task)
             wait = FIRST_WAIT if grew else min(wait * 1.5, _LONGEST_WAIT)
             task = run_blocking(self._client.get_task(task["task_id"], min(wait, left)))
 
@@ -82,6 +86,11 @@ class Relay:
     def _on_event(self, event: Event) -> None:
         self._has_new_gates |= kind_of(event) == "awaiting_human"
         say_if_needed(event)
+
+    def _say_wait(self, task: TaskView) -> None:
+        if task["waits_for"] and task["waits_for"] != self._said_wait and task["seconds"] > _QUIET_SECONDS:
+            self._said_wait = task["waits_for"]
+            say(f"Task {task['task_id']}: {task['where']}.")
 
     def _say_gates(self, task: TaskView) -> None:
         """Tell of the gates that the task waits for: its own, or any while it is queued."""

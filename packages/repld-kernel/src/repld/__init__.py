@@ -4,6 +4,7 @@ from repld._background import EveryHandle, defer, every, notify
 from repld._browser import browser
 from repld._display import display, no_display
 from repld._gates import ask, choose, confirm
+from repld._portable import make_portable
 from repld._state import checkpoint, history, restore, state
 
 __all__ = [
@@ -25,3 +26,5 @@ __all__ = [
 
 # These are also in `__main__`.
 BUILT_IN = ("ask", "browser", "choose", "confirm", "defer", "display", "every", "no_display", "notify")
+
+make_portable(__name__)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeVar, cast
 
 from repld._kernel import check_seconds, running_kernel
+from repld._portable import by_name
 from repld_kernel.work.ticker import EveryHandle
 
 __all__ = ["EveryHandle", "defer", "every", "notify"]
@@ -63,6 +64,9 @@ class _Every:
     def list(self) -> builtins.list[EveryHandle]:
         """The active tickers."""
         return running_kernel("every").tickers.active()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return by_name("every")
 
     def cancel_all(self) -> None:
         for handle in self.list():

@@ -1,9 +1,10 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from repld._kernel import check_seconds, running_kernel
+from repld._portable import by_name
 from repld_kernel.browser import LazyDriver, errors
 from repld_kernel.handle import Kernel
 
@@ -73,6 +74,9 @@ class Browser:
     def suppress(self, text: str) -> None:
         """Keep console errors that hold `text` out of events and receipts. `tab.console()` still has them."""
         _driver().reporter.suppressed.append(_text("suppress", text))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return by_name("browser")
 
     def __repr__(self) -> str:
         driver = _loaded()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 # Gives the real module where it is installed. Elsewhere, its names load, and raise when they are used.
@@ -48,3 +48,11 @@ class Function(functools.partial[Any]):
 
 def by_name(name: str) -> tuple[Any, ...]:
     return getattr, (sys.modules["repld"], name)
+
+
+def make_portable(module_name: str) -> None:
+    module = sys.modules[module_name]
+    module.__class__ = Module
+    for name in module.__all__:
+        if isinstance(function := getattr(module, name), FunctionType):
+            setattr(module, name, functools.update_wrapper(Function(function), function))

@@ -127,6 +127,12 @@ class Kernel:
         files.note_stop(self.paths, how)
         self._control.hand_over(self._shutdown.begin)
 
+    def stop_if_unused(self, how: str) -> None:
+        """End the kernel, unless a client is attached or work that will give a result is running."""
+        with self._control.lock:
+            if not self._server.peers and all(task.endless for task in self._tasks.running.values()):
+                self.stop(how)
+
     def serve(self, request: type[R], handler: Callable[[R], object]) -> None:
         """Answer a request with what `handler` returns or raises, on a thread of its own."""
         self._server.route(request, lambda asked, call: self._replies.from_thread(call, lambda: handler(asked)))

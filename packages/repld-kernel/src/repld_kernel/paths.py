@@ -91,6 +91,7 @@ class KernelPaths:
         self.stop_reason = f"{folder}/stop-reason.json"
         self.ending = f"{folder}/ending.json"
         self.last_save = f"{folder}/last-save.json"
+        self.launch = f"{folder}/launch.json"
         self.packages = f"{folder}/packages"
         self.socket = f"{folder}/socket"
         if len(os.fsencode(self.socket)) > _SOCKET_PATH_BYTES:

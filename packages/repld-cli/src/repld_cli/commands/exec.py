@@ -17,6 +17,7 @@ from repld_kernel.errors import RepldError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("code", nargs="?", help="the Python to run (default: stdin, or a prompt in a terminal)")
+    parser.add_argument("--now", action="store_true", help="do not wait for other cells")
     add_json_option(parser, "print the outcome as JSON, at the end")
     parser.set_defaults(misuse=parser.error)
 
@@ -34,7 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
     run_blocking(client.start())
     task_id, ctrl_c = new_task_id(), _CtrlC()
     try:
-        task = relay.follow(run_blocking(client.exec(code, FIRST_WAIT, task_id)), lambda: ctrl_c.pressed)
+        task = relay.follow(
+            run_blocking(client.exec(code, FIRST_WAIT, task_id, now=arguments.now)), lambda: ctrl_c.pressed
+        )
     except BrokenPipeError:  # our reader has gone, as with `| head`, so the cell stops too
         run_blocking(client.cancel(task_id))
         raise

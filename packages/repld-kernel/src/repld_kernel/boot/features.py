@@ -1,9 +1,10 @@
 """The features. Each is a module or a folder whose `install` takes the kernel's handle."""
 
 from repld_kernel import bearings, browser, gists, saving
-from repld_kernel.adapters import completion, libraries, prompts, stops
+from repld_kernel.adapters import completion, libraries, project_folder, prompts, stops
 
 FEATURES = (
+    project_folder.install,
     prompts.install,
     libraries.install,
     completion.install,

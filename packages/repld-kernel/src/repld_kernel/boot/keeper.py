@@ -14,6 +14,8 @@ from repld_kernel.output.rawpipe import DRAINS, KEEPER_READS, RESCUED, RawPipe
 from repld_kernel.paths import KernelPaths, open_private
 
 _STALL_SECONDS = 0.05
+_EXIT_SECONDS = 2.0
+_REPLACED = "another program took its place, or its descriptors were closed"
 
 
 class Inherited:
@@ -33,17 +35,21 @@ def fork_kernel(settings: str, lock: int) -> Inherited:
         os._exit(0)
     pipe = RawPipe(*os.pipe(), mmap.mmap(-1, 3))
     os.set_blocking(pipe.reader, False)
+    # The kernel's end is closed by an exec, after which the process lives on but is no kernel.
+    lifeline, kernels_end = os.pipe()
     kernel = os.fork()
     if not kernel:
+        os.close(lifeline)
         os.setpgid(0, 0)
         return Inherited(lock, pipe)
     try:
-        _keep(kernel, settings, pipe)
+        os.close(kernels_end)
+        _keep(kernel, settings, pipe, lifeline)
     finally:
         os._exit(0)
 
 
-def _keep(kernel: int, settings: str, pipe: RawPipe) -> None:
+def _keep(kernel: int, settings: str, pipe: RawPipe, lifeline: int) -> None:
     import fcntl  # late: only after the fork, so the kernel does not wait for these
     import signal
     from contextlib import suppress
@@ -58,8 +64,13 @@ def _keep(kernel: int, settings: str, pipe: RawPipe) -> None:
     os.set_blocking(wakeup, False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(wakeup)
+    replaced = False
     while not (ended := os.waitpid(kernel, os.WNOHANG))[0]:
-        if child_changed in select.select([child_changed, pipe.reader], [], [])[0]:
+        ready = select.select([child_changed, lifeline, pipe.reader], [], [])[0]
+        if lifeline in ready and not select.select([child_changed], [], [], _EXIT_SECONDS)[0]:
+            replaced = True
+            os.kill(kernel, signal.SIGKILL)
+        if child_changed in ready or lifeline in ready:
             os.read(child_changed, 512)
             continue
         drains = pipe.flags[DRAINS]
@@ -68,7 +79,8 @@ def _keep(kernel: int, settings: str, pipe: RawPipe) -> None:
             _rescue(pipe, _paths(settings))
     try:
         with open(_paths(settings).exit_code, "w", opener=open_private) as file:
-            file.write(str(os.waitstatus_to_exitcode(ended[1])))
+            code = os.waitstatus_to_exitcode(ended[1])
+            file.write(_REPLACED if replaced and code == -signal.SIGKILL else str(code))
         _rescue(pipe, _paths(settings))
     finally:
         os.killpg(kernel, signal.SIGKILL)
@@ -92,9 +104,16 @@ def _rescue(pipe: RawPipe, paths: KernelPaths) -> None:
             and select.select([pipe.reader], [], [], 0.005)[0]
         ):
             data = os.read(pipe.reader, 1 << 20)
-            with open(paths.rescued_output, "ab", opener=open_private) as file:
-                if file.tell() < limits.SPILL_HEAD_BYTES:
-                    file.write(data)
+            with open(open_private(paths.rescued_output, os.O_RDWR), "r+b") as file:
+                size = file.seek(0, os.SEEK_END)
+                if size > limits.SPILL_HEAD_BYTES + limits.SPILL_TAIL_BYTES:
+                    # The middle becomes a hole, which takes no room and still has its length.
+                    file.seek(size - limits.SPILL_TAIL_BYTES)
+                    tail = file.read()
+                    file.truncate(limits.SPILL_HEAD_BYTES)
+                    file.seek(size - len(tail))
+                    file.write(tail)
+                file.write(data)
     except OSError:
         pass  # with a full disk the bytes are lost, but the writer is free again
     finally:

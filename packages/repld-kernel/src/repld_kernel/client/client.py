@@ -9,11 +9,13 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from repld_kernel import limits, processes
+from repld_kernel.client import launch_record
 from repld_kernel.client.outcomes import after_cancel, frozen, frozen_view
 from repld_kernel.client.transport import BlockingConnection, Connection, Message, Reply, connect
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol import requests, wire
+from repld_kernel.protocol.events import kernel_event
 from repld_kernel.protocol.views import (
     CancelView,
     Ending,
@@ -53,11 +55,12 @@ class Client:
         role: Role,
         *,
         name: str = "",
+        kernel: str = "",
         python: str | None = None,
         connection: type[Connection] = BlockingConnection,
     ) -> None:
         self.project = project
-        self.paths = KernelPaths.of(project)
+        self.paths = KernelPaths.of(project, kernel)
         self.history = History(self.paths)
         self.name = name or role
         self.info: KernelInfo | None = None
@@ -72,6 +75,7 @@ class Client:
         self._python = python
         self._connection_type = connection
         self._connection: Connection | None = None
+        self._checked_pid = 0
 
     @property
     def connected(self) -> bool:
@@ -96,12 +100,14 @@ class Client:
     async def start(self) -> bool:
         """Connect, starting the kernel if there is none. True if this call started it."""
         if self.attach():
+            self._check_launch()
             return False
         launched: bool = await self._offload(lambda launcher: launcher.start(self.paths, self.project, self._python))
         if not self.attach(launched=launched):
             info = files.read_info(self.paths)
             cause = (await self.ending_of(info["pid"]))["event"]["content"] if info else "Try again."
             raise KernelGone(f"The kernel ended right after it started. {cause}")
+        self._check_launch()
         return launched
 
     async def stop(self) -> Ending | None:
@@ -210,6 +216,13 @@ class Client:
             return await self.request(requests.ListTasks(finished=finished))
         await self.record_ending()
         return self.history.finished_tasks(finished)
+
+    def _check_launch(self) -> None:
+        """Once for each kernel, unless it is refused."""
+        if self.info is not None and self._checked_pid != self.info["pid"]:
+            if notice := launch_record.compare(self.paths, self.info, self._python):
+                self.on_event(kernel_event("environment", notice, -(1 << 31) - self.info["pid"]))
+            self._checked_pid = self.info["pid"]
 
     def _attached(self) -> Connection:
         if not self.attach() or self._connection is None:

@@ -13,7 +13,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from repld_kernel import bundled, processes
+from repld_kernel import bundled, limits, processes
+from repld_kernel.client import launch_record
 from repld_kernel.client.environment import environment_for
 from repld_kernel.client.interpreter import default_python, named_python
 from repld_kernel.client.pinning import pinned
@@ -35,6 +36,7 @@ _TOO_OLD = 86
 
 _BOOT_SECONDS = 30.0
 _STOP_SECONDS = 3.0
+_CLEAN_UP_SECONDS = limits.EXIT_SECONDS + 1 - _STOP_SECONDS
 _ENDING_SECONDS = 5.0
 
 
@@ -68,7 +70,12 @@ def stop(paths: KernelPaths) -> Ending | None:
             os.close(open_private(paths.stop_marker, os.O_WRONLY))
         with suppress(OSError):
             socket.send(Stop().encode(None))
-        if not _wait_for_hang_up(socket.fileno(), pid):
+        hung_up = _wait_for_hang_up(socket.fileno(), pid, _STOP_SECONDS)
+        is_cleaning_up = bool(files.read_bytes(paths.stop_marker))
+        if not hung_up and not (is_cleaning_up and _wait_for_hang_up(socket.fileno(), pid, _CLEAN_UP_SECONDS)):
+            problem = "Its clean-up ran out of time" if is_cleaning_up else "It did not answer"
+            with suppress(OSError), open(paths.stop_marker, "a") as marker:
+                marker.write(f"{problem}, so it was killed. Files that it had open may be incomplete.\n")
             processes.send_signal(pid, signal.SIGKILL)
     processes.signal_survivors(family, signal.SIGKILL)
     return ending_of(paths, pid)
@@ -116,8 +123,8 @@ def _lock_unless(paths: KernelPaths, needless: Callable[[], bool], patience: flo
     return None
 
 
-def _wait_for_hang_up(socket: int, pid: int) -> bool:
-    deadline = time.monotonic() + _STOP_SECONDS
+def _wait_for_hang_up(socket: int, pid: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         if not select.select([socket], [], [], 0.05)[0]:
             processes.send_signal(pid, signal.SIGURG)
@@ -144,6 +151,7 @@ def _boot(paths: KernelPaths, project: str, python: str | None, lock: int) -> No
         "cli": _cli_command(),
         "tool": tool._asdict(),
     }
+    launch_record.write(paths, python, environment)
     code, output = _spawn(python, settings, environment, lock)
     if code == _TOO_OLD:
         settings["notice"] = (

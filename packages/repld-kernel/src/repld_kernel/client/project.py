@@ -20,6 +20,8 @@ def find_project(named: str | os.PathLike[str] | None = None, *, default: str | 
     except FileNotFoundError:
         raise RepldError("The working directory no longer exists. Pass --project FOLDER.") from None
     if not os.path.isdir(start):
+        if os.path.exists(KernelPaths.of(start).socket):
+            return start  # its kernel has outlived it, and can still be stopped
         raise RepldError(f"The project {start} is not a folder. Check --project and REPLD_PROJECT.")
     if start == "/":
         raise RepldError("The root folder cannot be a project. Pass --project FOLDER.")

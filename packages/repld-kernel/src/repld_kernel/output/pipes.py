@@ -92,6 +92,7 @@ class Pipes:
             os.replace(self._paths.rescued_output, taken)
             with open(taken, "rb") as file:
                 os.unlink(taken)
+                # Past its limit the file has a hole, whose zeros are dropped and counted as any excess is.
                 while data := file.read(_READ_BYTES):
                     self._deliver(None, data)
 

@@ -41,6 +41,8 @@ KINDS = {
     "state": Policy("notice", for_commands=True),
     "memory": Policy("essential", alarm=True, for_commands=True),
     "gist": Policy("notice"),
+    "project_moved": Policy("notice"),
+    "environment": Policy("notice"),
     "gist_deps": Policy("essential", for_commands=True),
     "module_changed": Policy("notice"),
     "console_error": Policy("normal", lasting=True, alarm=True, shows_meta=True),

@@ -26,6 +26,7 @@ from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protection import call_user, protected
+from repld_kernel.records import files
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.work.namespace import Namespace
 
@@ -71,6 +72,7 @@ class Shutdown:
         if self._tasks.stopping:
             return
         self._tasks.stopping = True
+        self._note("")  # the launcher then allows the time that a clean-up takes
         self._control.call_later(limits.EXIT_SECONDS, self._give_up)
         for task in list(self._tasks.running.values()):
             self._cancelling.cancel(task)
@@ -84,9 +86,9 @@ class Shutdown:
             threading.Event().wait()  # it came too late, and another thread is ending the process
         self._clean_up()
         self._redirects.uninstall()
-        # From here on the control thread no longer runs, so the deadline is left to one that needs no GIL.
+        # From here on the control thread no longer runs, and there may be no launcher to keep a deadline.
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(limits.EXIT_SECONDS)
+        signal.alarm(2 * limits.EXIT_SECONDS)
         faulthandler.disable()
 
     def _wind_down(self) -> None:
@@ -109,8 +111,8 @@ class Shutdown:
     def _clean_up(self) -> None:
         sys.unraisablehook = self._note_failure
         self._join_threads()
-        watch = self._control.hand_over
-        watch(lambda: self._control.call_later(limits.EXIT_SECONDS / 2, lambda: spawn(_flush_open_files)))
+        with self._control.lock:  # in case a handler hangs
+            self._control.call_later(limits.EXIT_SECONDS / 2, lambda: spawn(_flush_open_files))
         call_user(interpreter.run_exit_handlers)
         _drop_variables(self._namespace)
         _flush_open_files()  # those that a thread which is still running holds
@@ -141,6 +143,9 @@ class Shutdown:
         self._note(f"{source} failed: {tracebacks.describe(unraisable.exc_value).headline}")
 
     def _note(self, problem: str) -> None:
+        info = files.read_info(self._paths)
+        if info is None or info["pid"] != os.getpid():
+            return  # a newer kernel has the folder
         with suppress(OSError), open(self._paths.stop_marker, "ab", opener=open_private) as file:
             file.write(problem.encode(errors="replace") + b"\n")
 
@@ -165,6 +170,7 @@ def _drop_variables(namespace: Namespace) -> None:
     """Data goes, newest first, while the functions and modules that its finalizers call are still there."""
     for name in ("last_value", "last_exc", "last_traceback"):
         vars(sys).pop(name, None)
+    namespace.forget_results()
     names = namespace.names
     for name in reversed(list(names)):
         if not issubclass(type(names.get(name)), ModuleType | FunctionType | type) and name[:2] != "__":

@@ -1,0 +1,234 @@
+"""Things that a script may do, and a cell therefore too."""
+
+import subprocess
+import sys
+
+import pytest
+
+from harness import eventually, is_alive
+
+
+async def test_logging_from_finalizers_beside_prints_does_not_deadlock(kernel):
+    reply = await kernel.exec("""
+        import logging, sys, threading
+        logging.basicConfig(level='INFO', stream=sys.stdout, format='%(message)s')
+        class Cycle:
+            def __init__(self): self.me = self
+            def __del__(self): logging.info('gone'); notify('gone') if self is last else None
+        def log():
+            while not done: logging.info('tick')
+        done = last = False
+        sys.setswitchinterval(1e-5)
+        (logger := threading.Thread(target=log)).start()
+        for _ in range(5000): Cycle(); print('x'); sys.stderr.buffer.write(b'y\\n')
+        done = True; logger.join(); __import__('gc').collect();
+    """)
+    assert reply.meta["done"] and not reply.is_error
+    with open(reply.meta["spill_path"]) as spill:
+        text = spill.read()
+    assert (text.count("x"), text.count("y")) == (5000, 5000)
+
+
+async def test_a_compilers_warning_may_wait_for_logging(kernel):
+    await kernel.run("""
+        import logging, os, time
+        class Slow(logging.StreamHandler):
+            def emit(self, record):
+                while not os.path.exists('go'): print('waiting'); time.sleep(0.01)
+                super().emit(record)
+        logging.basicConfig(handlers=[Slow()]); logging.captureWarnings(True)
+        defer(lambda: logging.warning('first'))
+    """)
+    warned = (await kernel.exec("1 is 1", timeout=0)).json["task_id"]
+    assert (await kernel.task(warned))["state"] == "queued"
+    kernel.project.write("go", "")
+    assert "SyntaxWarning" in (await kernel.finished(warned))["text"]
+
+
+@pytest.mark.parametrize("target", ["time.monotonic", "time.time", "select.poll", "threading.Thread", "os.stat"])
+async def test_a_mock_does_not_reach_the_kernel(kernel, target):
+    await kernel.run("import os, time; from unittest import mock; access = os.access")
+    code = f"with mock.patch({target!r}, side_effect=[0, 10]):\n    while not access({target!r}, 0): time.sleep(0.01)"
+    mocking = await kernel.begin(code, at="sleep")
+    assert await kernel.value("await __import__('asyncio').sleep(0.01, 2)") == 2
+    kernel.project.write(target, "")
+    assert (await kernel.finished(mocking))["state"] == "done"
+    assert await kernel.pushes_so_far() == kernel.pushed(kind="task_done")
+
+
+@pytest.mark.parametrize("error", ["TimeoutError", "RuntimeError"])
+async def test_a_signal_handlers_exception_gets_out_of_print(kernel, error):
+    await kernel.run(f"import signal\ndef ring(*_): raise {error}('rang')\nsignal.signal(signal.SIGALRM, ring)")
+    code = f"""
+        for _ in range(20):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.002)
+                while True: print('x' * 3000)
+            except {error}: pass
+    """
+    reply = await kernel.exec(code)
+    assert reply.meta["done"] and not reply.is_error and "dropped" not in reply.text
+    assert await kernel.value("signal.getsignal(signal.SIGALRM) is ring")
+
+
+async def test_reopening_descriptor_1_costs_no_file(kernel):
+    await kernel.run("import os, sys; sys.stdout = os.fdopen(sys.stdout.fileno(), 'w', 1); print('through')")
+    await kernel.run("with os.fdopen(2, 'w'): pass")
+    assert await kernel.value("[(file := open('data', 'w')).fileno() > 2, os.system('echo >&2 -n')]") == [True, 0]
+
+
+async def test_replaced_streams_behave_as_in_a_script(kernel):
+    code = """
+        import contextlib, io, pickle, sys, types
+        from unittest import mock
+        class Tee:
+            def __init__(self, *streams): self.streams = streams
+            def write(self, text): [stream.write(text) for stream in self.streams]
+        with contextlib.redirect_stdout(Tee(sys.stdout, copy := io.StringIO())):
+            with mock.patch('sys.stdout', inner := io.StringIO()): print('inner')
+            for _ in range(200): assert sys.stdout.streams
+            print('both')
+        assert type(type(sys)('new')) is types.ModuleType and isinstance(io, type(sys))
+        print(copy.getvalue() + inner.getvalue(), end='')
+    """
+    assert await kernel.run(code) == "both\nboth\ninner"
+
+
+async def test_names_indents_and_sources(kernel):
+    assert (await kernel.call("exec", code="# pasted\n    if True:\n        x = 1\n    x", timeout=30)).text == "_1 = 1"
+    await kernel.run("import dataclasses, inspect\n@dataclasses.dataclass\nclass Point:\n    x: int\nfirst = Point")
+    await kernel.run("class Line:\n    def old(self): pass\nold = Line")
+    await kernel.run("class Line:\n    def new(self): pass")
+    sources = await kernel.value("[inspect.getsource(each) for each in (Point, old, Line)]")
+    assert [text.split("\n")[-2].strip() for text in sources] == [
+        "x: int",
+        "def old(self): pass",
+        "def new(self): pass",
+    ]
+
+
+async def test_exec_is_refused_and_the_variables_stay(kernel):
+    reply = await kernel.exec("import os; kept = 1; os.execlp('sleep', 'sleep', '60')")
+    assert reply.is_error and "subprocess.run" in reply.text
+    reply = await kernel.exec("import ctypes; ctypes.CDLL(None).execlp(b'sleep', b'sleep', b'60', None)")
+    assert "another program took its place" in reply.text and "not run" not in reply.text
+    assert not (await kernel.call("restart")).is_error
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+async def test_spawned_workers_get_a_cells_functions_and_classes(kernel, method):
+    await kernel.run("""
+        import concurrent.futures, dataclasses, multiprocessing, os, sqlite3
+        FACTOR, table, base, db = 2, list(range(200_000)), None, sqlite3.connect(':memory:')
+        @dataclasses.dataclass
+        class Point:
+            x: int
+        def set_up(value):
+            global base, db
+            base, db = value, sqlite3.connect(':memory:')
+        def scale(point):
+            print('scaling', point.x)
+            return Point(point.x * FACTOR + base + table[1] + db.execute('select 0').fetchone()[0])
+    """)
+    await kernel.run(f"context = multiprocessing.get_context({method!r}); pool = context.Pool(1, set_up, [100])")
+    assert "scaling 1\n" in await kernel.run("assert pool.map(scale, [Point(1)]) == [Point(103)]; print('end')")
+    await kernel.run("FACTOR = 3; table[1] = 1000; assert pool.map(scale, [Point(1)]) == [Point(1103)]; pool.close()")
+    await kernel.run("""
+        with concurrent.futures.ProcessPoolExecutor(1, context) as executor:
+            assert list(executor.map(lambda n: n * FACTOR, [1, 2])) == [3, 6]
+    """)
+
+
+async def test_the_platforms_start_method_is_left_alone(kernel):
+    probe = "import multiprocessing; print(multiprocessing.get_start_method())"
+    python = await kernel.value("__import__('sys').executable")
+    assert await kernel.run(probe) == subprocess.check_output([python, "-c", probe], text=True).strip()
+
+
+async def test_a_function_that_names_repld_loads_where_there_is_none(kernel):
+    await kernel.run("""
+        import cloudpickle, pathlib
+        def job(loud):
+            if loud: notify('hi'), repld.defer, every, browser
+            return no_display(7)
+        pathlib.Path('job.pickle').write_bytes(cloudpickle.dumps(job))
+        assert cloudpickle.loads(cloudpickle.dumps([notify, repld, every, browser])) == [notify, repld, every, browser]
+    """)
+    python = await kernel.value("__import__('sys').executable")
+    worker = """if 1:
+        import pickle, sys
+        sys.modules['repld'] = sys.modules['repld_kernel'] = None
+        job = pickle.load(open('job.pickle', 'rb')); print(job(False)); job(True)
+    """
+    ran = subprocess.run([python, "-c", worker], cwd=kernel.project.path, capture_output=True, text=True)
+    assert ran.stdout == "7\n" and "RuntimeError: repld.notify works only in a repld kernel" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "(process := context.Process(target=work)).start(); process.join()",
+        "pool = context.Pool(1); pool.map(work, range(5))",
+        "list(concurrent.futures.ProcessPoolExecutor(1, context).map(work, range(5)))",
+        "os.system('sleep 60 >/dev/null 2>&1 & echo $!'); time.sleep(60)",
+    ],
+)
+async def test_cancel_ends_workers_and_a_shells_jobs(kernel, start):
+    await kernel.run("""
+        import concurrent.futures, multiprocessing, os, time
+        context = multiprocessing.get_context('fork')
+        def work(_=None): print(os.getpid()); time.sleep(60)
+    """)
+    task_id = await kernel.begin(start)
+
+    async def worker():
+        return (await kernel.task(task_id))["text"].strip()
+
+    pid = int(await eventually(worker))
+    outcome = await kernel.cancel(task_id)
+    assert outcome["cancelled"] and "process" not in outcome["message"] and not is_alive(pid)
+
+
+async def test_work_left_in_an_earlier_cells_pool_is_not_called_stopped(kernel):
+    await kernel.run("import multiprocessing, time; pool = multiprocessing.get_context('fork').Pool(1)")
+    outcome = await kernel.cancel(await kernel.begin("pool.map(time.sleep, [60])", at="pool.map"))
+    assert not outcome["cancelled"] and "in a pool" in outcome["message"]
+
+
+async def test_tickers_replace_only_themselves(kernel):
+    loop = "for name in 'ab': every(60)(functools.partial(check, name)); every(60)(lambda: check(name))"
+    await kernel.run("import functools\ndef check(name): pass\ndef watch(name): every(60)(lambda: check(name))")
+    for code, count in ((loop, 4), (loop, 4), ("watch('c')", 5), ("watch('d')", 6), ("watch('c');", 6)):
+        await kernel.run(code)
+        labels = await kernel.value("[handle.label for handle in every.list()]")
+        assert len(set(labels)) == count, (code, labels)
+
+
+async def test_a_replaced_ticker_finishes_its_tick_and_keeps_its_children(kernel):
+    await kernel.run("import subprocess, threading; go = threading.Event(); log, children = [], []")
+    cell = """
+        @every(60)
+        def job():
+            children.append(subprocess.Popen(['sleep', '60']))
+            log.append('start'); go.wait(); log.append('end')
+    """
+    await kernel.run(cell)
+    await eventually(lambda: kernel.value("log"))
+    await kernel.run(cell)
+    assert await kernel.value("[list(log), go.set()][0]") == ["start"]
+    await eventually(lambda: kernel.value("len(log) == 4"))
+    await kernel.run("job.cancel()")
+    assert await kernel.value("log") == ["start", "end"] * 2
+    await eventually(lambda: kernel.value("every.list() == []"))
+    assert await kernel.value("[child.poll() for child in children]") == [None, None]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="calls the C library by its Linux name")
+async def test_c_output_past_the_limit_keeps_its_end_and_its_count(kernel):
+    code = """
+        import ctypes
+        for data in (b'x' * 70_000_000, b'the end'):
+            while data: data = data[max(ctypes.PyDLL(None).write(1, data, len(data)), 0):]
+    """
+    reply = await kernel.exec(code)
+    assert reply.text.endswith("the end") and f"{70_000_007 - 64 * 2**20 - 256 * 2**10:,} bytes dropped" in reply.text
