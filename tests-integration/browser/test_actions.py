@@ -101,7 +101,7 @@ async def test_forms_are_filled_with_real_input_even_in_a_background_tab(browsin
     for event in (["keydown", "Z", True], ["dblclick", "far", True], ["change", "size", False]):
         assert event in seen
 
-    assert "holds 5 characters, of 7" in await browsing.run("await tab.type_text('#zip', '1234567')")
+    assert "did not keep the text" in (await browsing.exec("await tab.type_text('#zip', '1234567')")).text
     await browsing.run("await tab.key('Control+a'); await tab.key('Backspace'); await tab.type_text('#notes', '')")
     assert await browsing.value("await tab.js('zip.value + notes.value')") == ""
 

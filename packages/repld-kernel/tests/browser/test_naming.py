@@ -1,9 +1,9 @@
 import pytest
 
 from repld_kernel.browser import globs
-from repld_kernel.browser.acting import keys
 from repld_kernel.browser.acting.selectors import Selector, parse
 from repld_kernel.browser.errors import BrowserError
+from repld_kernel.browser.gestures import keys
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_a_glob_has_one_wildcard_and_looks_at_a_query_only_if_it_names_one(glob,
         ("text=  a = b ", Selector("text", "a = b", 2)),
         ("label='It\\'s'", Selector("label", "It's", 0)),
         ('role=button[name="a ] \\"b\\""]', Selector("role", 'a ] "b"', 1, "button")),
-        ("role=img[name*=Logo]", Selector("role", "Logo", 2, "image")),
+        ("role=img[name*=Logo]", Selector("role", "Logo", 3, "image")),
     ],
 )
 def test_selectors_are_read(text, selector):

@@ -1,1 +1,1 @@
-"""Reading a page's elements, and acting on them as a person would."""
+"""What the outline and the gestures share: a page's frames and elements, selectors, and receipts."""

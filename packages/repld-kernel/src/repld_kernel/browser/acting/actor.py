@@ -2,6 +2,7 @@
 
 import asyncio
 
+from repld_kernel.browser.acting.library import Library
 from repld_kernel.browser.acting.refs import Refs
 from repld_kernel.browser.acting.waking import Waker
 from repld_kernel.browser.capture.traffic import Traffic
@@ -15,5 +16,7 @@ class Actor:
         self.traffic = traffic
         self.pill = pill
         self.refs = Refs()
+        self.libraries: dict[str, Library] = {}
+        """By frame."""
         self.waker = Waker(page)
         self.input_lock = asyncio.Lock()

@@ -1,19 +1,20 @@
-"""A page's frames and elements, as one operation sees them from our isolated world."""
+"""A page's frames and elements, as one operation sees them."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeVar
 
 from repld_kernel.browser import limits, scripts
 from repld_kernel.browser.acting.actor import Actor
+from repld_kernel.browser.acting.library import Library
 from repld_kernel.browser.acting.refs import Node
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserTimeout, Refused
-from repld_kernel.browser.masking import mask_text
+from repld_kernel.masking import mask_text
 from repld_kernel.records.preview import one_line
 
 T = TypeVar("T")
@@ -30,46 +31,42 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Element:
-    dom: Dom
+    dom: Dom = field(repr=False)
     frame: Frame
-    object_id: str
+    handle: int
 
     async def step(self, name: str, *arguments: Any) -> Any:
-        """Run one of the steps in js/element.js."""
-        options: Json = {"objectId": self.object_id, "returnByValue": True}
-        return (await scripts.call(self.frame.session, "element.js", [name, *arguments], **options)).get("value")
+        """Run one of the library's steps on it."""
+        return await self.dom.call(self.frame, name, self.handle, *arguments)
 
-    async def field(self) -> Element:
-        """The control of a label, or else the element itself."""
-        found = await scripts.call(self.frame.session, "element.js", ["field"], objectId=self.object_id)
-        return Element(self.dom, self.frame, found["objectId"])
+    async def object_id(self) -> str:
+        library = await self.dom.library(self.frame)
+        found = await library.send("elementOf", self.handle, objectGroup=self.dom.group)
+        if "objectId" not in found:
+            raise Refused("That element has gone.")
+        return str(found["objectId"])
 
-    async def node_id(self) -> int:
-        reply = await self.frame.session.call("DOM.describeNode", objectId=self.object_id)
-        return int(reply["node"]["backendNodeId"])
-
-    async def accessible(self) -> Json:
-        """Its node in Chrome's accessibility tree."""
-        options = {"objectId": self.object_id, "fetchRelatives": False}
-        node: Json = (await self.frame.session.call("Accessibility.getPartialAXTree", **options))["nodes"][0]
+    async def node(self) -> Json:
+        """As Chrome's DOM domain describes it."""
+        node: Json = (await self.frame.session.call("DOM.describeNode", objectId=await self.object_id()))["node"]
         return node
 
+    async def node_id(self) -> int:
+        return int((await self.node())["backendNodeId"])
+
     async def describe(self) -> str:
-        node = await self.accessible()
-        role, name = role_of(node), name_of(node)
-        if not name or role == "StaticText":
-            context = await self.step("context")
-            role, name = context.get("tag", role), "" if role == "textbox" else context.get("own", "")
-        return f'{role} "{one_line(mask_text(name), 80)}"' if name else role
+        return description(await self.step("describe"))
 
 
 class Dom:
-    """Use it in a `with` block, during which the page is awake and its elements are held."""
+    """Use it in a `with` block, during which the page is awake and its objects are held."""
 
     def __init__(self, actor: Actor) -> None:
         self.actor = actor
         self.page = actor.page
         self.frames: dict[str, Frame] = {}
+        self.silent = False
+        """Some frame has not answered since the last `look`, so what was not found may be there."""
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
@@ -91,35 +88,44 @@ class Dom:
             within = limits.CALL_SECONDS if session is self.page.session else limits.CHILD_FRAME_SECONDS
             return list(_flatten(session, (await session.call("Page.getFrameTree", within))["frameTree"]))
 
+        self.silent = False
         sessions = self.page.sessions
         found = await asyncio.gather(
-            *(frames_of(each) if each is sessions[0] else _spared(frames_of(each)) for each in sessions)
+            *(frames_of(each) if each is sessions[0] else self.spared(frames_of(each)) for each in sessions)
         )
         self.frames = {frame.id: frame for frames in found for frame in frames or ()}
+        self.frames[self.page.target_id] = self.main._replace(parent_id=None)  # the tab may itself be a frame
+        if not self.silent:
+            for gone in self.actor.libraries.keys() - self.frames.keys():
+                del self.actor.libraries[gone]
 
     async def in_each_frame(self, work: Callable[[Frame], Awaitable[T]]) -> list[T]:
         frames = self.frames.values()
-        found = await asyncio.gather(*(_spared(work(each)) if each.parent_id else work(each) for each in frames))
+        found = await asyncio.gather(*(self.spared(work(each)) if each.parent_id else work(each) for each in frames))
         return [each for each in found if each is not None]
 
-    async def run(self, frame: Frame, script: str, *arguments: Any, within: float = limits.CALL_SECONDS) -> Json:
-        world = await self._world(frame.session, frame.id, within)
-        options = {"executionContextId": world, "objectGroup": self.group}
-        return await scripts.call(frame.session, script, arguments, within, **options)
+    async def spared(self, work: Awaitable[T]) -> T | None:
+        """A child frame may go away, or hang, without failing the operation."""
+        try:
+            return await work
+        except (Refused, BrowserTimeout):
+            self.silent = True
+            return None
+
+    async def library(self, frame: Frame) -> Library:
+        known = self.actor.libraries.get(frame.id)
+        if not known or known.is_lost or (known.session, known.loader_id) != (frame.session, frame.loader_id):
+            known = await Library.install(frame.session, frame.id, frame.loader_id, self.page.world)
+            self.actor.libraries[frame.id] = known
+        return known
+
+    async def call(self, frame: Frame, step: str, *arguments: Any) -> Any:
+        # The operation's own deadline bounds a long step, such as a search of a huge page.
+        return await (await self.library(frame)).call(step, *arguments, within=limits.LOAD_SECONDS)
 
     async def element(self, frame: Frame, node_id: int) -> Element:
-        world = await self._world(frame.session, frame.id)
-        reply = await frame.session.call(
-            "DOM.resolveNode", backendNodeId=node_id, executionContextId=world, objectGroup=self.group
-        )
-        if "objectId" not in reply["object"]:
-            raise Refused("That element has gone.")
-        return Element(self, frame, reply["object"]["objectId"])
-
-    async def document(self, frame: Frame) -> str:
-        world = await self._world(frame.session, frame.id)
-        options = {"expression": "document", "contextId": world, "objectGroup": self.group}
-        return str((await frame.session.call("Runtime.evaluate", **options))["result"]["objectId"])
+        library = await self.library(frame)
+        return Element(self, frame, await library.call("handleOf", await library.resolve(node_id, self.group)))
 
     async def owner(self, frame: Frame) -> Element | None:
         """The element that holds a frame."""
@@ -131,33 +137,24 @@ class Dom:
         reply = await parent.session.call("DOM.getFrameOwner", frameId=frame.id)
         return await self.element(parent, reply["backendNodeId"])
 
-    def ref(self, frame: Frame, node_id: int) -> str:
-        return self.actor.refs.name(Node(frame.id, frame.loader_id, node_id))
+    def ref(self, frame: Frame, handle: int) -> str:
+        return self.actor.refs.name(Node(frame.id, frame.loader_id, handle))
 
     async def redrawn(self, *, after_change: bool, within: float = limits.CALL_SECONDS) -> None:
         """Wait until the page has drawn again, or has left its document."""
-        main = Frame(self.page.session, self.page.target_id, None, "")
+        page = self.page
         with suppress(Refused):
-            self.page.title = (await self.run(main, "wait.js", after_change, _LONGEST_PAUSE_MS, within=within))["value"]
-
-    async def _world(self, session: Session, frame_id: str, within: float = limits.CALL_SECONDS) -> int:
-        reply = await session.call("Page.createIsolatedWorld", within, frameId=frame_id, worldName=self.page.world)
-        return int(reply["executionContextId"])
-
-
-async def _spared(work: Awaitable[T]) -> T | None:
-    """A child frame may go away, or hang, without failing the operation."""
-    with suppress(Refused, BrowserTimeout):
-        return await work
-    return None
+            world = await page.session.call(
+                "Page.createIsolatedWorld", within, frameId=page.target_id, worldName=page.world
+            )
+            arguments = [after_change, _LONGEST_PAUSE_MS]
+            page.title = (await scripts.call(page.session, "wait.js", arguments, within, **world))["value"]
 
 
-def role_of(node: Json) -> str:
-    return str(node.get("role", {}).get("value", "none"))
-
-
-def name_of(node: Json) -> str:
-    return " ".join(str(node.get("name", {}).get("value", "")).split())
+def description(facts: Json) -> str:
+    """What the library's `describe` gave, as a message says it."""
+    role, name = one_line(facts.get("role", "an element that has gone"), 80), facts.get("name")
+    return f'{role} "{one_line(mask_text(name), 80)}"' if name else role
 
 
 def _flatten(session: Session, tree: Json) -> Iterator[Frame]:

@@ -11,8 +11,8 @@ from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import NotYet, StaleRef, find, keep_trying, nothing_matches
 from repld_kernel.browser.acting.receipt import Receipt, followed
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout
-from repld_kernel.browser.masking import mask_text
 from repld_kernel.browser.page_values import marked
+from repld_kernel.masking import mask_text
 from repld_kernel.records.preview import one_line
 
 # A download or an empty reply leaves the tab where it was, and an error status is the receipt's to show.
@@ -42,6 +42,8 @@ async def navigate(actor: Actor, url: str, timeout: float) -> Receipt:
             except BrowserTimeout:
                 page.session.post("Page.stopLoading")  # or the tab would answer nothing until the server does
                 raise BrowserTimeout(f"{shown} did not answer within {timeout:g} s.") from None
+            if reply.get("errorText") == "net::ERR_INVALID_AUTH_CREDENTIALS":
+                raise BrowserError(f"{shown} asks for a login. Use tab.authenticate(), or browser.open(url, auth=).")
             if reply.get("errorText") not in _NOT_FAILURES:
                 raise BrowserError(f"Cannot load {shown}: {reply['errorText']}.")
     return aftermath.receipt
@@ -57,6 +59,21 @@ async def reload(actor: Actor, timeout: float) -> Receipt:
     return aftermath.receipt
 
 
+async def travel(actor: Actor, steps: int, timeout: float) -> Receipt:
+    """Go back or forward in the tab's history."""
+    page = actor.page
+    history = await page.session.call("Page.getNavigationHistory")
+    place = history["currentIndex"] + steps
+    # browser.open() starts a tab on a blank page, which nobody means to go back to.
+    if not 0 <= place < len(history["entries"]) or (place == 0 and history["entries"][0]["url"] == "about:blank"):
+        raise BrowserError(f"Tab {page.id} has no {'earlier' if steps < 0 else 'later'} page.")
+    with Dom(actor) as dom:
+        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
+            aftermath.expect_navigation()
+            await page.session.call("Page.navigateToHistoryEntry", timeout, entryId=history["entries"][place]["id"])
+    return aftermath.receipt
+
+
 async def answer_dialog(actor: Actor, accept: bool, text: str | None, timeout: float) -> Receipt:
     page = actor.page
     page.check("Page.handleJavaScriptDialog")
@@ -67,7 +84,7 @@ async def answer_dialog(actor: Actor, accept: bool, text: str | None, timeout: f
     with Dom(actor) as dom:
         async with followed(dom, action, timeout) as aftermath:
             reply = (dialog["default"] or "") if text is None else text
-            await page.session.call("Page.handleJavaScriptDialog", accept=accept, promptText=reply)
+            await page.dialog_owner.session.call("Page.handleJavaScriptDialog", accept=accept, promptText=reply)
             await page.until(lambda: page.dialog is not dialog, timeout)
     return aftermath.receipt
 
@@ -90,6 +107,8 @@ async def wait_for(actor: Actor, selector: str | None, gone: bool, url: str | No
             raise
         if gone and matches.total:
             raise NotYet(f"{selector!r} is still visible.")
+        if gone and dom.silent:
+            raise NotYet(f"A frame does not answer, and {selector!r} may still be in it.")
         if not gone and not matches.total:
             raise NotYet(nothing_matches(selector, matches))
 

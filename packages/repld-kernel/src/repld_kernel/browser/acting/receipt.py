@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.acting.dom import Dom
@@ -13,12 +15,14 @@ from repld_kernel.browser.capture.console import Console, message_line
 from repld_kernel.browser.capture.recorder import CONSOLE_ERROR
 from repld_kernel.browser.capture.traffic import Request, request_line
 from repld_kernel.browser.cdp.connection import Json, Session
-from repld_kernel.browser.errors import BrowserError, BrowserTimeout, DialogOpen
+from repld_kernel.browser.errors import BrowserError, BrowserTimeout, DialogOpen, Refused
 from repld_kernel.browser.globs import origin_of
-from repld_kernel.browser.masking import mask_text
 from repld_kernel.browser.page import DIALOG_ADVICE
-from repld_kernel.browser.page_values import Fields, marked
+from repld_kernel.browser.page_values import Address, Fields, marked
+from repld_kernel.masking import mask_text
 from repld_kernel.records.preview import one_line
+
+T = TypeVar("T")
 
 _SHOWN_REQUESTS = 8
 _SHOWN_ERRORS = 3
@@ -39,6 +43,8 @@ class Receipt:
     opened: list[str] = field(default_factory=list)
     """The addresses of new tabs."""
     downloads: list[str] = field(default_factory=list)
+    asked_for_files: bool = False
+    """The page opened a file chooser, which was not shown."""
     notes: list[str] = field(default_factory=list)
     origin: str = ""
 
@@ -57,10 +63,20 @@ class Receipt:
             notes.append(f"tab.network() has {len(self.requests) - _SHOWN_REQUESTS} more requests.")
         if len(self.errors) > _SHOWN_ERRORS:
             notes.append(f"tab.console() has {len(self.errors) - _SHOWN_ERRORS} more errors.")
+        if self.asked_for_files:
+            notes.append("That opens a file chooser. To give it files, call tab.set_files() on the same element.")
         if self.dialog:
             lines.append(f"dialog {self.dialog}")
             notes.append(f"The dialog is open. {DIALOG_ADVICE}")
         return "\n".join([marked("\n".join(lines)), *notes])
+
+
+class ActionFailed(BrowserError):
+    """The input was sent, and did not do what was asked."""
+
+    def __init__(self, problem: str, receipt: Receipt | None = None) -> None:
+        super().__init__(problem if receipt is None else f"{problem}\n{receipt!r}")
+        self.receipt = receipt
 
 
 class Aftermath:
@@ -75,6 +91,8 @@ class Aftermath:
         self._parsing = False
         """A navigation has begun, and its document is not yet whole."""
         self._loading = False
+        self.timers: Callable[[], Coroutine[Any, Any, object]] | None = None
+        """Waits for the short timers that the page has set since the input began."""
 
     def expect_navigation(self) -> None:
         self._loading = True
@@ -87,6 +105,10 @@ class Aftermath:
             self.receipt.opened.append(params["url"])
         elif event == "downloadWillBegin":
             self.receipt.downloads.append(params["suggestedFilename"])
+        elif event == "fileChooserOpened":
+            self.receipt.asked_for_files = True
+        elif event == "frameRequestedNavigation" and params["disposition"] in ("newTab", "newWindow"):
+            self.receipt.opened.append(params["url"])
         elif event == "domContentEventFired":
             self._parsing = self._parsing and not self._moved
         elif params.get("frameId", params.get("frame", {}).get("id")) != self._page.target_id:
@@ -99,9 +121,25 @@ class Aftermath:
             self._parsing = self._loading = False
         elif event == "frameNavigated":
             self._moved = True
+            if params["type"] == "BackForwardCacheRestore":  # it is whole already, and no loading events follow
+                self._parsing = self._loading = False
         elif event == "navigatedWithinDocument":
             self._moved = True
             self._loading = self._parsing
+
+    async def unless_leaving(self, question: Coroutine[Any, Any, T]) -> T | None:
+        """Ask something of the document that took the input. One that is on its way out may never answer."""
+        asking = asyncio.ensure_future(question)
+        leaving = asyncio.ensure_future(self._page.until(lambda: self._parsing or self._stuck(), limits.CALL_SECONDS))
+        try:
+            await asyncio.wait([asking, leaving], return_when=asyncio.FIRST_COMPLETED)
+            with suppress(Refused, BrowserTimeout, DialogOpen):
+                return asking.result() if asking.done() and not self._page.ended else None
+            return None
+        finally:
+            for task in (asking, leaving):
+                if not task.cancel():
+                    task.exception()
 
     async def wait_until_quiet(self, timeout: float) -> None:
         """Wait for a navigation for up to `timeout`, and for requests only briefly, since some never end."""
@@ -125,6 +163,10 @@ class Aftermath:
                 break
             except BrowserError:
                 break
+            if timers := self.timers:
+                self.timers, began = None, time.monotonic()
+                await self.unless_leaving(timers())
+                quiet_by += time.monotonic() - began
             is_quiet = not self._parsing and self._answered() and not self._traffic.calls_after(seen)
             if is_quiet or time.monotonic() >= (deadline if self._parsing else quiet_by):
                 break
@@ -133,10 +175,11 @@ class Aftermath:
         page, receipt = self._page, self.receipt
         receipt.origin = origin_of(page.url)
         receipt.requests = [each.row() for each in self._calls()]
+        receipt.opened = list(map(Address, dict.fromkeys(receipt.opened)))
         receipt.errors = self._errors.rows()
         receipt.dialog = page.dialog_line
         if self._moved:
-            receipt.url, receipt.title = page.url, "" if self._parsing or page.dialog else page.title
+            receipt.url, receipt.title = Address(page.url), "" if self._parsing or page.dialog else page.title
         if page.ended:
             receipt.notes.append(page.ended)
         elif self._parsing and not page.dialog:

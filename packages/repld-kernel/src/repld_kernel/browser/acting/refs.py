@@ -10,12 +10,12 @@ from repld_kernel.browser import limits
 class Node(NamedTuple):
     frame_id: str
     loader_id: str
-    """Chrome's node ids start again in a new document, so this says which one."""
-    node_id: int
+    handle: int
+    """Its number in js/library/handles.js."""
 
 
 class Refs:
-    """An element keeps its ref, and no ref is ever given to another."""
+    """A handle keeps its ref, and no ref is ever given to another."""
 
     def __init__(self) -> None:
         self._count = 0

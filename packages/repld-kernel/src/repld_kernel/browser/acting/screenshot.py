@@ -38,7 +38,7 @@ def _clipped(area: Json, beyond_viewport: bool) -> Json:
 
 async def _corners(dom: Dom, selector: str) -> list[Json]:
     element = await find_one(dom, selector)
-    corners: list[Json] | Json = await element.step("box")
+    corners: list[Json] | Json = await element.step("corners")
     if isinstance(corners, dict) or corners[0]["x"] == corners[1]["x"] or corners[0]["y"] == corners[1]["y"]:
         raise NotYet(f"{selector!r} has no area.")
     frame = element.frame

@@ -11,23 +11,16 @@ _QUOTED = r"""(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')"""
 _ROLE = re.compile(rf"([\w-]+)(?:\[\s*name\s*(\*?)=\s*(?:{_QUOTED}|([^\]\"']+))\s*\])?")
 _ROLE_NAMES = {"img": "image"}
 
-NO_MATCH = 3
+# How well a name has to fit, as js/library/finding.js ranks it. Only the best that a page has count.
+EXACT, ANY_CASE, WHOLE_WORDS, PART = range(4)
 
 
 class Selector(NamedTuple):
     kind: Literal["css", "text", "label", "role", "ref"]
     value: str
     """The CSS, the ref, or the text or name to look for. A role may go without one."""
-    worst_rank: int = 0
+    worst_rank: int = EXACT
     role: str = ""
-
-    def rank(self, name: str) -> int:
-        """How well a name fits: 0 is exactly, 1 but for case, and 2 in part. Only the best that a page has count."""
-        if not self.value or name == self.value:
-            return 0
-        wanted, name = self.value.casefold(), name.casefold()
-        rank = 1 if name == wanted else 2 if wanted in name else NO_MATCH
-        return rank if rank <= self.worst_rank else NO_MATCH
 
 
 def parse(selector: str) -> Selector:
@@ -41,14 +34,15 @@ def parse(selector: str) -> Selector:
         found = _ROLE.fullmatch(rest.strip())
         if found is None:
             raise BrowserError(f'Cannot read {selector!r}. Write role=button, or role=button[name="Save"].')
+        role = found[1].lower()
         name = _unquote(found[3] or found[4] or found[5] or "")
-        return Selector("role", name, 2 if found[2] else 1, _ROLE_NAMES.get(found[1], found[1]))
+        return Selector("role", name, PART if found[2] else ANY_CASE, _ROLE_NAMES.get(role, role))
     if kind in ("text", "label"):
         quoted = re.fullmatch(_QUOTED, rest.strip())
         value = _unquote(quoted[1] or quoted[2] or "") if quoted else " ".join(rest.split())
         if not value:
             raise BrowserError(f"{selector!r} names no text.")
-        return Selector("text" if kind == "text" else "label", value, 0 if quoted else 2)
+        return Selector("text" if kind == "text" else "label", value, EXACT if quoted else WHOLE_WORDS)
     return Selector("css", text.removeprefix("css="))
 
 

@@ -52,4 +52,3 @@ class Waker:
 
 def _set_session_awake(session: Session, awake: bool) -> None:
     session.post("Emulation.setFocusEmulationEnabled", enabled=awake)
-    session.post("Accessibility.enable" if awake else "Accessibility.disable")

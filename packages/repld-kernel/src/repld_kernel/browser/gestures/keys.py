@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from string import ascii_lowercase, ascii_uppercase
 
 from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.errors import BrowserError
@@ -22,6 +24,9 @@ _PUNCTUATION = {
     "/": ("Slash", 191), "`": ("Backquote", 192), "[": ("BracketLeft", 219), "\\": ("Backslash", 220),
     "]": ("BracketRight", 221), "'": ("Quote", 222),
 }  # fmt: skip
+# As on a US keyboard.
+_SHIFTED = dict(zip("`1234567890-=[]\\;',./" + ascii_lowercase, '~!@#$%^&*()_+{}|:"<>?' + ascii_uppercase, strict=True))
+_UNSHIFTED = {shifted: plain for plain, shifted in _SHIFTED.items()}
 _TEXT = {"Enter": "\r", "Space": " "}
 # On macOS these are the menu's work, which key events do not reach.
 _META_COMMANDS = {"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo"}
@@ -35,8 +40,24 @@ def chord(keys: str) -> list[Json]:
             f"Cannot press {keys!r}. Give one character or one of {', '.join(_KEY_CODES)}, "
             "after any modifiers, as in 'Control+a'. For text, use type_text()."
         )
+    if held and "Shift" not in held and last in ascii_uppercase:
+        last = last.lower()  # "Control+A" is how people write Control and the A key
+    return _strokes([*held, last])
+
+
+def holding(names: Sequence[str]) -> tuple[list[Json], int, list[Json]]:
+    """For a gesture with modifier keys: the events before it, the mask for its own events, and the events after."""
+    held = list(dict.fromkeys(_NAMES.get(str(name).lower(), name) for name in names))
+    if not set(held) <= _MODIFIERS.keys():
+        raise BrowserError(f"The modifiers are {', '.join(_MODIFIERS)}, not {list(names)}.")
+    events = _strokes(held)
+    return events[: len(held)], sum(map(_MODIFIERS.__getitem__, held)), events[len(held) :]
+
+
+def _strokes(names: Sequence[str]) -> list[Json]:
     downs, ups, modifiers = [], [], 0
-    for name in [*held, last]:
+    for name in names:
+        modifiers |= _MODIFIERS["Shift"] * (name in _UNSHIFTED and len(names) == 1)
         ups.append({"type": "keyUp", "modifiers": modifiers, **_identity(name, modifiers)})
         modifiers |= _MODIFIERS.get(name, 0)
         downs.append(_down(name, modifiers))
@@ -58,11 +79,12 @@ def _down(name: str, modifiers: int) -> Json:
 
 
 def _identity(name: str, modifiers: int) -> Json:
+    plain = _UNSHIFTED.get(name, name)
+    key = _SHIFTED.get(name, name) if modifiers & _MODIFIERS["Shift"] else name
     if name in _KEY_CODES:
         key, code, number = name.replace("Space", " "), name + "Left" * (name in _MODIFIERS), _KEY_CODES[name]
-    elif name.isascii() and name.isalnum():
-        key = name.upper() if modifiers & _MODIFIERS["Shift"] else name
-        code, number = ("Digit" if name.isdigit() else "Key") + name.upper(), ord(name.upper())
+    elif plain.isascii() and plain.isalnum():
+        code, number = ("Digit" if plain.isdigit() else "Key") + plain.upper(), ord(plain.upper())
     else:
-        key, (code, number) = name, _PUNCTUATION.get(name, ("", 0))
+        code, number = _PUNCTUATION.get(plain, ("", 0))
     return {"key": key, "code": code, "windowsVirtualKeyCode": number}

@@ -1,0 +1,84 @@
+"""Our JavaScript in one document. It lives in an isolated world, which the page's scripts cannot reach."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from repld_kernel.browser import limits, scripts
+from repld_kernel.browser.cdp.connection import Json, Session
+from repld_kernel.browser.errors import Refused
+
+_FILES = ("layout", "roles", "handles", "finding", "probing", "reading", "aiming", "witness", "fields", "steps")
+_CALL = "function (...args) { return this(...args) }"
+
+
+@dataclass(frozen=True)
+class Remote:
+    """An argument that is an object in the page."""
+
+    object_id: str
+
+
+@dataclass
+class Library:
+    session: Session
+    loader_id: str
+    context_id: int
+    object_id: str
+    document_node_id: int = 0
+    listeners: set[int] = field(default_factory=set)
+    """Chrome's ids of the nodes that it has been told are listening."""
+    is_lost: bool = False
+
+    @classmethod
+    async def install(cls, session: Session, frame_id: str, loader_id: str, world: str) -> Library:
+        made = await session.call("Page.createIsolatedWorld", frameId=frame_id, worldName=world)
+        context_id = made["executionContextId"]
+        reply = await session.call("Runtime.evaluate", expression=_source(), contextId=context_id)
+        library = cls(session, loader_id, context_id, scripts.result_of(reply)["objectId"])
+        document = (await library.send("document"))["objectId"]
+        library.document_node_id = (await session.call("DOM.describeNode", objectId=document))["node"]["backendNodeId"]
+        return library
+
+    async def call(self, step: str, *arguments: Any, within: float = limits.CALL_SECONDS) -> Any:
+        """The value of one of the steps in js/library/steps.js."""
+        return (await self.send(step, *arguments, within=within, returnByValue=True)).get("value")
+
+    async def send(self, step: str, *arguments: Any, within: float = limits.CALL_SECONDS, **options: Any) -> Json:
+        """The same, as Chrome's `RemoteObject`."""
+        try:
+            reply = await self.session.call(
+                "Runtime.callFunctionOn", within, **self._command(step, arguments), **options
+            )
+        except Refused:
+            self.is_lost = True
+            raise
+        return scripts.result_of(reply)
+
+    def post(self, step: str) -> None:
+        self.session.post("Runtime.callFunctionOn", **self._command(step, ()), returnByValue=True)
+
+    async def resolve(self, node_id: int, group: str) -> Remote:
+        """The node that Chrome knows by this id."""
+        options = {"backendNodeId": node_id, "executionContextId": self.context_id, "objectGroup": group}
+        found = (await self.session.call("DOM.resolveNode", **options))["object"]
+        if "objectId" not in found:
+            raise Refused("That element has gone.")
+        return Remote(found["objectId"])
+
+    def _command(self, step: str, arguments: tuple[Any, ...]) -> Json:
+        sent = [{"objectId": each.object_id} if isinstance(each, Remote) else {"value": each} for each in arguments]
+        return {
+            "objectId": self.object_id,
+            "functionDeclaration": _CALL,
+            "arguments": [{"value": step}, *sent],
+            "awaitPromise": True,
+        }
+
+
+@cache
+def _source() -> str:
+    body = "\n".join(scripts.source(f"library/{name}.js") for name in _FILES)
+    return f'globalThis[Symbol.for("repld library")] ??= (() => {{ "use strict";\n{body}}})()'

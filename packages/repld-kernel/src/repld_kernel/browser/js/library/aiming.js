@@ -1,0 +1,187 @@
+// Where a pointer must go to hit an element, and nothing else.
+// A step that cannot be done yet gives { wait: why }, and one that never can gives { refuse: why }.
+
+const SHARES = [0.5, 0.3, 0.7, 0.12, 0.88, 0.03, 0.97];
+
+// A frame that is out of view may draw no frames.
+const nextFrame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
+const fieldOf = (element) => (element.localName === "label" && element.control) || element;
+const showCentred = (element, block = "center") => element.scrollIntoView({ block, inline: block, behavior: "instant" });
+
+function notReady(element, mustBeEnabled) {
+  if (!element.isConnected) return { wait: "has left the page" };
+  if (inPill(element)) return { refuse: "is part of the repld pill, which only your human may use" };
+  if (!isVisible(element)) return { wait: "is not visible" };
+  return mustBeEnabled && isDisabled(fieldOf(element)) ? { wait: "is disabled" } : null;
+}
+
+// The pill steps aside for our input, so it covers nothing.
+function topmost(x, y) {
+  let hit = null;
+  for (let root = document; root; root = rootOf(hit)) {
+    const inner = root.elementsFromPoint(x, y).find((each) => !inPill(each));
+    if (!inner || inner === hit) break;
+    hit = inner;
+  }
+  return hit;
+}
+
+function isPartOf(hit, element) {
+  if (!hit) return false;
+  if (lineage(hit).some((each) => each === element || (each.localName === "label" && each.control === element))) return true;
+  // Text in a slot is hit as the host.
+  const slots = element.localName === "slot" ? [element] : [...element.querySelectorAll("slot")];
+  return slots.some((slot) => slot.assignedNodes({ flatten: true }).some((node) => node.parentNode === hit));
+}
+
+// The control inside `element` that would take a click on `hit` for itself.
+function innerControl(hit, element) {
+  const line = lineage(hit);
+  const end = line.findIndex((each) => each === element || (each.localName === "label" && each.control === element));
+  const acts = (each) => isControlRole(declaredRole(each)) || declaredRole(each) === "iframe" || each.control;
+  // What listens inside a real button is decoration, such as a ripple.
+  const mayAct = (each) => isControl(each) && !(element.matches("button, label, input, summary") && !(listening.has(each) && !each.textContent.trim() && !covers(each, element)));
+  return line.slice(0, Math.max(end, 0)).findLast((each) => each !== fieldOf(element) && (acts(each) || mayAct(each)));
+}
+
+function covers(inner, outer) {
+  const area = (element) => element.getBoundingClientRect().width * element.getBoundingClientRect().height;
+  return area(inner) >= area(outer) / 2;
+}
+
+// Whether an inner control is just the working part of its wrapper, as the link in a tab is.
+function speaksFor(inner, element) {
+  const name = nameOf(element) || textOf(element, element);
+  const isAlone = [...descendants(element)].filter((each) => isControlRole(declaredRole(each)) && isVisible(each)).length <= 1;
+  const isFieldOfWidget = FIELDS.has(declaredRole(element)) && FIELDS.has(declaredRole(inner));
+  if (isFieldOfWidget || (name && name === nameOf(fieldOf(inner)))) return true;
+  return isAlone && !givenName(element) && textOf(inner) === textOf(element) && (!isControl(element) || covers(inner, element));
+}
+
+function* pointsOf(element) {
+  const drawn = [element, ...labelsOf(element)].filter(isDrawn);
+  for (const box of drawn.flatMap(ownBoxes).slice(0, 20)) {
+    const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+    if (left >= right || top >= bottom) continue;
+    for (const down of SHARES) for (const across of SHARES) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+  }
+}
+
+const obstacle = (hit) => (hit ? { wait: "is covered by", detail: tagOf(hit) } : { wait: "is outside the window" });
+
+// With `toPress`, the point is on no control of its own inside the element.
+function reach(element, toPress) {
+  let cover, rival, fallback;
+  for (const point of pointsOf(element)) {
+    const hit = topmost(point.x, point.y);
+    if (!isPartOf(hit, element)) {
+      cover ??= hit;
+      continue;
+    }
+    const inner = toPress && innerControl(hit, element);
+    if (!inner) return { point };
+    if (!speaksFor(inner, element)) rival ??= inner;
+    else if (!isControl(element) || covers(inner, element) || declaredRole(element)) return { point };
+    else fallback ??= point;
+  }
+  if (fallback) return { point: fallback };
+  return rival ? { refuse: "has no spot of its own to press. Name what is inside it, such as", other: candidate(rival) } : obstacle(cover);
+}
+
+function reachAt(element, [x, y]) {
+  const box = element.getBoundingClientRect();
+  if (x < 0 || y < 0 || x > box.width || y > box.height) {
+    return { refuse: `is ${Math.round(box.width)} by ${Math.round(box.height)} pixels, so that point is outside it` };
+  }
+  const point = { x: box.left + x, y: box.top + y };
+  const hit = topmost(point.x, point.y);
+  return isPartOf(hit, element) ? { point, other: innerControl(hit, element) && candidate(innerControl(hit, element)) } : obstacle(hit);
+}
+
+// A point of this frame's viewport. `at` is an offset from the element's top left corner.
+async function aim(element, { toPress, recentre, at }) {
+  const problem = notReady(element, toPress);
+  if (problem) return problem;
+  const look = () => (at ? reachAt(element, at) : reach(element, toPress));
+  const drawn = [element, ...labelsOf(element)].find(isDrawn) ?? element;
+  if (recentre || !look().point) showCentred(drawn);
+  else if (window !== top) showCentred(drawn, "nearest");
+  if (at && look().wait === "is outside the window") {
+    const box = element.getBoundingClientRect();
+    scrollBy({ left: box.left + at[0] - innerWidth / 2, top: box.top + at[1] - innerHeight / 2, behavior: "instant" });
+  }
+  const before = JSON.stringify(drawn.getBoundingClientRect());
+  await nextFrame();
+  await nextFrame();
+  if (JSON.stringify(drawn.getBoundingClientRect()) !== before) return { wait: "is moving" };
+  return notReady(element, toPress) ?? look();
+}
+
+// Whether a press there would still go where it was aimed.
+function isAt(element, { x, y }, exactly) {
+  const hit = topmost(x, y);
+  const inner = !exactly && hit && innerControl(hit, element);
+  return isPartOf(hit, element) && (!inner || speaksFor(inner, element));
+}
+
+function elementAt(x, y) {
+  const hit = topmost(x, y);
+  return hit && handleOf(lineage(hit).find(isControl) ?? hit);
+}
+
+// For a frame's element: where a point of that frame is in this one.
+function lift(element, { x, y }) {
+  const box = element.getBoundingClientRect();
+  const style = styleOf(element);
+  const scale = box.width / element.offsetWidth;
+  x = box.left + (element.clientLeft + parseFloat(style.paddingLeft) + x) * scale;
+  y = box.top + (element.clientTop + parseFloat(style.paddingTop) + y) * scale;
+  const hit = topmost(x, y);
+  return hit === element ? { x, y } : { x, y, obstacle: obstacle(hit) };
+}
+
+async function corners(element) {
+  showCentred(element, "nearest");
+  await nextFrame();
+  const { x, y, right, bottom } = element.getBoundingClientRect();
+  return [{ x, y }, { x: right, y: bottom }];
+}
+
+// For a field, which keys reach without a pointer: whether something that a person would have to close lies over it.
+function notUncovered(field) {
+  const isProxy = (each) => styleOf(each).opacity === "0" || each.offsetWidth < 8 || each.offsetHeight < 8;
+  const face = [field, ...labelsOf(field)].find((each) => isDrawn(each) && !isProxy(each)) ?? lineage(field).find((each) => !isProxy(each));
+  if (!face) return null;
+  if (!reach(face, false).point) showCentred(face);
+  const box = face.getBoundingClientRect();
+  const isOwnDecoration = (hit) => {
+    const over = hit.getBoundingClientRect();
+    return lineage(face).includes(hit) ? !topModal() && styleOf(face).pointerEvents === "none" : over.width <= box.width + 4 && over.height <= box.height + 4;
+  };
+  const hits = pointsOf(face).map(({ x, y }) => topmost(x, y));
+  let cover = null;
+  return hits.some((hit) => hit && (isPartOf(hit, face) || isOwnDecoration(hit) || void (cover ??= hit))) ? null : obstacle(cover);
+}
+
+const scrollerAround = (element) => lineage(element).find(scrollRoom) ?? document.scrollingElement;
+
+// The page, or in an app whose page is fixed its largest pane.
+function mainScroller() {
+  const modal = topModal();
+  if (!modal && scrollRoom(document.scrollingElement)) return handleOf(document.scrollingElement);
+  const panes = (modal ? [modal, ...descendants(modal)] : [...descendants(document)]).filter((each) => scrollRoom(each) && isDrawn(each));
+  const area = (each) => each.clientWidth * each.clientHeight;
+  return handleOf(panes.sort((a, b) => area(b) - area(a))[0] ?? document.scrollingElement);
+}
+
+// False if the element is no scroller. Without `by` or `to`, it goes down by most of its height.
+function scrollInside(element, by, to) {
+  if (!scrollRoom(element) && element !== document.scrollingElement) return false;
+  const far = { top: -element.scrollHeight, bottom: element.scrollHeight }[to];
+  const [left, top] = by ?? [0, far ?? element.clientHeight * 0.9];
+  element.scrollBy({ left, top, behavior: "instant" });
+  return true;
+}
+
+const scrollRoomAround = (element) => scrollRoom(scrollerAround(element));

@@ -1,0 +1,156 @@
+// The steps of filling in a form. They answer as those of aiming.js do.
+
+const SET_BY_PICKER = words("date time datetime-local month week color");
+const NOT_FOR_TEXT = words("button checkbox file image radio reset submit");
+
+function takeFocus(element) {
+  element.focus();
+  return lineage(focused()).includes(element) || element === document.body ? null : { wait: "does not take the focus" };
+}
+
+function announce(field, ...types) {
+  for (const type of types) field.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+}
+
+const notUsable = (element) => notReady(element, true) ?? notUncovered(fieldOf(element));
+const prepareKeys = (element) => notUsable(element) ?? takeFocus(fieldOf(element));
+const isTextInput = (field) => field.localName === "textarea" || (field.localName === "input" && !NOT_FOR_TEXT.has(field.type));
+
+// A widget such as a combobox often wraps the input that takes its text.
+function textFieldOf(element) {
+  const field = fieldOf(element);
+  if (isTextInput(field) || field.isContentEditable || field.editContext || declaredRole(field) === "slider") return field;
+  const inner = FIELDS.has(declaredRole(field)) || rootOf(field) ? [...descendants(field)].filter((each) => isTextInput(each) && isVisible(each)) : [];
+  return inner.length === 1 ? inner[0] : null;
+}
+
+// Focuses the field, selects its text, and says how it takes a value.
+function prepareTyping(element, text) {
+  const field = textFieldOf(element);
+  if (!field) return { refuse: "is not a text field" };
+  const editor = field.isContentEditable ? lineage(field).find((each) => !each.parentElement?.isContentEditable) : field;
+  const problem = notUsable(field) ?? (field.readOnly ? { wait: "is read-only" } : takeFocus(editor));
+  if (problem) return problem;
+  if (SET_BY_PICKER.has(field.type) || field.type === "range") {
+    const { value } = Object.assign(field.cloneNode(), { value: text });
+    const fits = field.type === "range" ? text.trim() && Number(value) === Number(text) : value === text || value === text.toLowerCase();
+    if (!fits) return { refuse: `is a ${field.type} field, and does not take this value${field.type === "range" ? `. The nearest is ${value}` : ""}` };
+    return { kind: field.type === "range" ? "range" : "picker" };
+  }
+  if (declaredRole(field) === "slider") return { kind: "slider" };
+  if (isTextInput(field)) field.select();
+  else getSelection().selectAllChildren(field);
+  witnessTyping(editor);
+  // A code editor or a terminal takes keys through a field that nobody sees, and keeps its text elsewhere.
+  const isProxy = field.editContext || styleOf(field).opacity === "0" || field.offsetWidth < 8 || field.offsetHeight < 8;
+  return { kind: isProxy ? "proxy" : isTextInput(field) ? "input" : "editor", before: heldBy(element), isPassword: field.type === "password" };
+}
+
+// What the field holds, or null if it has gone.
+function heldBy(element) {
+  const field = textFieldOf(element) ?? fieldOf(element);
+  if (!field.isConnected) return null;
+  if (field.localName === "select") return [...field.selectedOptions].map((each) => squash(each.label));
+  return isTextInput(field) ? field.value : (attribute(field, "aria-valuenow") ?? field.innerText);
+}
+
+function setValue(element, text) {
+  const field = textFieldOf(element);
+  field.value = text;
+  announce(field, "input", "change");
+}
+
+// Many pages take a slider's value only when a key or the pointer is let go. So this puts it one step short, and
+// gives the key that makes the last step.
+function approachValue(element, text) {
+  const field = textFieldOf(element);
+  field.value = text;
+  const target = field.value;
+  if (field.step !== "any") field.stepDown();
+  const key = field.value !== target ? "ArrowUp" : field.step === "any" ? "Shift" : (field.stepUp(), "ArrowDown");
+  announce(field, "input", ...(key === "Shift" ? ["change"] : []));
+  return key;
+}
+
+function releaseSlider(element) {
+  for (const type of ["pointerup", "mouseup"]) textFieldOf(element).dispatchEvent(new PointerEvent(type, { bubbles: true, composed: true }));
+}
+
+const namedAmong = (options, text, labelOf, valueOf) =>
+  [(each) => labelOf(each) === squash(text), (each) => valueOf(each) === text, (each) => labelOf(each).toLowerCase() === squash(text).toLowerCase()]
+    .map((test) => options.find(test))
+    .find(Boolean);
+
+function chosenIn(select, wanted) {
+  return wanted.map((text) => namedAmong([...select.options], text, (each) => squash(each.label), (each) => each.value));
+}
+
+function prepareChoice(element, wanted) {
+  const field = fieldOf(element);
+  if (field.localName !== "select") {
+    const isList = /^(listbox|combobox)$/.test(declaredRole(field)) || field.matches("[aria-haspopup=listbox]");
+    return isList ? (notUsable(element) ?? { kind: "aria" }) : { refuse: "is no <select>, listbox or combobox. Click it, and then click its option" };
+  }
+  if (wanted.length !== 1 && !field.multiple) return { refuse: "takes exactly one option" };
+  const chosen = chosenIn(field, wanted);
+  if (chosen.includes(undefined)) return { wait: "has no such option among", detail: [...field.options].map((each) => each.label).join(" | ") };
+  if (chosen.some((each) => each.matches(":disabled"))) return { wait: "has that option disabled" };
+  return prepareKeys(element) ?? { kind: "select", labels: chosen.map((each) => squash(each.label)) };
+}
+
+function choose(element, wanted) {
+  const field = fieldOf(element);
+  const chosen = chosenIn(field, wanted);
+  for (const option of field.options) option.selected = chosen.includes(option);
+  announce(field, "input", "change");
+}
+
+// The options that an ARIA listbox or combobox shows now. A popup is often elsewhere in the document.
+function listedOptions(element, wanted) {
+  const field = fieldOf(element);
+  const optionsIn = (top) => [...descendants(top)].filter((each) => declaredRole(each) === "option" && isVisible(each));
+  const ids = [field, ...field.querySelectorAll("input")].flatMap((each) => ["aria-controls", "aria-owns"].flatMap((name) => attribute(each, name)?.split(/\s+/) ?? []));
+  const lists = [field, ...ids.map((id) => field.getRootNode().getElementById(id)).filter(Boolean)];
+  let options = [...new Set(lists.flatMap(optionsIn))];
+  const isPopup = (option) => lineage(option).some((each) => /fixed|absolute/.test(styleOf(each).position));
+  const isOpen = field.matches("[aria-expanded=true]") || (!field.matches("[aria-expanded], [role=listbox]") && lineage(focused()).includes(field));
+  if (!options.length && isOpen) options = optionsIn(document).filter(isPopup);
+  const isSelected = (option) => option.matches("[aria-selected=true], [aria-checked=true]");
+  const found = wanted.map((text) => namedAmong(options, text, nameOf, (each) => attribute(each, "data-value") ?? attribute(each, "value")));
+  const isMultiple = options.some((each) => each.closest("[aria-multiselectable=true]"));
+  const row = (option) => option && { handle: handleOf(option), name: nameOf(option), isSelected: isSelected(option) };
+  return {
+    names: options.map(nameOf),
+    found: found.map(row),
+    others: isMultiple ? options.filter((each) => isSelected(each) && !found.includes(each)).map(row) : [],
+    last: options.length ? handleOf(options.at(-1)) : null,
+    isMultiple,
+    isList: declaredRole(field) === "listbox",
+    canFilter: Boolean(textFieldOf(field)) && !textFieldOf(field).readOnly,
+  };
+}
+
+function selectText(element) {
+  const field = textFieldOf(element);
+  field.select?.();
+  return takeFocus(field);
+}
+
+// Whether the widget shows this option as chosen: by the option's state, or else by its own text.
+function showsChosen(element, option, name) {
+  const chosen = elementOf(option);
+  const field = fieldOf(element);
+  if (chosen?.isConnected && chosen.matches("[aria-selected=true], [aria-checked=true]")) return true;
+  if (declaredRole(field) === "listbox") return !field.querySelector("[aria-selected=true]");
+  const faces = lineage(field).slice(0, 4).filter((each) => each.querySelectorAll("[role=combobox]").length < 2 && !(chosen && isVisible(chosen) && each.contains(chosen)));
+  const texts = [valueOf(textFieldOf(field) ?? field), nameOf(field), ...faces.flatMap(piecesOf), textOf(field)].map(squash);
+  return !field.isConnected || texts.some((text) => text && (rankOf(text, name) <= RANKS.wholeWords || rankOf(name, text) <= RANKS.wholeWords));
+}
+
+// Says whether the element is a file input, or else may open a chooser.
+function prepareFiles(element, count) {
+  const field = fieldOf(element);
+  if (field.localName !== "input" || field.type !== "file") return { kind: "button" };
+  if (count > 1 && !field.multiple) return { refuse: "takes one file only" };
+  return field.matches(":disabled") ? { wait: "is disabled" } : { kind: "input", handle: handleOf(field) };
+}

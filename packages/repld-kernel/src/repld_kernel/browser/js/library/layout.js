@@ -1,0 +1,156 @@
+// The document as it is drawn: through shadow roots and slots, and without what a person cannot see.
+
+const closedRoots = new WeakMap();
+const PILL = "repld-pill";
+
+const squash = (text) => text.replace(/[\s\u200b\ufeff]+/g, " ").trim();
+const hasArea = (box) => box.width > 0 && box.height > 0;
+const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+
+// A form's fields shadow its own properties, so one named "id" or "labels" must not be taken for them.
+const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
+const labelsOf = (element) => (element.labels instanceof NodeList ? [...element.labels] : []);
+const childNodesOf = Object.getOwnPropertyDescriptor(Node.prototype, "childNodes").get;
+
+// Remembers a function of one element until the current step returns to the page.
+function perStep(compute) {
+  let known = null;
+  return (element) => {
+    if (!known) queueMicrotask(() => (known = null));
+    known ??= new Map();
+    if (!known.has(element)) known.set(element, compute(element));
+    return known.get(element);
+  };
+}
+
+const styleOf = perStep((element) => getComputedStyle(element));
+
+function parentOf(node) {
+  const parent = node.parentNode;
+  if (node.assignedSlot) return node.assignedSlot;
+  const slots = closedRoots.get(parent)?.querySelectorAll("slot") ?? [];
+  return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? node.parentElement ?? parent?.host ?? null;
+}
+
+function childrenOf(element) {
+  const slotted = element.localName === "slot" ? element.assignedNodes() : [];
+  if (slotted.length) return slotted;
+  if (element.localName === "details" && !element.open) return [...element.querySelectorAll(":scope > summary")];
+  return [...childNodesOf.call(rootOf(element) ?? element)];
+}
+
+// The element, and then its ancestors.
+function lineage(element) {
+  const found = [];
+  for (let each = element; each; each = parentOf(each)) found.push(each);
+  return found;
+}
+
+// Every element below `top`, shadow roots included.
+function* descendants(top) {
+  for (const root of top === document ? [top] : [top, rootOf(top)].filter(Boolean)) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+    while (walker.nextNode()) {
+      yield walker.currentNode;
+      const inner = rootOf(walker.currentNode);
+      if (inner) yield* descendants(inner);
+    }
+  }
+}
+
+const inPill = (element) => lineage(element).some((each) => each.localName === PILL);
+
+// Whether it hides itself and all inside it, in any of the ways that menus and drawers are closed.
+const isClosed = perStep((element) => {
+  const style = styleOf(element);
+  if (style.display === "none") return true;
+  if (style.display === "contents" || element === document.body || element === document.documentElement) return false;
+  if (style.opacity === "0" && style.pointerEvents === "none" && style.position !== "static") {
+    return ![...descendants(element)].some((each) => styleOf(each).pointerEvents !== "none");
+  }
+  const isMoved = style.transform !== "none" || style.translate !== "none" || /fixed|absolute/.test(style.position);
+  const clips = style.overflowX !== "visible" && style.overflowY !== "visible" && style.display !== "inline";
+  if (!isMoved && !clips && parseFloat(style.marginLeft) >= 0) return false;
+  const box = element.getBoundingClientRect();
+  if (hasArea(box)) return isOffStage(element, box);
+  const isFlat = clips && !element.matches("input, textarea");
+  return isFlat && ![...descendants(element)].some((each) => escapes(each, element));
+});
+
+function escapes(element, clipper) {
+  const { position } = styleOf(element);
+  if (position !== "fixed" && position !== "absolute") return false;
+  return !lineage(element.offsetParent).includes(clipper) && hasArea(element.getBoundingClientRect()) && !isClosed(element);
+}
+
+// Beyond an edge that no scrolling passes.
+function isOffStage(element, box) {
+  if (element.matches("textarea, input:not([type=checkbox], [type=radio])")) return false; // how editors take keys
+  const isBeside = (stage) => box.right <= stage.left + 1 || box.left >= stage.right - 1;
+  if (styleOf(element).position === "fixed") {
+    return isBeside({ left: 0, right: document.documentElement.clientWidth }) || box.bottom <= 0 || box.top >= innerHeight;
+  }
+  for (const each of lineage(element).slice(1)) {
+    const { overflowX, position } = styleOf(each);
+    if (/auto|scroll/.test(overflowX) && each.scrollLeft) return false;
+    if (/hidden|clip/.test(overflowX)) return hasArea(each.getBoundingClientRect()) && isBeside(each.getBoundingClientRect());
+    if (position === "fixed") return box.right <= 0;
+    if (overflowX !== "visible") break;
+  }
+  return box.right + scrollX <= 0 && styleOf(document.documentElement).direction === "ltr";
+}
+
+const isInClosed = perStep((element) => isClosed(element) || (parentOf(element) ? isInClosed(parentOf(element)) : false));
+
+function ownBoxes(element) {
+  const boxes = [...element.getClientRects()].filter(hasArea);
+  if (boxes.length) return boxes;
+  const range = document.createRange();
+  range.selectNodeContents(element);
+  const inside = element.localName === "slot" ? element.assignedElements().flatMap(ownBoxes) : range.getClientRects();
+  return [...inside].filter(hasArea);
+}
+
+function isDrawn(element) {
+  const { display, visibility } = styleOf(element);
+  if (visibility !== "visible" || (display !== "contents" && !element.checkVisibility())) return false;
+  return !isInClosed(element) && ownBoxes(element).length > 0;
+}
+
+// A styled checkbox is often a hidden input, which its label stands for.
+const standIns = (element) => (element.matches("input:is([type=checkbox], [type=radio], [type=file])") ? labelsOf(element) : []);
+
+function isVisible(element) {
+  return isDrawn(element) || (element.localName === "input" && labelsOf(element).some(
+    (label) => isDrawn(label) && (standIns(element).length || element.checkVisibility()),
+  ));
+}
+
+// Whether the page has put it out of use, as it does with what lies behind a modal dialog.
+const isSetAside = (element) => attribute(element, "aria-hidden") === "true" || attribute(element, "inert") !== null;
+
+function topModal() {
+  const hit = document.elementFromPoint(0, 0); // a modal dialog's backdrop covers the window
+  let inner = hit;
+  while (inner && rootOf(inner) && !inner.matches(":modal")) {
+    const next = rootOf(inner).elementFromPoint(0, 0);
+    inner = next === inner ? null : next;
+  }
+  return lineage(inner).find((each) => each.matches(":modal")) ?? null;
+}
+
+// How far it can still scroll each way, in pixels, or null if it does not scroll.
+function scrollRoom(element) {
+  const isPage = element === document.scrollingElement;
+  const style = styleOf(element);
+  if (element === document.body && !isPage && styleOf(document.documentElement).overflow === "visible") return null;
+  const scrolls = (overflow) => (isPage ? !/hidden|clip/.test(overflow) : /auto|scroll/.test(overflow));
+  const tall = scrolls(style.overflowY) ? element.scrollHeight - element.clientHeight : 0;
+  const wide = scrolls(style.overflowX) ? element.scrollWidth - element.clientWidth : 0;
+  if (tall < 5 && wide < 5) return null;
+  // A right-to-left row or a reversed column counts from its far end, in negative numbers.
+  const isReversed = element.scrollTop < 0 || style.flexDirection === "column-reverse";
+  const above = Math.round(element.scrollTop + (isReversed ? tall : 0));
+  const left = Math.round(element.scrollLeft + (style.direction === "rtl" ? wide : 0));
+  return { ...(tall >= 5 && { above, below: tall - above }), ...(wide >= 5 && { left, right: wide - left }) };
+}

@@ -1,0 +1,199 @@
+// Reads what is drawn into a flow, which outline/ lays out and masks. A flow is a list of texts that run on,
+// nulls that end a line, { pre } for text whose lines count, { more } for the cut end of a list, and nodes.
+
+const UNREAD = words("script style template noscript head datalist title desc defs rp");
+const UNMARKED = words("paragraph rowgroup separator term definition blockquote strong emphasis code time caption document");
+const ENDS_HERE = "input, textarea, select, img, iframe, frame, canvas, video, audio, progress, meter";
+
+function read(handle, { items, chars, needle }) {
+  let room = chars;
+  const seen = { cutPage: false };
+  const modal = topModal();
+  const top = handle ? elementOf(handle) : (modal ?? document.body ?? document.documentElement);
+  const flow = [];
+  if (top) visit(top, flow, { isTop: true });
+  const scroll = !handle && document.scrollingElement ? scrollRoom(document.scrollingElement) : null;
+  return { flow, scroll, title: document.title, ...seen };
+
+  function spend(flow, text, piece = text) {
+    room -= text.length;
+    flow.push(piece);
+  }
+
+  function visitText(node, flow) {
+    const parent = parentOf(node);
+    const style = styleOf(parent);
+    if (style.visibility !== "visible" || (parent instanceof SVGElement && !parent.closest("text, foreignObject"))) return;
+    const text = node.data.slice(0, Math.max(room, 0) + 2000);
+    const keepsLines = /^(preserve|break-spaces)/.test(style.whiteSpaceCollapse);
+    if (keepsLines) spend(flow, text, { pre: text });
+    else spend(flow, text.trim(), text.replace(/\s+/g, " "));
+  }
+
+  function visit(element, flow, within) {
+    const tag = element.localName;
+    if (UNREAD.has(tag) || tag === PILL) return;
+    if (tag === "br") return void flow.push(within.editor ? { pre: "\n" } : null);
+    const style = styleOf(element);
+    if (style.display === "none" || (isClosed(element) && !within.isTop)) return;
+    if (isSetAside(element) && !within.isTop && !isLoneIcon(element, within)) return;
+    if (tag === "label" && element.control && standsInFor(element, element.control)) flow.push(nodeFor(element.control, within));
+    const role = style.visibility === "visible" ? printedRole(element, within) : "";
+    if (role) return void (standsInFor(labelsOf(element)[0], element) || flow.push(nodeFor(element, within, role)));
+    if (style.contentVisibility === "hidden" || element.matches(ENDS_HERE)) return;
+
+    const isBlock = !/^(inline|contents|ruby)/.test(style.display) || tag === "text";
+    const edge = isBlock ? null : standsApart(element) ? " " : "";
+    const struck = style.textDecorationLine.includes("line-through") && element.textContent.trim() ? "~~" : "";
+    const raised = tag === "sup" && /^\s*[-−+]?\d/.test(element.textContent) ? "^" : "";
+    flow.push(edge, struck + raised);
+    visitInside(element, flow, within);
+    flow.push(struck, edge);
+  }
+
+  function visitInside(element, flow, { isTop, ...within }) {
+    const style = styleOf(element);
+    const children = childrenOf(element);
+    const isRow = style.display.endsWith("flex") && style.flexDirection.startsWith("row");
+    const mayThin = children.length > items && !within.editor && !element.closest("pre, code") && declaredRole(element) !== "row"
+      && !(needle && element.querySelector("[rowspan]"));
+    const [shown, left] = [new Map(), new Map()];
+    const isVisible = style.visibility === "visible";
+    let previous = null;
+    if (isVisible) flow.push(generated(element, "::before"));
+    for (const child of children) {
+      if (room <= 0) return void (seen.cutPage = true);
+      if (child.nodeType === Node.TEXT_NODE) visitText(child, flow);
+      if (child.nodeType !== Node.ELEMENT_NODE) continue;
+      const kind = mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
+      const count = shown.get(kind) ?? 0;
+      if (kind && count >= items && !(needle && mentions(child, needle))) {
+        if (!needle && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
+        continue;
+      }
+      const part = [];
+      visit(child, part, within);
+      const content = part.filter((piece) => piece && (typeof piece !== "string" || piece.trim()));
+      const isProse = content.every((piece) => typeof piece === "string");
+      if (content.length && (!isProse || part[0] === null)) shown.set(kind, count + 1);
+      if (isRow && isProse && content.length && isOneLine(part)) {
+        // Boxes side by side read as one line.
+        const text = content.join("").trim();
+        if (previous && continuesNumber(previous, child) && flow.at(-1) === " ") flow.pop();
+        flow.push(text, " ");
+        previous = child;
+      } else if (content.length || !isRow) for (const piece of part) flow.push(piece);
+    }
+    if (isVisible) flow.push(generated(element, "::after"));
+    for (const [more, count] of left) flow.push({ more, count, handle: handleOf(element) });
+  }
+
+  function nodeFor(element, within, role = roleOf(element)) {
+    const isRowPart = role === "row" || CELLS.has(role);
+    const acts = isControlRole(role) || Boolean(behaviour(element));
+    const name = isControlRole(role) ? nameOf(element) : squash(givenName(element) || (element.matches(ENDS_HERE) && attribute(element, "title")) || "");
+    const node = { role, name: name.slice(0, 4000), states: statesOf(element), flow: [], acts };
+    if (acts || !(isRowPart || role === "listitem" || role === "heading")) node.handle = handleOf(element);
+    if (role === "heading") node.level = levelOf(element);
+    if (acts && element instanceof SVGTextElement && attribute(element, "fill")) node.hint = attribute(element, "fill");
+    if (role === "link") node.url = element.href?.baseVal ?? element.href;
+    if (CELLS.has(role)) node.span = cellSpan(element);
+    if (role === "canvas") node.size = [element.clientWidth, element.clientHeight];
+    if (FIELDS.has(role) || element.matches(ENDS_HERE) || role === "progressbar") Object.assign(node, fieldFacts(element, name));
+    node.scroll = element === document.scrollingElement ? null : scrollRoom(element);
+    room -= (acts ? 12 : 2) + (element.matches(ENDS_HERE) ? name.length + Math.min(node.value?.length ?? 0, 1000) : 0);
+
+    if (element.localName === "select") {
+      node.options = [...element.options].slice(0, needle ? undefined : items).map((each) => each.label);
+      node.optionCount = element.options.length;
+    } else if (!element.matches(ENDS_HERE)) {
+      node.isEditor = role === "textbox" && element.isContentEditable;
+      const control = PRESSED.has(role) || /^(checkbox|radio|switch)$/.test(role) ? element : within.control;
+      visitInside(element, node.flow, { control, editor: within.editor || node.isEditor });
+      node.isNamedByContent = NAMED_BY_CONTENT.has(role) && !givenName(element);
+    }
+    if (!name && (isControlRole(role) || role === "image")) node.hint = hintOf(element).slice(0, 60);
+    return node;
+  }
+}
+
+// The role under which it gets a line of its own, or "" if only its content shows.
+function printedRole(element, { control }) {
+  const role = roleOf(element);
+  if (role === "clickable" || role === "draggable") {
+    const isOwn = !control || (listening.has(element) && (!declaredRole(control) || !element.textContent.trim()));
+    if (isOwn && ownBoxes(element).length && !onlyWrapsControls(element) && !isWindowEdge(element)) return role;
+    return "";
+  }
+  if (role === "image" || (!role && isIcon(element))) {
+    if (element.querySelector("text, a") || [...element.querySelectorAll("*")].some(behaviour)) return "";
+    const { width, height } = element.getBoundingClientRect();
+    return !control && (nameOf(element) || (width > 4 && height > 4)) ? "image" : "";
+  }
+  if (role && !UNMARKED.has(role)) return role;
+  return scrollRoom(element) && element !== document.scrollingElement ? "scrollable" : "";
+}
+
+// A wrapper that hears the events of the controls inside it is no control itself.
+function onlyWrapsControls(element) {
+  const inner = [...descendants(element)].filter((each) => isControl(each) && isVisible(each));
+  if (!inner.length || behaviour(element) === "draggable") return false;
+  return piecesOf(element).every((text) => inner.some((each) => piecesOf(each).includes(text) || nameOf(each).includes(text)));
+}
+
+// A window has eight handles to resize it by, and its last corner does for them all.
+const isWindowEdge = (element) => /^(n|e|s|w|ne|nw|sw)-resize/.test(styleOf(element).cursor);
+
+const isIcon = (element) => element.matches(":is(i, span):empty") && /(^|\s)(fa|bi|mdi|glyphicon|icon)-/.test(element.className);
+
+// Pages hide icons from screen readers even when an icon is the whole button, or the whole cell.
+function isLoneIcon(element, { control }) {
+  if (control || !(element.matches("svg, img") || isIcon(element) || !element.firstChild)) return false;
+  const parent = parentOf(element);
+  return Boolean(behaviour(element)) || (CELLS.has(declaredRole(parent)) && !parent.textContent.trim());
+}
+
+const standsInFor = (label, control) => Boolean(label) && standIns(control)[0] === label && !isDrawn(control) && isDrawn(label);
+
+function isOneLine(flow) {
+  const isText = (piece) => typeof piece === "string" && piece.trim();
+  return !flow.slice(flow.findIndex(isText), flow.findLastIndex(isText)).includes(null);
+}
+
+// Whether two boxes hold the halves of one figure, as "12" and ".50" do when they touch.
+function continuesNumber(left, right) {
+  const joint = `${left.textContent.trimEnd().slice(-2)}|${right.textContent.trimStart().slice(0, 2)}`;
+  if (!/\d\|([.,:]\d?|%)|(\d?[.,:]|[-−+\p{Sc}])\|\d/u.test(joint)) return false;
+  const ink = (element) => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getBoundingClientRect();
+  };
+  return Math.abs(ink(right).left - ink(left).right) < 2;
+}
+
+function cellSpan(cell) {
+  const number = (name) => Number(attribute(cell, `aria-${name}`) ?? 0);
+  const rows = cell.rowSpan === 0 ? 65534 : cell.rowSpan;
+  return { columns: cell.colSpan ?? (number("colspan") || 1), rows: rows ?? (number("rowspan") || 1), index: number("colindex") };
+}
+
+function fieldFacts(element, name) {
+  const placeholder = attribute(element, "placeholder") ?? attribute(element, "aria-placeholder") ?? attribute(element, "data-placeholder");
+  const bound = (side) => attribute(element, `aria-value${side}`) ?? (element[side] || { min: "0", max: "100" }[side]);
+  return {
+    value: valueOf(element).slice(0, 20_000),
+    placeholder: placeholder && squash(placeholder) !== name ? placeholder : null,
+    type: /^(date|time|month|week|color|file)/.test(element.type ?? "") ? element.type : null,
+    range: declaredRole(element) === "slider" ? [bound("min"), bound("max")] : null,
+    // What else says whether its value is a secret.
+    purposes: ["autocomplete", "name", "id"].map((each) => attribute(element, each)).filter(Boolean),
+  };
+}
+
+// A cheap test that spares reading the items of a long list in which `find=` can match nothing.
+function mentions(element, needle) {
+  const has = (text) => typeof text === "string" && text.toLowerCase().includes(needle);
+  const mayShow = (each) => rootOf(each) || each.matches("iframe, slot") || has(each.value) || each.getAttributeNames().some((name) => has(attribute(each, name)));
+  return has(element.textContent) || mayShow(element) || [...element.querySelectorAll("*")].some(mayShow);
+}

@@ -1,0 +1,24 @@
+// The library's face. Its files are joined into one function, in an isolated world of each document.
+
+const DOCUMENT_STEPS = {
+  elementAt, elementOf, endWitness, find, handleOf, mainScroller, noteClosedRoots, noteListening, read,
+  standing, toProbe, witnessDrop,
+  // The key that adds to a selection.
+  addingKey: () => (navigator.platform.startsWith("Mac") ? "Meta" : "Control"),
+  elementsOf: (list) => list.map(elementOf),
+  document: () => document,
+};
+// These take a handle first.
+const ELEMENT_STEPS = {
+  aim, approachValue, candidate, choose, corners, describe, heldBy, lift, listedOptions, prepareChoice, prepareFiles,
+  prepareKeys, prepareTyping, releaseSlider, scrollInside, scrollRoomAround, setValue, showCentred, showsChosen,
+  noteSemantics, selectText, witnessPress,
+  reachNow: (element, at) => (at ? reachAt(element, at) : reach(element, false)),
+  checkedState: (element) => checkedState(fieldOf(element)),
+};
+
+return function (step, ...args) {
+  if (step in DOCUMENT_STEPS) return DOCUMENT_STEPS[step](...args);
+  const element = elementOf(args[0]);
+  return element ? ELEMENT_STEPS[step](element, ...args.slice(1)) : { wait: "has left the page" };
+};
