@@ -16,6 +16,7 @@ _POLICY = (
     "style-src 'self'",
     "connect-src 'self'",
     "img-src 'self' blob:",
+    "frame-src 'self'",
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
@@ -23,8 +24,15 @@ _POLICY = (
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
 )
+_FRAME = "/frame.html"
+# A value's HTML may do as it likes inside its frame, which has no origin: no storage, and no way into the page.
+_FRAME_POLICY = (
+    "sandbox allow-scripts",
+    "default-src 'unsafe-inline' 'unsafe-eval' data: blob:{web}",
+    "form-action 'none'",
+    "frame-ancestors 'self'",
+)
 _HEADERS = {
-    "Content-Security-Policy": "; ".join(_POLICY),
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -44,7 +52,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_HEADERS | {"Content-Security-Policy": _policy(scope)})
             await send(message)
 
         await (self._refusal(scope) or self._application)(scope, receive, send_with_headers)
@@ -60,3 +68,9 @@ class Guard:
         if scope["path"].startswith(f"{API}/") and not secrets.compare_digest(given, self._authorization):
             return JSONResponse({"error": "Open the link that `repld dashboard` printed."}, 401)
         return None
+
+
+def _policy(scope: Scope) -> str:
+    if scope["path"] != _FRAME:
+        return "; ".join(_POLICY)
+    return "; ".join(_FRAME_POLICY).format(web=" https:" if scope["query_string"] == b"web" else "")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from repld_kernel import limits
 from repld_kernel.protocol.views import TaskSummary
-from repld_kernel.records.parts import TaskOutput
+from repld_kernel.records.parts import BUNDLE_TYPE, TaskOutput
 
 EXPANDED_CHARS = 200_000
 _BLOCKS: dict[str, Literal["printed", "value", "error"]] = {"value": "value", "error": "error"}
@@ -17,6 +17,8 @@ class Part(TypedDict):
     kind: Literal["printed", "value", "error", "picture"]
     text: str
     """For a picture, its name."""
+    rich: NotRequired[str]
+    """The name of its rich form."""
 
 
 class Output(TypedDict):
@@ -29,15 +31,21 @@ def output_of(task: TaskSummary, budget: int = limits.INLINE_CHARS) -> Output:
     shown = []
     for part in parts:
         kind = _BLOCKS.get(part.kind, "printed")
-        if text := part.label + ("" if part.picture else part.text):
-            shown.append(Part(kind=kind, text=text))
-        if part.picture:
-            shown.append(Part(kind="picture", text=picture_name(part.picture)))
+        bundle = part.forms.get(BUNDLE_TYPE)
+        if not part.picture and not bundle:
+            shown.append(Part(kind=kind, text=part.label + part.text))
+            continue
+        shown += [Part(kind=kind, text=part.label)] if part.label else []
+        shown.append(
+            Part(kind="picture", text=file_name(part.picture)) if part.picture else Part(kind=kind, text=part.text)
+        )
+        if bundle:
+            shown[-1]["rich"] = file_name(bundle)
     # A picture inside a tool's JSON, or in a ticker's event, has no place of its own.
     placed = {part.picture for part in parts}
-    shown += [Part(kind="picture", text=picture_name(path)) for path in task["images"] if path not in placed]
+    shown += [Part(kind="picture", text=file_name(path)) for path in task["images"] if path not in placed]
     return Output(parts=shown, truncated=any(part.truncated for part in parts))
 
 
-def picture_name(path: str) -> str:
+def file_name(path: str) -> str:
     return os.path.basename(path)

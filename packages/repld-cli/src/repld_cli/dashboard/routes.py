@@ -16,10 +16,12 @@ from starlette.staticfiles import StaticFiles
 
 from repld_cli.dashboard.board import Board
 from repld_cli.dashboard.guard import API
-from repld_cli.dashboard.output import EXPANDED_CHARS, output_of, picture_name
+from repld_cli.dashboard.output import EXPANDED_CHARS, file_name, output_of
 from repld_cli.dashboard.poll import Poll, changes
+from repld_cli.dashboard.rich import rich_form
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol import browser, wire
+from repld_kernel.records.parts import BUNDLE_TYPE, read_bundle
 
 _BROWSER_ACTIONS: dict[str, type[wire.Request[browser.BrowserState]]] = {
     "connect": browser.ConnectBrowser,
@@ -37,6 +39,7 @@ def application(board: Board) -> Starlette:
         Route("/changes", api.changes),
         Route("/tasks/{task_id}/output", api.output),
         Route("/tasks/{task_id}/pictures/{name}", api.picture),
+        Route("/tasks/{task_id}/rich/{name}", api.rich),
         Route("/tasks/{task_id}/cancel", api.cancel, methods=["POST"]),
         Route("/kernel/start", api.start, methods=["POST"]),
         Route("/browser/{action}", api.browser, methods=["POST"]),
@@ -68,9 +71,17 @@ class _Api:
     async def picture(self, request: Request) -> Response:
         task = await self._board.task(request.path_params["task_id"])
         for path in task["images"]:
-            if picture_name(path) == request.path_params["name"] and os.path.isfile(path):
+            if file_name(path) == request.path_params["name"] and os.path.isfile(path):
                 return FileResponse(path)
         return _json({"error": "This picture is no longer kept."}, 404)
+
+    async def rich(self, request: Request) -> Response:
+        task = await self._board.task(request.path_params["task_id"])
+        for mark in task["marks"]:
+            if file_name(mark["forms"].get(BUNDLE_TYPE, "")) == request.path_params["name"]:
+                bundle = await asyncio.to_thread(read_bundle, mark["forms"])
+                return _json(await asyncio.to_thread(rich_form, bundle))
+        return _json({"error": "This value is no longer kept."}, 404)
 
     async def cancel(self, request: Request) -> Response:
         return _json(await self._board.client.cancel(request.path_params["task_id"]))

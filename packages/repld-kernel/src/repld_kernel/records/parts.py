@@ -34,11 +34,12 @@ class Part(NamedTuple):
         """The file of its PNG or JPEG form."""
         return next((self.forms[mime] for mime in PICTURE_TYPES if mime in self.forms), None)
 
-    def read_bundle(self) -> dict[str, Any]:
-        """Its forms other than a picture, by MIME type. Empty once their file has gone."""
-        with suppress(KeyError, OSError, ValueError), open(self.forms[BUNDLE_TYPE], "rb") as file:
-            return dict(json.load(file))
-        return {}
+
+def read_bundle(forms: Mapping[str, str]) -> dict[str, Any]:
+    """A part's forms other than a picture, by MIME type. Empty once their file has gone."""
+    with suppress(KeyError, OSError, ValueError), open(forms[BUNDLE_TYPE], "rb") as file:
+        return dict(json.load(file))
+    return {}
 
 
 def result_of(task: TaskSummary) -> Mark | None:

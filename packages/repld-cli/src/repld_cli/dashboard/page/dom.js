@@ -39,6 +39,15 @@ export function showList(parent, items, draw, note) {
   arrange(parent, [...now.values()]);
 }
 
+export function onceInSight(element, act) {
+  const sight = new IntersectionObserver((seen) => {
+    if (!seen.some((each) => each.isIntersecting)) return;
+    sight.disconnect();
+    act();
+  });
+  sight.observe(element);
+}
+
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }

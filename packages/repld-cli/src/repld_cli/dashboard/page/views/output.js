@@ -1,8 +1,9 @@
-// A task's output: blocks of text, and pictures.
+// A task's output: blocks of text, pictures and rich forms.
 
 import { actionButton } from "../actions.js";
 import { get, getBlob } from "../api.js";
-import { arrange, el, setText } from "../dom.js";
+import { arrange, el, onceInSight, setText } from "../dom.js";
+import { richBlock } from "./rich.js";
 
 const blobs = new FinalizationRegistry((address) => URL.revokeObjectURL(address));
 
@@ -37,16 +38,22 @@ export class OutputView {
 
   #draw({ parts, truncated }) {
     const nodes = new Map();
-    parts.forEach(({ kind, text }, index) => {
-      const key = kind === "picture" ? text : `${kind} ${index}`;
-      const node = this.#nodes.get(key) ?? (kind === "picture" ? this.#picture(text) : textBlock(kind));
-      if (kind !== "picture") setText(node.firstChild, text.replace(/\n$/, ""));
-      if (kind === "value") node.classList.toggle("table", looksLikeTable(text));
+    parts.forEach(({ kind, text, rich }, index) => {
+      const key = rich ?? (kind === "picture" ? text : `${kind} ${index}`);
+      const node = this.#nodes.get(key) ?? this.#block(kind, text, rich);
+      const plain = rich ? node.firstChild : node;
+      if (kind !== "picture") setText(plain.firstChild, text.replace(/\n$/, ""));
+      if (kind === "value") plain.classList.toggle("table", looksLikeTable(text));
       nodes.set(key, node);
     });
     this.#nodes = nodes;
     setText(this.#toggle, this.#expanded ? "Show less" : "Show more");
     arrange(this.node, [...nodes.values(), ...(truncated || this.#expanded ? [this.#toggle] : [])]);
+  }
+
+  #block(kind, text, rich) {
+    const plain = kind === "picture" ? this.#picture(text) : textBlock(kind);
+    return rich ? richBlock(`tasks/${this.#taskId}/rich/${rich}`, plain, kind === "picture") : plain;
   }
 
   /** An <img> cannot send the token, so the picture is fetched, once it is nearly in sight. */
@@ -60,12 +67,7 @@ export class OutputView {
       const zoom = () => frame.classList.toggle("zoomed");
       frame.replaceChildren(el("button", { title: "Full size, or fit", onclick: zoom }, image));
     };
-    const sight = new IntersectionObserver((seen) => {
-      if (!seen.some((each) => each.isIntersecting)) return;
-      sight.disconnect();
-      load().catch((error) => frame.replaceChildren(el("p.note", error.message)));
-    });
-    sight.observe(frame);
+    onceInSight(frame, () => load().catch((error) => frame.replaceChildren(el("p.note", error.message))));
     return frame;
   }
 }
