@@ -229,6 +229,7 @@ class Gates:
         gate.answer, gate.surface = parse_answer(gate.kind, gate.options, text, gate.default), surface
         if gate.secret:
             known_secrets.remember(gate.answer)
+            self._output.flush()  # which ends the use of a buffer that a crash would copy out unmasked
         self._close(gate, "answered")
         return gate
 
