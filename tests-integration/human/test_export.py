@@ -24,12 +24,11 @@ def test_the_script_runs_in_plain_python_after_a_crash(project):
     assert subprocess.check_output([sys.executable, script], text=True) == "41 42 41 41 'a\\n  b' 3 é\n"
 
 
-def test_a_script_that_needs_a_kernel_says_so_and_runs_in_one(project):
+def test_a_script_that_needs_a_kernel_runs_in_one(project):
     project.cli("exec", "no_display(await ask('?', default='quiet', timeout=0))", check=0)
     project.cli("exec", "print(_1)", check=0)
     project.cli("log", "--export", "out.py", check=0)
     script = (project.path / "out.py").read_text()
-    assert "`repld exec < FILE`, since it uses ask, no_display." in script
     project.cli("restart", check=0)
     assert project.cli("exec", input=script, check=0).stdout == "quiet\n"
 
@@ -40,7 +39,7 @@ def test_the_notebook_has_outputs_and_pictures_in_order(project):
     project.cli("exec", "print('\\x1b[31mred'); {}['k']", check=1)
     project.cli("exec", "6 * 7", check=0)
     project.cli("log", "--export", "out.ipynb", check=0)
-    drawn, restart, failed, answer = json.loads((project.path / "out.ipynb").read_text())["cells"]
+    _, drawn, restart, _, failed, answer = json.loads((project.path / "out.ipynb").read_text())["cells"]
     picture = {"image/png": base64.b64encode(b"\x89PNG data").decode()}
     assert [each.get("data") or each["text"] for each in drawn["outputs"]] == [["one\n"], picture, ["two\n"], picture]
     assert restart["cell_type"] == "markdown"

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.export is not None:
         from repld_cli.export import export
 
-        cells = export(client.history, arguments.export, latest=arguments.n, replace=arguments.force)
+        cells = export(client, arguments.export, latest=arguments.n, replace=arguments.force)
         print(clean(f"Wrote {counted(cells, 'cell')} to {arguments.export}."))
         return 0
     feed = Feed(client)

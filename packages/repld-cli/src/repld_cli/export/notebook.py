@@ -1,17 +1,19 @@
-"""Cells as a Jupyter notebook (format 4.5), with their output and pictures."""
+"""Cells as a Jupyter notebook (format 4.5), with their output in its richest forms."""
 
 from __future__ import annotations
 
+import ast
 import base64
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from repld_cli.export.script import RESTARTED
+from repld_cli.export import source
+from repld_cli.export.prelude import prelude
+from repld_cli.export.replay import RESTARTED, Replay, Step
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records import files
-from repld_kernel.records.history import Cell
-from repld_kernel.records.parts import PICTURE_TYPES, Part, TaskOutput
+from repld_kernel.records.parts import PICTURE_TYPES, Part, TaskOutput, read_bundle, result_of
 
 _TEXT_CHARS = 1_000_000
 _METADATA = {
@@ -22,22 +24,46 @@ _METADATA = {
 Json = dict[str, Any]
 
 
-def as_notebook(cells: list[Cell]) -> str:
-    entries: list[Json] = []
-    for before, cell in zip([cells[0], *cells], cells, strict=False):
-        if cell.kernel != before.kernel:
-            entries.append({"cell_type": "markdown", "source": [RESTARTED]})
-        entries.append(
-            {
-                "cell_type": "code",
-                "execution_count": cell.task["cell"],
-                "source": cell.code.splitlines(keepends=True),
-                "outputs": list(_outputs(cell.task)),
-            }
-        )
+def as_notebook(replay: Replay) -> str:
+    entries = [entry for step in replay.steps for entry in _entries(step)]
+    set_up = ["allow_inner_loops()"]
+    if "defer" in replay.surroundings.words:
+        # Jupyter's loop stands still during a cell that blocks, so jobs use it only if cells may share their objects.
+        shared = any(step.tree and source.needs_loop(step.code) for step in replay.steps)
+        set_up.append("share_loop()" if shared else "own_loop()")
+    code = prelude(replay.surroundings, set_up + replay.set_up, ("".join(entry["source"]) for entry in entries))
+    entries.insert(0, _code(code) | {"metadata": {"jupyter": {"source_hidden": True}}})
+    if replay.gaps:
+        entries.insert(0, _markdown("Not replayed as it was:\n\n" + "\n".join(f"    {gap}" for gap in replay.gaps)))
     numbered = [{"id": f"cell-{number}", "metadata": {}, **entry} for number, entry in enumerate(entries, 1)]
     notebook = {"cells": numbered, "metadata": _METADATA, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+
+
+def _entries(step: Step) -> Iterator[Json]:
+    task, code = step.cell.task, step.code
+    if step.restarts:
+        yield _markdown(RESTARTED)
+    if step.before:
+        yield _code("\n".join(step.before))
+    last = ast.parse(code).body[-1] if step.tree and step.tree.body else None
+    if isinstance(last, ast.Expr) and "no_display" in code and not result_of(task):
+        code = (
+            code
+            if source.split(code, source.end_of(last))[1].lstrip()[:1] == ";"
+            else source.surround(code, last, "", ";")
+        )
+    yield _code(code) | {"execution_count": task["cell"], "outputs": list(_outputs(task))}
+    if step.after:
+        yield _code(f"await {step.after}")
+
+
+def _code(text: str) -> Json:
+    return {"cell_type": "code", "execution_count": None, "source": text.splitlines(keepends=True), "outputs": []}
+
+
+def _markdown(text: str) -> Json:
+    return {"cell_type": "markdown", "source": text.splitlines(keepends=True)}
 
 
 def _outputs(task: TaskSummary) -> Iterator[Json]:
@@ -56,4 +82,5 @@ def _outputs(task: TaskSummary) -> Iterator[Json]:
 def _bundle(part: Part) -> Json:
     contents = {mime: files.read_bytes(path) for mime, path in part.forms.items() if mime in PICTURE_TYPES}
     pictures = {mime: base64.b64encode(content).decode() for mime, content in contents.items() if content}
-    return {"data": pictures or {"text/plain": part.text.removesuffix("\n").splitlines(keepends=True)}, "metadata": {}}
+    plain = {"text/plain": part.text.removesuffix("\n").splitlines(keepends=True)}
+    return {"data": (pictures or plain) | read_bundle(part.forms), "metadata": {}}

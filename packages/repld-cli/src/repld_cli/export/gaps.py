@@ -1,0 +1,61 @@
+"""What a cell did, or what went on beside it, that running its code again will not repeat."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterator
+
+from repld_cli.export import source
+from repld_cli.export.session import Cell, ran_to_its_end
+from repld_cli.export.surroundings import Surroundings, changed_since, imports_of
+from repld_cli.transcript.wording import task_name
+from repld_kernel.records.preview import one_line
+
+
+def gaps_of(cell: Cell, tree: ast.Module | None, surroundings: Surroundings) -> Iterator[str]:
+    """Each completes a sentence that starts with the cell's name."""
+    for prompt in dict.fromkeys(gate["prompt"] for gate in cell.gates):
+        yield f"asks {one_line(prompt, 60)!r}, which a person has to answer again"
+    yield from dict.fromkeys(_of_other_tasks(cell))
+    if tree is None:
+        return
+    imported = {path for name in imports_of(tree) for path in surroundings.modules.get(name, ())}
+    if edited := sorted(path for path in imported if changed_since(path, cell.task["started"] + cell.task["seconds"])):
+        others = f" and {len(edited) - 1} more" * (len(edited) > 1)
+        yield f"imported an older version of {os.path.basename(edited[0])}{others}"
+    yield from _of_order(cell, tree)
+    calls = [node for node in source.nodes_run_with(tree) if isinstance(node, ast.Call)]
+    if any(ast.unparse(call.func).startswith(("browser.", "repld.browser.")) for call in calls):
+        yield "uses the browser, which needs a kernel"
+    if any(ast.unparse(call.func) == "repld.restore" for call in calls):
+        yield "restores saved variables; it gets those that the cells before it made, if any"
+
+
+def _of_order(cell: Cell, tree: ast.Module) -> Iterator[str]:
+    """A replay runs one cell at a time. That matters if this one may have changed what a slower one was using."""
+    changed = set()
+    for node in source.nodes_run_with(tree) if cell.overtook else ():
+        match node:
+            case (
+                ast.Name(id=name, ctx=ast.Store())
+                | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
+            ):
+                changed.add(name)
+    for slower in cell.overtook:
+        if ran_to_its_end(slower.task) and (shared := changed.intersection(re.findall(r"\w+", slower.code))):
+            yield f"used {min(shared)} during {task_name(slower.task)}, and will now run after it"
+
+
+def _of_other_tasks(cell: Cell) -> Iterator[str]:
+    for task in cell.others:
+        label = one_line(task["label"], 40)
+        if task["kind"] == "every":
+            yield f"starts the ticker {label}, which will not tick"
+        elif task["kind"] == "tool":
+            yield f"was followed by a call of the tool {label}, which is left out"
+        elif not ran_to_its_end(task):
+            yield f"defers {label}, which did not finish and will not be started"

@@ -1,0 +1,89 @@
+"""Reads and edits a cell's text in place, so that its comments and layout survive."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import inspect
+import re
+from collections.abc import Iterable, Iterator
+
+from repld_kernel.records.preview import clean
+
+Position = tuple[int, int]
+"""A line from 1, and a column in UTF-8 bytes, as `ast` counts."""
+
+_BINDING_OPERATIONS = ("STORE_NAME", "DELETE_NAME", "STORE_GLOBAL")
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_NEEDS_A_LOOP = re.compile(r"(asyncio\.(gather|shield|get_running_loop)|(.*\.)?(create_task|ensure_future))")
+_RUNS_A_LOOP = re.compile(r"asyncio\.run|.*\.run_until_complete")
+
+
+def start_of(node: ast.stmt | ast.expr) -> Position:
+    return min([node, *getattr(node, "decorator_list", ())], key=lambda each: each.lineno).lineno, node.col_offset
+
+
+def end_of(node: ast.stmt | ast.expr) -> Position:
+    return node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+def split(code: str, position: Position) -> tuple[str, str]:
+    line, column = position
+    lines = code.split("\n")
+    index = sum(len(each) + 1 for each in lines[: line - 1]) + len(lines[line - 1].encode()[:column].decode())
+    return code[:index], code[index:]
+
+
+def surround(code: str, node: ast.stmt, before: str, after: str) -> str:
+    head, tail = split(code, end_of(node))
+    head, middle = split(head, start_of(node))
+    return head + before + middle + after + tail
+
+
+def commented(code: str) -> str:
+    return "\n".join(f"# {line}".rstrip() for line in clean(code).strip("\n").splitlines())
+
+
+def nodes_run_with(tree: ast.AST) -> Iterator[ast.AST]:
+    """All but the insides of the functions that it defines."""
+    pending = [tree]
+    for node in pending:
+        yield node
+        if not isinstance(node, _SCOPES):
+            pending += ast.iter_child_nodes(node)
+
+
+def names_read(nodes: Iterable[ast.AST]) -> set[str]:
+    return {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+
+
+def needs_loop(code: str) -> bool:
+    """Whether it awaits, or makes asyncio tasks with no loop of its own."""
+    if _compiled(code)[0]:
+        return True
+    calls = [ast.unparse(node.func) for node in nodes_run_with(ast.parse(code)) if isinstance(node, ast.Call)]
+    return any(map(_NEEDS_A_LOOP.fullmatch, calls)) and not any(map(_RUNS_A_LOOP.fullmatch, calls))
+
+
+def as_coroutine(code: str, name: str) -> str:
+    """The code as the body of a coroutine function whose variables are global. It loses its comments."""
+    statements, stored = ast.parse(code).body, _compiled(code)[1]
+    starred = [each for each in statements if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
+    body = [each for each in statements if each not in starred]
+    pending: list[ast.AST] = list(body)
+    for node in pending:
+        if isinstance(node, ast.AnnAssign):
+            node.simple = 0  # a global can be annotated only in parentheses
+        elif not isinstance(node, (ast.ClassDef, *_SCOPES)):
+            pending += ast.iter_child_nodes(node)
+    function = ast.parse(f"async def {name}(): pass").body[0]
+    assert isinstance(function, ast.AsyncFunctionDef)
+    function.body = [ast.Global(sorted(stored)), *body] if stored else body
+    return ast.unparse(ast.Module([*starred, function], []))
+
+
+def _compiled(code: str) -> tuple[bool, set[str]]:
+    """Whether it awaits, and the variables that it binds or deletes."""
+    compiled = compile(code, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    stored = {each.argval for each in dis.get_instructions(compiled) if each.opname in _BINDING_OPERATIONS}
+    return bool(compiled.co_flags & inspect.CO_COROUTINE), stored
