@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import cells
+import linting
 import rig
 import samples
 from rig import Install, milliseconds
@@ -38,7 +39,7 @@ ROWS: dict[str, tuple[str, float | None]] = {
     "cold": ("Bridge start to first result, with a `.venv`, ms", 1.0),
     "memory": ("Kernel memory when idle, MB", 0.6),
     "context": ("Instructions and `tools/list`, characters", 0.15),
-    "lint": ("`gist lint --local` on 100 gists, ms", 2.0),
+    **{f"lint {count}": (f"`gist lint --local` on {count} gists, ms", linting.TARGET) for count in linting.COUNTS},
     "handshake": ("Bridge start to handshake, ms", None),
     "bridge": ("Bridge memory, MB", None),
 }
@@ -66,14 +67,13 @@ def measure_cells(install: Install) -> Figures:
 def measure_gists(install: Install) -> Figures:
     with rig.project(install) as project:
         samples.write_gists(project.path / "gists", 100)
-        figures = {"lint": milliseconds(lambda: project.cli("gist", "lint", "--local"), 3, warm_up=1)}
         with project.session() as session:
             session.exec(*cells.TRIVIAL)
 
             def list_tools() -> None:
                 assert "add_99" in {tool["name"] for tool in session.request("tools/list", {})["tools"]}
 
-            figures["list"] = milliseconds(list_tools, 30, warm_up=1)
+            figures = {"list": milliseconds(list_tools, 30, warm_up=1)}
             figures["tool"] = milliseconds(lambda: session.call("add_57", "42", a=40, b=2), 300, warm_up=1)
         return figures
 
@@ -126,7 +126,7 @@ def main() -> None:
         jupyter = Install.create("ipykernel", Path(scratch), arguments.python, "ipykernel", "jupyter_client", "uv")
         turns: list[tuple[str, Install, Callable[[Install], Figures]]] = [
             (install.name, install, measure)
-            for measure in (measure_cells, measure_gists, measure_start)
+            for measure in (measure_cells, measure_gists, linting.measure, measure_start)
             for install in (ours, tool)
         ]
         turns += [("bare", ours, measure_bare_server), ("ipykernel", jupyter, measure_jupyter)]

@@ -169,7 +169,8 @@ FUTURE = "from __future__ import annotations"
         ("Pair", {"left": "a"}, "Pair(left=PosixPath('a'), right=2)"),
         ("Annotated[list[Note], Field(min_length=1)]", [{"day": "2020-01-02"}], "[{'day': datetime.date(2020, 1, 2)}]"),
         ("'UUID'", "0" * 32, "UUID('00000000-0000-0000-0000-000000000000')"),
-        ("'tuple[Absent, int]'", [{}, "1"], "({}, 1)"),
+        ("\"list['Size' | None]\"", [5, None], "[<Size.SMALL: 5>, None]"),
+        ("'tuple[Absent.Frame[int], int]'", [{}, "1"], "({}, 1)"),
     ],
 )
 def test_what_a_handler_gets(load, library, declaration, sent, got):
@@ -214,6 +215,8 @@ def test_pydantic_picks_among_models_and_runs_validators(load):
     assert load("p: Annotated[str, AfterValidator(str.upper)]", top=top).bind({"p": "a"})() == "A"
     with pytest.raises(RepldError, match="`p` of t cannot be checked: pydantic says"):
         load("p: Annotated[Unknown, AfterValidator(str)]", top=top)
+    with pytest.raises(RepldError, match=r"`p` of t cannot be checked: .* raises ZeroDivisionError"):
+        load("p: 'Annotated[int, Field(le=1 / 0)]'")
 
 
 @EITHER_PYDANTIC

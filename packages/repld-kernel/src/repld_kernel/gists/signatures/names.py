@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import inspect
 import pkgutil
 import sys
+import typing
 from collections.abc import Callable
 from typing import Any
 
 from repld_gist.source import Source
 from repld_gist.tools import Scope
+from repld_kernel.errors import RepldError
+
+_UNION = "<union>"
 
 Namespace = dict[str, Any]
 
@@ -48,20 +53,51 @@ def module_of(name: str) -> Namespace:
 
 
 def evaluate(text: str, namespace: Namespace) -> Any:
-    """What `text` stands for. A part that cannot be known is `Any`."""
+    """What `text` stands for. A part that cannot be known is a type that takes any JSON."""
     try:
-        return eval(f"({text}\n)", namespace, _Missing(namespace))
-    except (AttributeError, SyntaxError, TypeError) as error:
-        # Calls such as `Field(le=TOP)` hold checks, which must not be dropped unsaid.
-        if "(" in text and not isinstance(error, SyntaxError):
-            raise
+        tree = ast.parse(f"({text}\n)", mode="eval")
+    except SyntaxError:
         return Any
+    try:
+        code = compile(ast.fix_missing_locations(_Unions().visit(tree)), "<annotation>", "eval")
+        return eval(code, namespace, _Missing(namespace))
+    except Exception as error:
+        # A call such as `Field(le=TOP)` holds a check, which must not be dropped unsaid.
+        if any(isinstance(node, ast.Call) for node in ast.walk(tree)):
+            raise RepldError(f"`{text[:200]}` raises {error!r}.") from None
+        return Any
+
+
+class _Unions(ast.NodeTransformer):
+    """Type checkers take `"A" | None`, which Python evaluates only as `Union["A", None]`."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        if not isinstance(node.op, ast.BitOr):
+            return node
+        options = ast.Tuple([self.visit(node.left), self.visit(node.right)], ast.Load())
+        return ast.Subscript(ast.Name(_UNION, ast.Load()), options, ast.Load())
+
+
+class _UnknownType(type):
+    """Whatever is made of an unknown name is unknown too, as in `pandas.Series[int]`."""
+
+    def __getitem__(cls, arguments: object) -> _UnknownType:
+        return cls
+
+    def __getattr__(cls, name: str) -> _UnknownType:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return cls
 
 
 class _Missing(dict[str, Any]):
     """Supplies the names that a module imports only under `TYPE_CHECKING`."""
 
     def __init__(self, namespace: Namespace) -> None:
+        super().__init__({_UNION: typing.Union})
         self._namespace = namespace
 
     def __missing__(self, name: str) -> Any:
@@ -70,4 +106,4 @@ class _Missing(dict[str, Any]):
         try:
             return pkgutil.resolve_name(Scope(Source.read(self._namespace["__file__"])).imports[name])
         except Exception:  # it is imported nowhere, or its import fails
-            return Any
+            return getattr(typing, name) if name in typing.__all__ else _UnknownType(name, (), {})
