@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import resource
 import statistics
 import tempfile
 from functools import partial
@@ -14,6 +15,7 @@ from rig import Install
 
 COUNTS = (5, 100)
 TARGET = 2.5
+_REPEATS = 3
 
 
 def measure(install: Install) -> dict[str, float]:
@@ -21,8 +23,17 @@ def measure(install: Install) -> dict[str, float]:
     for count in COUNTS:
         with rig.project(install) as project:
             samples.write_gists(project.path / "gists", count)
-            figures[f"lint {count}"] = rig.milliseconds(partial(project.cli, "gist", "lint", "--local"), 3, warm_up=1)
+            lint = partial(project.cli, "gist", "lint", "--local")
+            lint()
+            before = _children_cpu_ms()
+            figures[f"lint {count}"] = rig.milliseconds(lint, _REPEATS)
+            figures[f"lint {count}, CPU"] = (_children_cpu_ms() - before) / _REPEATS
     return figures
+
+
+def _children_cpu_ms() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (used.ru_utime + used.ru_stime) * 1000
 
 
 def main() -> None:
@@ -34,10 +45,10 @@ def main() -> None:
         installs = [create(Path(scratch), arguments.python) for create in (Install.of_checkout, Install.of_peer)]
         rounds = [[measure(install) for install in installs] for _ in range(arguments.rounds)]
     rows = []
-    for count in COUNTS:
-        ours, theirs = (statistics.median(each[side][f"lint {count}"] for each in rounds) for side in (0, 1))
+    for name in rounds[0][0]:
+        ours, theirs = (statistics.median(each[side][name] for each in rounds) for side in (0, 1))
         verdict = f"{TARGET} {'met' if ours / theirs <= TARGET else 'missed'}"
-        rows.append([str(count), rig.figure(ours), rig.figure(theirs), f"{ours / theirs:.2f}", verdict])
+        rows.append([name.removeprefix("lint "), rig.figure(ours), rig.figure(theirs), f"{ours / theirs:.2f}", verdict])
     rig.print_table(["Gists", "repld, ms", "repld-tool, ms", "Ratio", "Target"], rows)
 
 

@@ -107,7 +107,6 @@ async def test_a_slow_cell_becomes_a_task(kernel):
         ("exec", {"code": "#" * 1_000_001}, "limit is 1,000,000"),
         ("get_task", {"task_id": "nope"}, "no task 'nope'"),
         ("cancel", {"task_id": "nope"}, "no task 'nope'"),
-        ("absent", {}, "no tool 'absent'"),
     ],
 )
 async def test_a_bad_call_names_its_fault(shared_agent, tool, arguments, named):

@@ -26,7 +26,7 @@ def test_descriptions_come_from_the_docstring(sections):
 
 
 @pytest.mark.parametrize(
-    "docstring", ["Add.\n\nArgs:\n    no colon", "Add.\n\n:", "Add.\n\n:param:\n@param", "Add.\n\n\ud800"]
+    "docstring", ["Add.\n\nArgs:\n    no colon", "Add.\n\n: :", "Add.\n\n:param:\n@param", "Add.\n\n\ud800"]
 )
 def test_a_malformed_docstring_still_describes(docstring):
     assert listing_of("g", tool_with(docstring)).description == "Add."

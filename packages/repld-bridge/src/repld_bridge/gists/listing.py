@@ -13,7 +13,6 @@ from repld_gist.tools.shapes import Schema
 from repld_kernel.records.preview import clean
 
 MAX_DESCRIPTION_CHARS = 2048
-_PARAGRAPH_END = re.compile(r"\n\s*\n")
 
 
 def listing_of(gist: str, tool: Tool, real: Schema | None = None) -> types.Tool:
@@ -41,15 +40,23 @@ def _suits_hosts(real: Schema) -> bool:
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
     """The first paragraph, and what the Google, numpy or Sphinx sections say of each parameter."""
-    # The parser takes the margin from the lines after the first, which is wrong if that one is `Args:`.
-    parsed = docstring_parser.parse(f"\n{clean(text)}")
+    text = clean(text)
+    try:
+        # The parser takes the margin from the lines after the first, which is wrong if that one is `Args:`.
+        parsed = docstring_parser.parse(f"\n{text}")
+    except (docstring_parser.ParseError, IndexError):  # the latter for a line such as `: :`
+        return _first_paragraph(text), {}
     described = {
         name.strip(): _unwrapped(each.description)
         for each in parsed.params
         if each.description and each.args[0] != "attribute"
         for name in each.arg_name.split(",")
     }
-    return _unwrapped(_PARAGRAPH_END.split(parsed.description or "")[0]), described
+    return _first_paragraph(parsed.description or ""), described
+
+
+def _first_paragraph(text: str) -> str:
+    return _unwrapped(re.split(r"\n\s*\n", text)[0])
 
 
 def _unwrapped(text: str) -> str:

@@ -12,6 +12,7 @@ import mcp_types as types
 from repld_bridge import replies
 from repld_bridge.agent import Agent
 from repld_bridge.gists.listing import listing_of
+from repld_bridge.tools import UnknownTool
 from repld_gist import catalog
 from repld_gist.concrete import source_of
 from repld_gist.source import Unparsable
@@ -83,7 +84,9 @@ class Toolbox:
             self._update()
             offer = self._offers.get(name)
         if offer is None:
-            raise RepldError(self._withheld.get(name) or f"There is no tool {name[:80]!r}.")
+            if name in self._withheld:
+                raise RepldError(self._withheld[name])
+            raise UnknownTool(f"There is no tool {name[:80]!r}.")
         given = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
         request = CallTool(
             task_id=task_id,
@@ -95,7 +98,7 @@ class Toolbox:
             spelled_out=shorten(f"{name}({given})", _LOGGED_CHARS, "the tool got it all"),
         )
         await self._agent.start()
-        task = await self._agent.client.run(request, REPLY_SECONDS)
+        task = await self._agent.client.run(request, min(REPLY_SECONDS, self._agent.patience))
         if not offer.called:  # that may have imported the gist
             offer.called = True
             await self._ask_for_real_schemas()
