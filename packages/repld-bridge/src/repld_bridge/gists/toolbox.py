@@ -25,6 +25,7 @@ from repld_kernel.records.preview import shorten
 REPLY_SECONDS = 30
 _POLL_SECONDS = 1.0
 _LOGGED_CHARS = 2000
+_UNREAD_NAMED = 3
 _NOTICE = "gist"
 
 
@@ -86,7 +87,8 @@ class Toolbox:
         if offer is None:
             if name in self._withheld:
                 raise RepldError(self._withheld[name])
-            raise UnknownTool(f"There is no tool {name[:80]!r}.")
+            unread = [reading.problem for reading in self._readings.values() if reading.problem]
+            raise UnknownTool(" ".join([f"There is no tool {name[:80]!r}.", *unread[:_UNREAD_NAMED]]))
         given = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
         request = CallTool(
             task_id=task_id,
