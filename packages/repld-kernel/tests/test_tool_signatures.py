@@ -132,7 +132,7 @@ def test_any_annotation_gives_sound_schemas_and_a_check_that_agrees(load, exampl
     signature.bind({"p": value})
     try:
         signature.bind({"p": other})
-    except RepldError:
+    except ValueError:
         has_format = any(name in annotation for name in ("date", "time", "Decimal", "float", "Size"))
         assert has_format or not Draft202012Validator(real).is_valid({"p": other})
 
@@ -205,13 +205,15 @@ def test_what_a_handler_gets(load, library, declaration, sent, got):
 )
 def test_refusals(load, library, declaration, sent, place):
     for top in ("", FUTURE):
-        with pytest.raises(RepldError, match=f"^Bad arguments for t: `{place}`: "):
+        with pytest.raises(ValueError, match=f"^Bad arguments for t: `{place}`: "):
             load(f"p: {declaration}", library, top).bind({"p": sent})
 
 
 def test_pydantic_picks_among_models_and_runs_validators(load):
     assert type(load("p: Cat | Dog").bind({"p": {"Title": "a"}})()).__name__ == "Dog"
-    top = "from pydantic import AfterValidator"
+    top = "from pydantic import AfterValidator, JsonValue"
+    assert load("p: JsonValue", top=top).bind({"p": [{"a": 1}]})() == [{"a": 1}]
+    assert load("p: Annotated[list['Cat'], AfterValidator(len)]", top=top).bind({"p": [{}]})() == 1
     assert load("p: Annotated[str, AfterValidator(str.upper)]", top=top).bind({"p": "a"})() == "A"
     with pytest.raises(RepldError, match="`p` of t cannot be checked: pydantic says"):
         load("p: Annotated[Unknown, AfterValidator(str)]", top=top)

@@ -73,6 +73,8 @@ class Reader:
             key = (text, id(namespace))
             return self._named(key, text, lambda: self.shape(_evaluated(hint, namespace), namespace))
         if type(origin).__name__ == "TypeAliasType":
+            if origin.__name__ == "JsonValue":  # pydantic's is any JSON, spelled out in parts that only it can read
+                return ANY
             return self._named(origin, origin.__name__, lambda: self.shape(origin.__value__, _home(origin)))
         if isinstance(hint, typing.NewType):
             return self.shape(hint.__supertype__, _home(hint))
@@ -87,14 +89,19 @@ class Reader:
         if origin is Literal:
             return leaves.literal(arguments)
         if isinstance(origin, type):
-            return leaves.scalar(origin) or self._container(origin, arguments, namespace) or self._class(origin, hint)
+            return (
+                leaves.scalar(origin)
+                or self._container(origin, arguments, namespace)
+                or self._class(origin, hint, namespace)
+            )
         return NULL if hint is None else STRING if hint is typing.LiteralString else ANY
 
     def _annotated(self, inner: Any, notes: Notes, namespace: Namespace) -> Shape:
         failure = None
         if notes.checks and (library := models.library_for(*notes.checks)):
             try:
-                return notes.described(models.delegate(library, Annotated[inner, *notes.checks], self.definitions))
+                hint = Annotated[inner, *notes.checks]
+                return notes.described(models.delegate(library, hint, namespace, self.definitions))
             except models.Unsupported as error:  # such as a `typing.TypedDict` inside it, before Python 3.12
                 failure = error
         return notes.described(notes.bounded(self.shape(inner, namespace), failure))
@@ -104,7 +111,7 @@ class Reader:
         # A model ignores keys that it does not know, so the first that fits need not be the best, which pydantic finds.
         if sum(map(models.holds_model, options)) > 1 and (library := models.library_for(hint)):
             try:
-                return models.delegate(library, hint, self.definitions)
+                return models.delegate(library, hint, namespace, self.definitions)
             except models.Unsupported:
                 pass
         return union_of([self.shape(each, namespace) for each in get_args(hint)])
@@ -119,9 +126,9 @@ class Reader:
             return Map(STRING if key == ANY or isinstance(key, Union) else key, value)
         return None
 
-    def _class(self, kind: type, hint: Any) -> Shape:
+    def _class(self, kind: type, hint: Any, namespace: Namespace) -> Shape:
         if library := models.library_for(kind):
-            return models.delegate(library, hint, self.definitions)
+            return models.delegate(library, hint, namespace, self.definitions)
         if issubclass(kind, enum.Enum):
             return leaves.enumeration(kind)
         if issubclass(kind, dict) and hasattr(kind, "__required_keys__"):

@@ -14,6 +14,7 @@ from repld_gist.tools.shapes import Delegated, Json, Schema, Shape
 from repld_kernel.errors import RepldError
 from repld_kernel.gists.signatures import schemas
 from repld_kernel.gists.signatures.checking import Refusal
+from repld_kernel.gists.signatures.names import Namespace
 
 _PACKAGES = ("pydantic", "pydantic_core", "annotated_types")
 _HOOKS = ("__get_pydantic_core_schema__", "__pydantic_validator__")
@@ -84,10 +85,10 @@ def settings_of(check: Any) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(check, name)) is not None}
 
 
-def delegate(library: Any, hint: Any, definitions: dict[str, Shape]) -> Shape:
+def delegate(library: Any, hint: Any, namespace: Namespace, definitions: dict[str, Shape]) -> Shape:
     """A shape that `library` checks. The types in it that contain themselves are added to `definitions`."""
     try:
-        validate, schema = (_version_2 if hasattr(library, "TypeAdapter") else _version_1)(library, hint)
+        validate, schema = (_version_2 if hasattr(library, "TypeAdapter") else _version_1)(library, hint, namespace)
     except Exception as error:
         raise Unsupported(f"pydantic says: {str(error).strip().splitlines()[0]}") from None
     schema, remaining = schemas.portable(schema)
@@ -95,9 +96,11 @@ def delegate(library: Any, hint: Any, definitions: dict[str, Shape]) -> Shape:
     return Delegated(schema, build=functools.partial(_check, library, validate))
 
 
-def _version_2(library: Any, hint: Any) -> tuple[Callable[[Json], Any], Schema]:
+def _version_2(library: Any, hint: Any, namespace: Namespace) -> tuple[Callable[[Json], Any], Schema]:
     # In a list, since a model by itself takes no configuration. The default engine has no lookahead in patterns.
-    adapter = library.TypeAdapter(list[hint], config={"regex_engine": "python-re", "allow_inf_nan": False})
+    config = {"regex_engine": "python-re", "allow_inf_nan": False}
+    # An adapter looks up quoted names among its caller's globals.
+    adapter = eval("_make()", namespace, {"_make": functools.partial(library.TypeAdapter, list[hint], config=config)})
 
     class Lenient(importlib.import_module("pydantic.json_schema").GenerateJsonSchema):  # type: ignore[misc]
         def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
@@ -114,8 +117,8 @@ def _version_2(library: Any, hint: Any) -> tuple[Callable[[Json], Any], Schema]:
     )
 
 
-def _version_1(library: Any, hint: Any) -> tuple[Callable[[Json], Any], Schema]:
-    model = library.create_model("Argument", value=(hint, ...))
+def _version_1(library: Any, hint: Any, namespace: Namespace) -> tuple[Callable[[Json], Any], Schema]:
+    model = library.create_model("Argument", __module__=namespace.get("__name__", __name__), value=(hint, ...))
     try:
         schema = json.loads(model.schema_json(ref_template=schemas.REFERENCE + "{model}"))
     except (ValueError, TypeError):  # it has no schema, and can still be checked

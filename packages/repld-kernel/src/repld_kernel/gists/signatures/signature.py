@@ -51,9 +51,9 @@ class Signature:
             named = Checker(self._definitions).check(self._shape, arguments)
         except Refusal as refusal:
             faults = [f"`{'.'.join(map(str, path))[:80]}`: {text}" for path, text in refusal.faults[:_FAULTS_SHOWN]]
-            raise RepldError(f"Bad arguments for {self._tool}: {'; '.join(faults)}.") from None
+            raise ValueError(f"Bad arguments for {self._tool}: {'; '.join(faults)}.") from None
         except RecursionError:
-            raise RepldError(f"Bad arguments for {self._tool}: they are nested too deeply.") from None
+            raise ValueError(f"Bad arguments for {self._tool}: they are nested too deeply.") from None
         first = [named.pop(each.name, each.default) for each in self._parameters if each.kind is each.POSITIONAL_ONLY]
         return functools.partial(self._handler, *first, **named)
 
