@@ -30,7 +30,7 @@ async def test_websocket_messages_are_kept_both_ways_and_shown_masked(at):
             ]
         """)
     shown = await agent.run("tab.messages()")
-    assert "sent: {'op': 'login', 'token': '***'}" in shown and "got: 7 bytes: rerun" in shown
+    assert "sent: {'op': 'login', 'token': '***'}" in shown and "got 7 bytes: rerun" in shown
     assert await agent.value("len(tab.messages(find='RERUN'))") == 2
     assert "4 in tab.messages(" in await agent.run("tab.network()")
     assert "no request 99" in (await agent.exec("tab.messages(99)")).text
@@ -40,6 +40,7 @@ async def test_server_sent_events_are_kept_however_the_page_reads_them(at, app):
     agent = await at("/live")
     app.gate.clear()
     await agent.run("""
+        await tab.js('new Worker("/hang"); new WebSocket("ws://" + location.host).close()')
         await tab.js('new EventSource("/events?source"); 0')
         await tab.js('fetch("/events?fetch").then((reply) => reply.text())', await_promise=False)
     """)
@@ -79,7 +80,7 @@ async def test_a_basic_login_goes_to_its_own_origin_only(browsing):
     assert "is only for http://myapp.com.test" in await refusal("/elsewhere", PASSWORD)
     await browsing.run(f"""
         tab = await browser.open(APP + "/live")
-        await tab.authenticate("ada", {PASSWORD!r}, "/staff/")
+        await tab.authenticate("/staff/", "ada", {PASSWORD!r})
         assert (await tab.fetch("/staff/list"))["body"] == {{"staff": "ada"}}
     """)
 
@@ -137,6 +138,8 @@ async def test_the_console_shows_nested_objects_in_order_and_no_secret_shows_any
         shown = await agent.run(code)
         assert "***" in shown and KEY not in shown
     assert KEY in await agent.value("tab.url")
+    await agent.run(f"await tab.js('(key) => localStorage.setItem(`authToken`, key)', {KEY!r})")
+    assert KEY not in await agent.run("await tab.js('localStorage.getItem(`authToken`)')")
 
 
 async def test_a_popups_dialog_is_named_and_answered_from_its_opener(at):

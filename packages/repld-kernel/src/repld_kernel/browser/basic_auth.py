@@ -44,6 +44,8 @@ async def load(actor: Actor, url: str, user: str, password: str, timeout: float)
             page.session.post("Fetch.disable")
     if problems:
         raise BrowserError(problems[0])
+    if not answered:
+        receipt.notes.append("The login was not used: the site asked for none, or Chrome had one already.")
     return receipt
 
 

@@ -170,12 +170,12 @@ class Driver:
         if not (page.ended or page.claimed or page.watched_by or (page.opener and not page.opener.ended)):
             page.session.connection.browser.post("Target.detachFromTarget", sessionId=page.session.id)
             self._forget(page, reason, expected=True)
+            for popup in page.popups:
+                self._release(popup, "was let go with the tab that opened it")
 
     def _forget(self, page: Page, reason: str, *, expected: bool) -> None:
         self.attached.pop(page.target_id, None)
         page.end(reason, expected=expected)
-        for popup in page.popups if self.link.connection else ():
-            self._release(popup, "was let go with the tab that opened it")
 
     def _on_event(self, session: Session, method: str, params: Json) -> None:
         if method == "Target.targetCreated" or params.get("targetInfo", {}).get("targetId") in self._targets.known:

@@ -16,12 +16,13 @@ from repld_kernel.browser.cdp.connection import Json, Session, too_large
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
 from repld_kernel.browser.page import Page
 from repld_kernel.browser.page_values import Exchange, Fields, PageText, from_body, from_json
-from repld_kernel.masking import mask_text
+from repld_kernel.masking import is_secret_name, mask_text
 from repld_kernel.records.preview import one_line
 
 _UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf"), "-0": -0.0}
 # An object, which would be read as a block, or a function without a name.
 _NOT_A_STATEMENT = re.compile(r"""\s*(\{\s*(["'.]|[\w$]+\s*[:,]).*\}[\s;]*$|(async\s+)?function\s*\()""", re.DOTALL)
+_LAST_NAME = re.compile(r"""([\w-]+)["'`\])\s;]*$""")
 
 
 async def run_js(page: Page, code: str, arguments: Sequence[Any], awaits: bool, timeout: float) -> Any:
@@ -33,7 +34,11 @@ async def run_js(page: Page, code: str, arguments: Sequence[Any], awaits: bool, 
                 return PageText(result["description"])
             if arguments and result["type"] != "function":
                 raise BrowserError('To take arguments, the code must be a function: tab.js("(a, b) => a + b", 1, 2).')
-            return await _python_value(page.session, result, arguments, awaits, timeout)
+            value = await _python_value(page.session, result, arguments, awaits, timeout)
+            # The code's last name is the only label that `localStorage.getItem("token")` has.
+            if isinstance(value, PageText) and (name := _LAST_NAME.search(code[-100:])) and is_secret_name(name[1]):
+                value.label = name[1]
+            return value
         except Refused as error:
             raise BrowserError(f"The script gave no result, most likely since the page navigated. {error}") from None
 

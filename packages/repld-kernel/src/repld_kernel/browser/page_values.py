@@ -11,6 +11,7 @@ from typing import Any, Self
 from repld_kernel.masking import mask, mask_address, mask_text
 from repld_kernel.records.preview import clean, one_line
 
+_READ_BYTES = 100_000
 _TEXTUAL = re.compile(r"^text/|[/+](json|xml)$|javascript|urlencoded|ndjson|graphql|yaml")
 _ROUTINE_HEADER = re.compile(
     r"sec-|cf-|cross-origin-|content-security-|x-(frame|xss|content-type)-|accept-(encoding|language|ranges|ch)"
@@ -73,8 +74,10 @@ class PageList(list[Any]):
 
 
 class PageText(str):
+    label = ""
+
     def __repr__(self) -> str:
-        return marked(mask_text(self))
+        return marked(mask(str(self), self.label))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)
@@ -91,12 +94,11 @@ class Address(str):
 class PageBytes(bytes):
     """A binary message. Its readable stretches, such as a protocol buffer's strings, say the most about it."""
 
-    def summary(self, width: int) -> str:
-        readable = b" ".join(re.findall(rb"[ -~]{3,}", self[: width * 50])).decode()
-        return f"{len(self):,} bytes: {one_line(mask_text(readable), width)}".removesuffix(": ")
+    def readable(self) -> str:
+        return mask_text(b" ".join(re.findall(rb"[ -~]{3,}", self[:_READ_BYTES])).decode())
 
     def __repr__(self) -> str:
-        return marked(self.summary(2000))
+        return marked(f"{len(self):,} bytes: {self.readable()}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return bytes, (bytes(self),)

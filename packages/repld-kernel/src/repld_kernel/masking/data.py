@@ -9,6 +9,10 @@ from repld_kernel.masking.labels import Kind, is_secret_name, kind_of
 from repld_kernel.masking.shapes import MASK, fits
 from repld_kernel.masking.text import mask_within
 
+# What a page has after the word "Password", and a form's error under that name, is a remark about it.
+_HEADING = re.compile(r"[A-Z][a-z]+(?: .*|:)?")
+_REMARK = re.compile(r"[A-Z][a-z]*,?(?: (?:[^\W\d_]+|\d{1,4})[,.?!:]?)+")
+
 
 def mask(value: Any, label: str = "") -> Any:
     """A plain copy of `value` without its secrets.
@@ -62,6 +66,8 @@ def _mask_string(text: str, label: str) -> str:
     if header.endswith("authorization") and (scheme := re.match(r"(?i)(basic|bearer|digest|token) (?=\S)", text)):
         return scheme[0] + MASK
     kind = kind_of(label)
+    if kind is Kind.PASSWORD and (_HEADING.fullmatch(label) or text.endswith(".")) and _REMARK.fullmatch(text.strip()):
+        return mask_within(text)
     if kind is Kind.TOKEN and " " in text and (within := mask_within(text)) != text:
         return within
     return MASK if fits(text.strip(), kind) else mask_within(text)

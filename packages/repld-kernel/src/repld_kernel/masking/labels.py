@@ -23,7 +23,10 @@ class Kind(Enum):
     UNKNOWN = auto()
 
 
-STEMS = "token|pass|pw|secret|key|cookie|cred|auth|srf|jwt|sess|sid|sig|code|otp|pin|cv[vc]|card|ticket|phrase|mnemonic"
+STEMS = (
+    "token|pass|pw|secret|key|cookie|cred|auth|srf|jwt|sess|sid|sig|code|otp|pin|cv[vc]|card|ticket|phrase|mnemonic"
+    "|kennwort|contrase|senha|wachtwoord"
+)
 """Every label worth finding in running text holds one of these."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -41,6 +44,7 @@ _RULES = [
         (Kind.PUBLIC, r"\b(page|next|continuation|sync|pagination|[be]os|pad|unk|sep|cls|design) tokens?$"),
         (Kind.PUBLIC, r"\b(public|publishable|primary|foreign|cache|idempotency|partition|sort|row|site) keys?$"),
         (Kind.PASSWORD, r"(pass ?(word|phrase|code)|passwd|\bpwd?|secret|mnemonic|(seed|recovery) phrase)s?$"),
+        (Kind.PASSWORD, r"(passwort|kennwort|mot de passe|contrase( a)?|\bsenha|wachtwoord)$"),
         (Kind.PASSWORD, r"\b(db|user|admin|smtp|mail|email|ftp|proxy|root|mysql|redis|pg|auth) pass$"),
         (
             Kind.CODE,
@@ -57,7 +61,7 @@ _RULES = [
         (
             Kind.PUBLIC,
             r"\b(id|uid|uuid|guid|name|type|count|length|expires|expiry|at|in|url|uri|endpoint|path|file|hash|sha"
-            r"|digest|checksum|etag|integrity|cursor|commit|fingerprint|address|slug|nonce|version|scope|prefix)s?$",
+            r"|digest|checksum|etag|integrity|cursor|commit|fingerprint|address|slug|nonce|version|scope|prefix|arn)s?$",
         ),
         (Kind.DOUBTFUL, r"\b(key|code|auth|session|sess|sid|pass|sig|signature|ticket|pat|verifier|assertion)s?$"),
         (Kind.DOUBTFUL, r"\b(token|password|secret|credential|api key)s?\b"),
@@ -73,7 +77,7 @@ def is_secret_name(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def kind_of(label: str) -> Kind:
     words = _words(label)
-    if label in ("PWD", "OLDPWD"):
+    if re.fullmatch(r"(OLD)?PWD|(?i:pin) ?\d+", label):  # a folder, and a leg of a chip
         return Kind.PUBLIC
     kind = next((kind for kind, rule in _RULES if rule.search(words)), Kind.UNKNOWN)
     last = label.split()[-1] if words else ""

@@ -25,7 +25,7 @@ async def wait_for_idle(page: Page, traffic: Traffic, timeout: float, quiet: flo
     with page.listening(on_event):
         while (now := clock()) - began < timeout:
             page.check()
-            if any(each.ms is None and not each.status for each in traffic.requests(assets=True)):
+            if any(map(_awaits_reply, traffic.requests(assets=True))):
                 active = now
             elif now - active >= quiet:
                 return Waited((now - began) * 1000)
@@ -33,6 +33,11 @@ async def wait_for_idle(page: Page, traffic: Traffic, timeout: float, quiet: flo
     waited = Waited((now - began) * 1000)
     waited.idle = False
     return waited
+
+
+def _awaits_reply(request: Request) -> bool:
+    # A worker's script has no loader, and the page is never told how it ended.
+    return request.ms is None and not request.status and bool(request.loader_id)
 
 
 def _is_stream(request: Request) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp.connection import Json
-from repld_kernel.browser.page_values import Fields, PageBytes, from_body
+from repld_kernel.browser.page_values import PageBytes, PageDict, from_body
 from repld_kernel.masking import mask, mask_text
 from repld_kernel.records.preview import one_line
 
@@ -29,8 +29,8 @@ class Message(NamedTuple):
         data = self.data.decode(errors="replace") if isinstance(self.data, bytes) else self.data
         return text.lower() in f"{self.event} {data}".lower()
 
-    def row(self) -> Fields:
-        return Fields(self._asdict(), data=_value(self.data))
+    def row(self) -> PageDict:
+        return PageDict(self._asdict(), data=_value(self.data))
 
 
 class Messages:
@@ -80,14 +80,17 @@ class EventStream:
         return events
 
 
-def stream_line(row: Json) -> str:
-    data = row["data"]
+def stream_line(row: Json, find: str) -> str:
+    """A row in one line, which shows the part of a long message that holds `find`."""
+    data, size = row["data"], ""
     if isinstance(data, PageBytes):
-        shown = data.summary(_LINE_CHARS)
+        text, size = data.readable(), f" {len(data):,} bytes"
     else:
-        shown = one_line(mask_text(data) if isinstance(data, str) else repr(mask(data)), _LINE_CHARS)
+        text = mask_text(data) if isinstance(data, str) else repr(mask(data))
+    start = max(text.lower().find(find.lower()) - _LINE_CHARS // 2, 0)
+    shown = "…" * bool(start) + one_line(text[start : start + 10 * _LINE_CHARS], _LINE_CHARS)
     event = "" if row["event"] in ("", "message") else f" {one_line(row['event'], 40)}"
-    return f"{row['request']} {'sent' if row['sent'] else 'got'}{event}: {shown}"
+    return f"{row['request']} {'sent' if row['sent'] else 'got'}{event}{size}: {shown}"
 
 
 def _value(data: str | bytes) -> Any:

@@ -227,6 +227,8 @@ def _update(request: Request, session: Session, event: str, params: Json) -> Non
         request.headers = params["response"].get("requestHeaders", request.headers)
         request.respond(params["response"], False)
         request.finish()
+    elif event == "webSocketClosed":
+        request.finish()
     elif event == "webSocketFrameError":
         request.error = params["errorMessage"]
         request.finish()

@@ -21,10 +21,10 @@ class Asking(TabCore):
         return await self._run(navigation.answer_dialog(self._actor, accept, text, limits.ELEMENT_SECONDS))
 
     async def authenticate(
-        self, user: str, password: str, url: str | None = None, *, timeout: float = limits.LOAD_SECONDS
+        self, url: str, user: str, password: str, *, timeout: float = limits.LOAD_SECONDS
     ) -> Receipt:
-        """Load `url`, or this address again, and answer its HTTP Basic or Digest challenge."""
-        return await self._run(basic_auth.load(self._actor, url or self.url, user, password, timeout))
+        """Load `url`, and answer its HTTP Basic or Digest challenge."""
+        return await self._run(basic_auth.load(self._actor, url, user, password, timeout))
 
     def confirm(self, prompt: str, **options: Any) -> Coroutine[Any, Any, bool]:
         """`repld.confirm` with this tab."""

@@ -53,7 +53,7 @@ class Captured(TabCore):
         found = [each for each in found if sent in (None, each.sent) and (not find or each.holds(find))]
         dropped = f"The tab's first {store.dropped:,} messages are no longer kept." if store.dropped else ""
         rows = [each.row() for each in found[max(len(found) - limit, 0) :]]
-        return Listing(rows, stream_line, f"{_left_out(len(found), limit)} {dropped}".strip())
+        return Listing(rows, lambda row: stream_line(row, find), f"{_left_out(len(found), limit)} {dropped}".strip())
 
     async def download(self, action: Awaitable[Any] | None = None, *, timeout: float = limits.LOAD_SECONDS) -> Path:
         """The finished file of the download that `action` sets off, or else of the tab's latest one."""
