@@ -78,6 +78,7 @@ async def test_a_basic_login_goes_to_its_own_origin_only(browsing):
 
     assert "refused that user name and password" in await refusal("/staff/", "wrong")
     assert "is only for http://myapp.com.test" in await refusal("/elsewhere", PASSWORD)
+    assert "authenticate" in (await browsing.exec("await browser.open(APP + '/staff/')")).text
     await browsing.run(f"""
         tab = await browser.open(APP + "/live")
         await tab.authenticate("/staff/", "ada", {PASSWORD!r})
@@ -150,6 +151,8 @@ async def test_a_popups_dialog_is_named_and_answered_from_its_opener(at):
         return "Welcome" in (text := (await agent.exec("await tab.js('1')")).text) and text
 
     assert "alert in tab " in await eventually(refused)
+    await agent.run("await tab.dialog(True); assert await tab.js('1') == 1")
+    await agent.run("for each in browser.tabs: await each.close()")
 
 
 async def test_get_finds_a_fresh_tab_and_a_cross_site_frame(at, person, app):
@@ -164,7 +167,8 @@ async def test_get_finds_a_fresh_tab_and_a_cross_site_frame(at, person, app):
         await tab.js("(src) => { document.body.append(Object.assign(document.createElement('iframe'), { src })) }",
                      OTHER + "/home")
         frame = await browser.get("*other.test*/home", 30)
-        assert await frame.js("location.origin") == OTHER
+        await frame.click("tr:last-child td button")
+        assert await frame.js("[edited, location.origin]") == ["Savings", OTHER]
         assert (await frame.fetch("/api/token"))["ok"] and "Accounts" in await frame.tree()
     """)
     assert "only its page can close" in (await agent.exec("await frame.close()")).text

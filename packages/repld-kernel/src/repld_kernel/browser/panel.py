@@ -41,7 +41,7 @@ async def _answer(driver: Driver, request: Any) -> object:
             had_anything = driver.link.connection or driver.watches
             await driver.disconnect()
             if had_anything:
-                emit("browser_disconnect", "Your human disconnected the kernel from Chrome.")
+                emit("browser_disconnect", "The dashboard disconnected the kernel from Chrome.")
         case requests.WatchTabs():
             glob = request.glob.strip()
             if glob and not driver.link.connection:
@@ -50,18 +50,21 @@ async def _answer(driver: Driver, request: Any) -> object:
             names = [f"{tab.id} {marked(place(tab.url, tab.title))}" for tab in tabs[:_NAMED_TABS]]
             names += [f"{len(tabs) - _NAMED_TABS} more"] * (len(tabs) > _NAMED_TABS)
             attached = ", ".join(names) or "none yet"
-            emit("browser_watch", f"Your human is watching {one_line(glob, 200)}. Its tabs: {attached}.")
+            emit("browser_watch", f"Watching {one_line(glob, 200)}, as asked in the dashboard. Its tabs: {attached}.")
         case requests.UnwatchTabs():
             tab = _tab_named(driver, request.glob)
             await driver.unwatch(request.glob)
             which = f" {marked(tab)}" if tab else ""
-            emit("browser_unwatch", f"Your human stopped watching {one_line(request.glob, 200)}{which}.")
+            emit(
+                "browser_unwatch",
+                f"No longer watching {one_line(request.glob, 200)}{which}, as asked in the dashboard.",
+            )
     return await _state(driver)
 
 
 async def _connect(driver: Driver, port: int | None) -> None:
     address = (await driver.link.connect(port)).endpoint.address
-    driver.reporter.emit("browser_connect", f"Your human connected the kernel to Chrome at {address}.")
+    driver.reporter.emit("browser_connect", f"The dashboard connected the kernel to Chrome at {address}.")
 
 
 async def _state(driver: Driver) -> requests.BrowserState:

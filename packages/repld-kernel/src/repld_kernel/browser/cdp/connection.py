@@ -25,7 +25,7 @@ ENDED_ADVICE = "The connection to Chrome has ended. The next browser call connec
 
 _PING_SECONDS = 1.0
 _HOW_TO_START = (
-    "Run `repld browser` in a terminal. Or, to use an everyday Chrome, ask your human to turn on "
+    "Run `repld browser` in a terminal. Or, for an everyday Chrome, its user turns on "
     "chrome://inspect/#remote-debugging. For another port, set REPLD_CHROME_PORT or call browser.connect(port)."
 )
 
@@ -200,5 +200,5 @@ async def _open_socket(address: str, path: str) -> Any:
             raise
         problem = "refused the connection"
     except TimeoutError:
-        problem = f"did not accept the connection within {limits.CONSENT_SECONDS:g} s: it is suspended, or is asking"
-    raise BrowserError(f"Chrome at {address} {problem}. Ask your human to allow it when Chrome asks, and try again.")
+        problem = f"did not accept the connection within {limits.CONSENT_SECONDS:g} s, and may be suspended"
+    raise BrowserError(f"Chrome at {address} {problem}. Chrome asks its user first: try again once they allow it.")
