@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath
-from repld_gist.source import Function, Source, Unparsable, assignments, first_line, read_bytes
+from repld_gist.source import Function, Source, Unparsable, assignments, read_bytes
 
 _NAMES_IN_HINT = 4
 _VALUE_CHARS = 80
@@ -37,7 +37,8 @@ def summarise(path: StrPath, name: str | None = None, parse: Callable[[bytes], S
 
 def description(source: Source) -> str:
     """`__repld_help__`, else the first line of the module's docstring, else nothing."""
-    return _setting(source, "__repld_help__") or first_line(source.tree)
+    docstring = ast.get_docstring(source.tree, clean=False) or ""
+    return _setting(source, "__repld_help__") or docstring.strip().partition("\n")[0].strip()
 
 
 def usage(source: Source, name: str) -> str:

@@ -37,6 +37,10 @@ class Unparsable(GistError):
         self.problem = problem
 
 
+class TooDeep(Unparsable):
+    """Python's parser ran out of stack."""
+
+
 def read_bytes(path: StrPath) -> bytes:
     """A gist's content. Raises `GistError` if it cannot be read or is over the limit."""
     try:
@@ -60,8 +64,10 @@ class Source:
             self.tree = ast.parse(self._content, _FILENAME)
         except SyntaxError as error:
             raise Unparsable(Problem.of(error)) from None
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise Unparsable(Problem(1, 1, str(error) or "too deeply nested")) from None
+        except ValueError as error:
+            raise Unparsable(Problem(1, 1, str(error))) from None
+        except (RecursionError, MemoryError):
+            raise TooDeep(Problem(1, 1, "too deeply nested")) from None
 
     @classmethod
     def read(cls, path: StrPath) -> Source:
@@ -89,7 +95,7 @@ def decoded(content: bytes | str, *, strict: bool = False) -> str:
     """The text as Python reads it. Its parser lets stray bytes pass in a comment, and so does this unless `strict`."""
     try:
         return content.removeprefix("\ufeff") if isinstance(content, str) else decode_source(content)
-    except (SyntaxError, UnicodeDecodeError):
+    except (SyntaxError, ValueError, LookupError):
         if strict:
             raise
         return str(content, "utf-8-sig", "replace")  # type: ignore[arg-type]
@@ -103,11 +109,6 @@ def assignments(statement: ast.stmt) -> dict[str, ast.expr]:
         case ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value):
             return {name: value}
     return {}
-
-
-def first_line(node: ast.Module | ast.ClassDef | Function) -> str:
-    """The first line of a docstring, or nothing."""
-    return (ast.get_docstring(node, clean=False) or "").strip().partition("\n")[0].strip()
 
 
 def _flatten(body: list[ast.stmt]) -> Iterator[ast.stmt]:

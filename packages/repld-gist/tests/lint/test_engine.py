@@ -52,7 +52,15 @@ def test_files_read_as_they_do_in_python(write, newline, encoding, top):
 
 @pytest.mark.parametrize(
     "content",
-    [b"x = '\xff'", b"# coding: nonsense\n", DOC.encode("utf-16"), b"(" * 5000, b"#" * (MAX_BYTES + 1)],
+    [
+        b"x = '\xff'",
+        b"# coding: nonsense\n",
+        DOC.encode("utf-16"),
+        b"(" * 5000,
+        b"# coding: hex\n",
+        b"lambda a, b: " * 30_000 + b"1",
+        b"#" * (MAX_BYTES + 1),
+    ],
     ids=lambda content: repr(content[:9]),
 )
 def test_a_file_that_python_cannot_read_is_a_finding(write, content):

@@ -20,7 +20,7 @@ from libcst.metadata import (
 
 from repld_gist.concrete import depth
 from repld_gist.concrete.older_python import in_older_syntax
-from repld_gist.source import Problem, Source, Unparsable, decoded
+from repld_gist.source import Problem, Source, TooDeep, Unparsable, decoded
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
@@ -34,12 +34,14 @@ class Tree:
         try:
             self.source = Source(content)
             """For what is shared with the bridge and the kernel. Its places are those of the file."""
+        except TooDeep:
+            raise  # libcst's parser would crash
         except Unparsable as refusal:
             # Either this Python is too old for the gist, or its account of the fault is the better one.
             try:
                 self.module = _parse(decoded(content, strict=True))
                 older = in_older_syntax(text, self.module, self._positions)
-            except (Unparsable, SyntaxError, ValueError):
+            except (Unparsable, SyntaxError, ValueError, LookupError):
                 raise refusal from None
             self.source = Source(older)
         else:

@@ -8,7 +8,7 @@ import tokenize
 from collections.abc import Iterator
 from contextlib import suppress
 
-from repld_gist.files import declared_encoding
+from repld_gist.source import decoded
 
 _DIRECTIVE = re.compile(r"#\s*gistlint:\s*ignore\s*=\s*(\w+(?:\s*,\s*\w+)*)")
 _NOT_CODE = (tokenize.COMMENT, tokenize.NL)
@@ -34,6 +34,5 @@ def ignored_rules(content: bytes | str) -> set[tuple[int, str]]:
 def _tokens(content: bytes | str) -> Iterator[tokenize.TokenInfo]:
     """As far as the file can be read. It is for `syntax` to report the rest."""
     with suppress(SyntaxError, tokenize.TokenError, ValueError, LookupError):
-        text = content if isinstance(content, str) else content.decode(declared_encoding(content), "replace")
-        if "gistlint" in text:
-            yield from tokenize.generate_tokens(io.StringIO(text.removeprefix("\ufeff"), newline=None).readline)
+        if "gistlint" in (text := decoded(content)):
+            yield from tokenize.generate_tokens(io.StringIO(text, newline=None).readline)

@@ -75,9 +75,8 @@ class Legacy(Rule):
             self.report(node, f"{node.name.value} takes one dict, and needs typed parameters; {advice}")
 
     def fix(self, ignored_lines: Collection[int]) -> cst.Module:
-        from repld_gist.lint.migration.rewrite import (
-            rewrite,
-        )  # libcst's codemods double the time that it takes to import
+        # Importing libcst's codemods takes longer than most runs do.
+        from repld_gist.lint.migration.rewrite import rewrite
 
         tree, plan = self.gist.tree, self._plan
         if any(tree.line(each) in ignored_lines for each in plan.declarations):

@@ -44,9 +44,8 @@ class Shape(Rule):
         returns = node.returns and node.returns.annotation
         if self.gist.private or not returns or not _is_opaque(returns) or _SHAPE.search(docstring_of(node) or ""):
             return
-        if (name := self._public_name(node)) and "overload" not in [
-            last_name(each.decorator) for each in node.decorators
-        ]:
+        is_overload = any(last_name(each.decorator) == "overload" for each in node.decorators)
+        if not is_overload and (name := self._public_name(node)):
             written = _on_one_line(self.gist.tree.code(returns))[:60]
             self.report(node, f"{name}() returns {written}; give the shape in its docstring, as in `-> {{id, name}}`")
 
