@@ -21,7 +21,12 @@ from repld_kernel.gists.finder import rival_of
 from repld_kernel.gists.modules import Modules, Version
 from repld_kernel.gists.shared_folder import SharedFolder
 from repld_kernel.handle import Kernel
-from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependencies, MissingDependencies
+from repld_kernel.protocol.gists import (
+    DEPENDENCIES_EVENT,
+    ListGistTroubles,
+    ListMissingDependencies,
+    MissingDependencies,
+)
 from repld_kernel.shadowing import standard_library_first
 
 # The first cell comes straight after the boot, and has the interpreter to itself.
@@ -42,6 +47,7 @@ class GistChecker:
 
     def start(self, modules: Modules) -> None:
         self._kernel.serve(ListMissingDependencies, lambda _: self._check_now())
+        self._kernel.serve(ListGistTroubles, lambda _: self._troubles())
         modules.before_load.append(self._prepare)
         modules.explain = self._explain
         threading.Thread(target=self._run, name="repld-gists", daemon=True).start()
@@ -74,9 +80,18 @@ class GistChecker:
         return report, requirements.explain(report)
 
     def _check_now(self) -> MissingDependencies:
+        return self._check(_declaring(self._files_now()))[0]
+
+    def _troubles(self) -> dict[str, list[str]]:
+        with standard_library_first(self._kernel.project):
+            from repld_kernel.gists.troubles import troubles_of
+
+        return {file.gist.name: troubles_of(file, self._check([file])[0]) for file in self._files_now()}
+
+    def _files_now(self) -> Iterable[File]:
         watcher = Watcher(self._kernel.project)
         watcher.poll()
-        return self._check(_declaring(watcher.files.values()))[0]
+        return watcher.files.values()
 
     def _run(self) -> None:
         imported = self._wait_for_imports(_FIRST_LOOK_SECONDS)

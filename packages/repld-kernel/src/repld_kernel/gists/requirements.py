@@ -59,7 +59,7 @@ def explain(report: MissingDependencies) -> str:
         listed = "; ".join(f"{each['requirement']} (for {', '.join(each['gists'])})" for each in report["missing"])
         lines += [
             f"Gists need packages that are not installed: {listed}.",
-            "Your human can approve the install in the `repld` pane, or run this; no restart is needed:",
+            "The `repld` pane asks for approval to install them, or a person can run this; no restart is needed:",
             shlex.join(report["command"]),
         ]
     return "\n".join(lines)

@@ -63,3 +63,7 @@ class MissingDependencies(TypedDict):
 
 class ListMissingDependencies(Request[MissingDependencies]):
     """Checks afresh. The kernel never installs; it picks up an install with no further request."""
+
+
+class ListGistTroubles(Request[dict[str, list[str]]]):
+    """By gist, in words for a person: what would keep it from importing. No gist is run to find out."""

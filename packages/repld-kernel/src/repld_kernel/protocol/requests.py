@@ -79,6 +79,10 @@ class GetStatus(Request[Status]):
     pass
 
 
+class ListWhereabouts(Request[dict[str, str]]):
+    """By id, what unfinished tasks are doing or waiting for: cells and paused tasks first, and only a few others."""
+
+
 class ListVariables(Request[Variables]):
     limit: int = 200
 

@@ -85,6 +85,7 @@ def task_routes(tasks: Tasks, cells: Cells, cancelling: Cancelling, views: TaskV
         requests.Cancel: cancel,
         requests.Announce: announce,
         requests.ListTasks: list_tasks,
+        requests.ListWhereabouts: lambda request, call: call.reply(views.whereabouts()),
     }
 
 

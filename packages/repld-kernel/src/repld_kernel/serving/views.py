@@ -8,7 +8,7 @@ from repld_kernel.execution.whereabouts import Whereabouts
 from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protection import protected
-from repld_kernel.protocol.views import AMBIENT, TaskView
+from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, TaskView
 from repld_kernel.records.history import History
 from repld_kernel.records.preview import one_line
 from repld_kernel.tasks.register import Tasks
@@ -16,6 +16,8 @@ from repld_kernel.tasks.task import Task
 from repld_kernel.work.gates import Gates
 
 _LABEL_CHARS = 30
+_LOCATED_FOREMOST = 100
+_LOCATED_OTHERS = 10
 
 
 @protected
@@ -56,13 +58,23 @@ class TaskViews:
             "text": text,
             "truncated": truncated,
             "unwritten": task.spill.unwritten().decode(errors="surrogateescape") if task.done else "",
-            "where": self._where(task) if task.id in self._tasks.running else None,
+            "where": self._where_with_advice(task) if task.id in self._tasks.running else None,
             "leftovers": self._cancelling.leftovers(task) if was_cancelled else [],
             "interrupted": task.run.interrupted,
             "stopped": task.done and not (was_cancelled and task.run.has_work_in_pools()),
             "waits_for": wait.behind.id if wait else None,
             "also_running": self._other_cells(task) if task.kind == "cell" else [],
         }
+
+    def whereabouts(self) -> dict[str, str]:
+        foremost: list[Task] = []
+        others: list[Task] = []
+        for task in self._tasks.running.values():
+            if task.kind in FOREGROUND_KINDS or task.state != "running":
+                foremost.append(task)
+            elif task.kind != "every":
+                others.append(task)
+        return {task.id: self._where(task) for task in foremost[:_LOCATED_FOREMOST] + others[:_LOCATED_OTHERS]}
 
     def _other_cells(self, task: Task) -> list[str]:
         others = (each for each in self._tasks.running.values() if each.kind == "cell" and each is not task)
@@ -71,7 +83,9 @@ class TaskViews:
     def _where(self, task: Task) -> str:
         if gate := self._gates.blocking(task):
             return f"waiting for a human to answer gate {gate.id}"
-        where = self._whereabouts.describe(task)
-        wait = self._whereabouts.wait_of(task)
+        return self._whereabouts.describe(task)
+
+    def _where_with_advice(self, task: Task) -> str:
+        where, wait = self._where(task), self._whereabouts.wait_of(task)
         can_skip = task.kind == "cell" and task.state == "queued" and wait and wait.behind.kind != "init"
         return f"{where}. It runs by itself then; `now` runs a cell without waiting" if can_skip else where
