@@ -1,5 +1,6 @@
 """What the kernel tells a watching person, and nobody else asks for."""
 
+from harness import eventually
 from repld_kernel.protocol.gists import ListGistTroubles
 from repld_kernel.protocol.requests import ListWhereabouts
 
@@ -8,9 +9,13 @@ async def test_whereabouts_and_gists_troubles(run, project):
     await run("import sys, types; sys.modules['packaging'] = types.ModuleType('packaging')")
     holder = await run("import asyncio; await asyncio.sleep(600); total = 1", timeout=0)
     queued = await run("total + 1", timeout=0)
-    where = await run.client.request(ListWhereabouts())
-    assert f"waiting for task {holder['task_id']}" in where[queued["task_id"]]
-    assert "`now`" not in where[queued["task_id"]] and "`now`" in queued["where"]
+
+    async def waiting():
+        where = (await run.client.request(ListWhereabouts()))[queued["task_id"]]
+        return f"waiting for task {holder['task_id']}" in where and where
+
+    assert "`now`" not in await eventually(waiting)
+    assert "`now`" in (await run.client.get_task(queued["task_id"]))["where"]
 
     project.write("own.py", "")
     project.write("gists/fine.py", "import json, own, lacking\ntry: import absent_one\nexcept ImportError: pass")
