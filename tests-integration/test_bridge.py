@@ -12,7 +12,8 @@ async def test_discovery_needs_no_kernel(project, agent):
     assert agent.client.server_capabilities.tools.list_changed
     tools = {tool.name: tool.input_schema for tool in (await agent.client.list_tools()).tools}
     assert list(tools) == ["exec", "get_task", "cancel", "wait", "restart"]
-    assert tools["exec"]["properties"] == {"code": {"type": "string"}, "timeout": {"type": "number", "default": 2.0}}
+    assert tools["exec"]["properties"]["timeout"] == {"type": "number", "default": 2.0}
+    assert tools["exec"]["required"] == ["code"] and list(tools["restart"]["properties"]) == ["keep", "force", "kernel"]
     assert await agent.resource("repld://tasks") == "[]"
     assert "No kernel" in await agent.resource("repld://vars")
     assert project.kernels() == []

@@ -1,8 +1,9 @@
-"""One agent's connection to a kernel, and the events that come over it."""
+"""One agent's connections to a project's kernels, and the events that come over them."""
 
 from __future__ import annotations
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,18 +13,17 @@ from anyio.abc import TaskGroup
 
 from repld_bridge.hosts import Host
 from repld_bridge.inbox import EventQueue, Inbox
-from repld_kernel.client import Client
+from repld_bridge.links import Link
+from repld_kernel.client import Client, kernel_of_task
 from repld_kernel.client.aio import AsyncioConnection
 from repld_kernel.errors import RepldError
-from repld_kernel.protocol.events import kernel_event, policy_of
-from repld_kernel.protocol.requests import Seen
-from repld_kernel.protocol.views import Event
-from repld_kernel.records.mailbox import HeldEvents
+from repld_kernel.paths import KernelPaths
+from repld_kernel.protocol.events import kernel_event
+from repld_kernel.protocol.views import Event, TaskSummary
 
 
 class Agent:
     def __init__(self, project: str, python: str | None) -> None:
-        self.client = Client(project, "agent", python=python, connection=AsyncioConnection)
         self.inbox = Inbox()
         self._listeners: list[EventQueue] = []
         self.present = False
@@ -35,12 +35,15 @@ class Agent:
         """How many calls it has made: in all, under "", and by the id of each session that gives one."""
         self.answering = 0
         """How many calls are under way."""
-        self._starting = anyio.Lock()
-        self._read_from_disk: set[tuple[int, float]] = set()
-        self._unexplained: set[int] = set()
+        self._project = project
+        self._python = python
         self._notices = 0
-        self.client.on_event = self._receive
-        self.client.on_retract = self.inbox.mailbox.discard
+        self._has_started = False
+        self._tasks: TaskGroup | None = None
+        self.links: dict[str, Link] = {}
+        """By the kernel's name: the main kernel, whose name is empty, and each that this agent has used."""
+        self.client = self.link().client
+        """That of the main kernel."""
 
     @property
     def patience(self) -> float:
@@ -48,11 +51,7 @@ class Agent:
         return self.host.patience if self.reply_within is None else self.reply_within
 
     def run_in(self, tasks: TaskGroup) -> None:
-        def on_lost(pid: int) -> None:
-            self._unexplained.add(pid)
-            tasks.start_soon(self.report_endings)
-
-        self.client.on_lost = on_lost
+        self._tasks = tasks
         tasks.start_soon(self._keep_attached)
 
     @contextmanager
@@ -64,44 +63,64 @@ class Agent:
         finally:
             self._listeners.remove(queue)
 
+    def link(self, kernel: str = "") -> Link:
+        kernel = KernelPaths.of(self._project, kernel).kernel
+        if kernel not in self.links:
+            name = self.client.name if kernel else ""
+            client = Client(
+                self._project, "agent", name=name, kernel=kernel, python=self._python, connection=AsyncioConnection
+            )
+            link = self.links[kernel] = Link(client, len(self.links), self._receive, self.inbox.mailbox.discard)
+            client.on_lost = lambda pid: self._on_lost(link, pid)
+        return self.links[kernel]
+
+    def client_with(self, task: str) -> Client:
+        """The client of the kernel that has the task with this id or label."""
+        return self.link(kernel_of_task(self._project, task, self.links)).client
+
     def arrive(self) -> None:
-        """Join a running kernel, if there is one. This starts none."""
+        """Join the kernels that are running. This starts none."""
         self.present = True
-        with suppress(RepldError):  # the next tool call reports it
-            self.client.attach()
+        for link in self.links.values():
+            if not link.starting:
+                with suppress(RepldError):  # the next tool call reports it
+                    link.client.attach()
 
     async def catch_up(self) -> None:
-        """Join a running kernel, or else read the events that wait for the next one."""
-        if not self.client.attach():
-            await self.client.record_ending()
-            for event in HeldEvents(self.client.paths).peek():
-                self._receive(event, from_disk=True)
+        for link in list(self.links.values()):
+            await link.catch_up()
 
-    async def start(self) -> None:
-        """Calls that arrive during a boot keep their order."""
-        if not self.client.connected or self._starting.locked():
-            async with self._starting:
-                await self.client.start()
+    async def start(self, kernel: str = "") -> Client:
+        link = self.link(kernel)
+        await link.start()
+        self.note_interpreter(link.client)
+        return link.client
 
-    async def restart(self) -> str | None:
-        """Returns what the old kernel took with it, if there was one."""
-        async with self._starting:
-            ending = await self.client.restart()
-        if ending is None:
-            return None
-        self._receive(ending["event"])
-        self.inbox.mark_shown(lambda event: event["seq"] == ending["event"]["seq"])
-        return ending["losses"]
+    def note_interpreter(self, client: Client) -> None:
+        """Once: a new worktree has no environment, and its imports would fail with no visible cause."""
+        if not self._has_started and client.info:
+            self._has_started = True
+            if not (self._python or os.environ.get("REPLD_PYTHON") or os.path.exists(f"{self._project}/.venv")):
+                self.notice("venv", f"This project has no .venv, so the kernel runs {client.info['python']}.")
 
     def confirm(self, task_id: str) -> None:
         """A reply has reached the host. Until then, its result and its events would pass to the next agent."""
-        self.client.tell(Seen(seqs=self.inbox.take_shown(), task_id=task_id))
+        shown = self.inbox.take_shown()
+        for link in self.links.values():
+            link.confirm(shown, task_id)
 
     async def report_endings(self) -> None:
         """Put the cause of each hang-up into the inbox."""
-        for pid in list(self._unexplained):
-            self._receive((await self.client.ending_of(pid))["event"])
-            self._unexplained.discard(pid)
+        for link in list(self.links.values()):
+            await link.report_endings()
+
+    async def running(self) -> list[TaskSummary]:
+        """The unfinished tasks of the kernels that it uses."""
+        return [task for link in list(self.links.values()) for task in await link.client.tasks(0)]
+
+    def close(self) -> None:
+        for link in self.links.values():
+            link.client.close()
 
     def notice(self, kind: str, content: str) -> None:
         """Tell the agent something in its next reply."""
@@ -109,13 +128,12 @@ class Agent:
         seq = -(1 << 32) - self._notices  # clear of the journal's numbers
         self._receive({**kernel_event(kind, content, seq), "rank": "notice"})
 
-    def _receive(self, event: Event, *, from_disk: bool = False) -> None:
-        # What we read from disk, as we do every ending, the next kernel sends again.
-        if (key := (event["seq"], event["time"])) in self._read_from_disk:
-            self.client.tell(Seen(seqs=[event["seq"]]))
-            return
-        if from_disk or policy_of(event).ending:
-            self._read_from_disk.add(key)
+    def _on_lost(self, link: Link, pid: int) -> None:
+        link.unexplained.add(pid)
+        if self._tasks is not None:
+            self._tasks.start_soon(link.report_endings)
+
+    def _receive(self, event: Event) -> None:
         self.inbox.add(event)
         if event["rank"] != "notice":
             for listener in self._listeners:
@@ -125,5 +143,5 @@ class Agent:
         """Someone else may start the kernel, and its events should reach this agent too."""
         while True:
             await anyio.sleep(1)
-            if self.present and not self._starting.locked():
+            if self.present:
                 self.arrive()

@@ -50,7 +50,7 @@ class Bridge(Service):
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._open = False
-        self.agent.client.close()
+        self.agent.close()
         self._tasks.cancel_scope.cancel()
         # The host's own exception stays as it is, not wrapped in a group.
         await self._tasks.__aexit__(None, None, None)

@@ -82,14 +82,14 @@ class Service:
     def _fit_to_host(self, reply: types.CallToolResult, task_id: str) -> None:
         host = self.agent.host
         if reply.is_error and not host.shows_pictures_in_errors:
-            task = self.agent.client.history.task(task_id)
+            task = self.agent.client_with(task_id).history.task(task_id)
             hosts.name_pictures(reply, task["images"] if task else [])
         if not host.separates_blocks:
             hosts.join_text(reply)
 
     async def cancel_if_started(self, task_id: str) -> None:
         with suppress(RepldError):  # the call started no task
-            await self.agent.client.cancel(task_id)
+            await self.agent.client_with(task_id).cancel(task_id)
 
     def list_resources(self) -> list[types.Resource]:
         return resources.listing(self.project)

@@ -58,12 +58,13 @@ class Exec(BuiltIn):
     code: str
     timeout: Seconds = 2.0
     now: bool = False
+    kernel: str = ""
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
         due = anyio.current_time() + agent.patience
-        await agent.start()
+        client = await agent.start(self.kernel)
         timeout = max(min(self.timeout, due - anyio.current_time()), 0)
-        return await replies.result_reply(await agent.client.exec(self.code, timeout, new_task_id, now=self.now))
+        return await replies.result_reply(await client.exec(self.code, timeout, new_task_id, now=self.now))
 
 
 class GetTask(BuiltIn):
@@ -75,8 +76,9 @@ class GetTask(BuiltIn):
     offset: Annotated[int, Field(ge=0)] = 0
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
-        task_id = await task_id_of(agent.client, self.task_id)
-        task = await agent.client.get_task(task_id, min(self.wait, agent.patience))
+        client = agent.client_with(self.task_id)
+        task_id = await task_id_of(client, self.task_id)
+        task = await client.get_task(task_id, min(self.wait, agent.patience))
         reply = await replies.status_reply(offsets.since(task, self.offset))
         if task["done"]:
             _mark_completion_shown(agent, task_id)
@@ -89,7 +91,8 @@ class Cancel(BuiltIn):
     task_id: str
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
-        outcome = await agent.client.cancel(await task_id_of(agent.client, self.task_id))
+        client = agent.client_with(self.task_id)
+        outcome = await client.cancel(await task_id_of(client, self.task_id))
         if outcome["cancelled"]:
             _mark_completion_shown(agent, outcome["task_id"])
         return replies.json_reply(outcome)
@@ -108,10 +111,17 @@ class Wait(BuiltIn):
 class Restart(BuiltIn):
     name = "restart"
 
+    keep: bool = False
+    force: bool = False
+    kernel: str = ""
+
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
-        lost = await agent.restart()
-        version = agent.client.info and agent.client.info["python_version"]
-        return replies.text_reply(f"A fresh kernel is running, on Python {version}.\n{lost or ''}".rstrip())
+        link = agent.link(self.kernel)
+        restarted = await link.restart(keep=self.keep, force=self.force, seconds=agent.patience)
+        agent.note_interpreter(link.client)
+        version = link.client.info and link.client.info["python_version"]
+        text = f"A fresh kernel is running, on Python {version}.\n{restarted.report}"
+        return replies.text_reply(text.rstrip(), is_error=restarted.failed)
 
 
 BUILT_IN: dict[str, type[BuiltIn]] = {tool.name: tool for tool in (Exec, GetTask, Cancel, Wait, Restart)}

@@ -25,7 +25,8 @@ async def wait(agent: Agent, seconds: float) -> CallToolResult:
     if blocks and not agent.host.cancels:  # its user may have interrupted this call long ago
         agent.inbox.to_repeat = events
     reply = replies.text_reply("\n".join([*repeated, text]))
-    ended = (agent.client.history.task(each["meta"]["task_id"]) for each in events if kind_of(each) == "task_done")
+    finished = (event["meta"] for event in events if kind_of(event) == "task_done")
+    ended = (agent.link(meta.get("kernel", "")).client.history.task(meta["task_id"]) for meta in finished)
     reply.content += await replies.pictures_of(*filter(None, ended))
     return reply
 
@@ -36,10 +37,10 @@ async def _without_events(agent: Agent, seconds: float) -> str:
     if finished := [event["meta"] for event in agent.inbox.finished_in_digests]:
         named = [f"{_name(meta['task_id'], meta['label'])} {meta['state']}" for meta in finished]
         lines.append(f"Ended since the last `wait`, and reported in other replies: {_listed(named)}.")
-    if not agent.client.connected:
+    if not any(link.client.connected for link in agent.links.values()):
         return "\n".join([*lines, "No kernel is running; `exec` starts one."])
     try:
-        running = [_name(task["task_id"], task["label"]) for task in await agent.client.tasks(0)]
+        running = [_name(task["task_id"], task["label"]) for task in await agent.running()]
     except KernelBusy as busy:
         return "\n".join([*lines, str(busy)])
     return "\n".join([*lines, f"Still running: {_listed(running)}." if running else "Nothing is running."])

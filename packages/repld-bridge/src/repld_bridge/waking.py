@@ -84,5 +84,5 @@ class Waker:
         return unread
 
     async def _is_busy(self) -> bool:
-        client = self._agent.client
-        return any(task["kind"] != "every" and task["client"] == client.name for task in await client.tasks(0))
+        name = self._agent.client.name
+        return any(task["kind"] != "every" and task["client"] == name for task in await self._agent.running())

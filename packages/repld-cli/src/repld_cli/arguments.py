@@ -8,6 +8,7 @@ from typing import Any
 
 PROJECT_OPTIONS = {
     "--project": ("FOLDER", "the project (default: the one around the working directory)"),
+    "--kernel": ("NAME", "a named kernel of the project, in place of its main one"),
     "--python": ("PYTHON", "the interpreter for a kernel that this starts"),
 }
 

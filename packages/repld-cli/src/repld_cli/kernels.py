@@ -11,13 +11,19 @@ from repld_kernel.records.preview import clean
 
 
 def client_for(arguments: argparse.Namespace) -> Client:
-    return client_of(find_project(arguments.project), arguments.python)
+    return client_of(find_project(arguments.project), arguments.python, arguments.kernel)
 
 
-def client_of(project: str, python: str | None = None) -> Client:
-    return Client(project, "command", name="shell", python=python)
+def client_of(project: str, python: str | None = None, kernel: str = "") -> Client:
+    return Client(project, "command", name="shell", kernel=kernel, python=python)
+
+
+def place_of(project: str, kernel: str) -> str:
+    return clean(f"{project}, named {kernel}" if kernel else project)
 
 
 def describe(info: KernelInfo | None) -> str:
     assert info is not None
-    return clean(f"for {info['project']} (pid {info['pid']}, Python {info['python_version']})")
+    return clean(
+        f"for {place_of(info['project'], info['kernel'])} (pid {info['pid']}, Python {info['python_version']})"
+    )

@@ -51,7 +51,7 @@ def _run(words: list[str]) -> int:
 
         print(f"repld {version('repld-cli')}")
         return 0
-    arguments = argparse.Namespace(project=shared.project, python=shared.python)
+    arguments = argparse.Namespace(project=shared.project, python=shared.python, kernel=shared.kernel)
     if shared.command is None and has_terminal():
         from repld_cli.pane import run_pane
 
@@ -74,10 +74,10 @@ def _top_parser() -> Parser:
         "repld",
         description="A persistent Python kernel that a coding agent and its human share.\n"
         "With no command, it opens the pane: a live view of the kernel, with a prompt.",
-        epilog="commands:\n" + "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items()),
     )
     add_project_options(parser)
-    parser.set_defaults(project=None, python=None)
+    parser.set_defaults(project=None, python=None, kernel="")
     parser.add_argument("--version", action="store_true", help="show the version")
     parser.add_argument("command", nargs="?", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     return parser

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from repld_kernel.records.preview import clean
+from repld_kernel.wording import counted as counted
 
 INTERRUPTED = 130
 
@@ -62,7 +63,3 @@ def duration(seconds: float) -> str:
     hours, minute = divmod(minutes, 60)
     days, hour = divmod(hours, 24)
     return f"{days} d {hour} h" if days else f"{hour} h {minute} min" if hour else f"{minute} min {second} s"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,6 +10,7 @@ from repld_kernel.errors import RepldError
 
 # macOS allows 104 bytes in a socket address, Linux 108.
 _SOCKET_PATH_BYTES = 100
+_MAIN_NAMES = ("main", "default")
 _NAME_CHARS = 32
 _NAME_ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
@@ -100,6 +101,7 @@ class KernelPaths:
 
     @classmethod
     def of(cls, project: str, kernel: str = "") -> KernelPaths:
+        kernel = "" if kernel in _MAIN_NAMES else kernel
         if kernel and (len(kernel) > _NAME_CHARS or kernel.strip(_NAME_ALPHABET)):
             raise RepldError(
                 f"{kernel!a:.60} cannot name a kernel. Use up to {_NAME_CHARS} letters, digits, dashes and underscores."

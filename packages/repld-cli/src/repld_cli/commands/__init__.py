@@ -7,6 +7,7 @@ COMMANDS = {
     "start": "start the kernel",
     "stop": "stop the kernel",
     "restart": "replace the kernel with a fresh one",
+    "checkpoints": "list or remove saved state",
     "status": "describe the kernel",
     "log": "show or export what has happened",
     "tasks": "list, wait for or cancel tasks",

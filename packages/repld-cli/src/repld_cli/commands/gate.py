@@ -88,7 +88,7 @@ def _find(gate_id: str) -> tuple[Client, GateView]:
 def _open_gates(silent: list[str]) -> Iterator[tuple[Client, GateView]]:
     """The gates of all the user's kernels. One that cannot be asked is noted in `silent`, and holds up no other."""
     for info in live_kernels():
-        client = client_of(info["project"])
+        client = client_of(info["project"], kernel=info["kernel"])
         try:
             gates = run_blocking(client.request(ListGates(), patience=_PATIENCE))
         except RepldError as error:

@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import argparse
 
-from repld_cli.kernels import client_of
-from repld_kernel.client import find_project, live_kernels, run_blocking
-from repld_kernel.records.preview import clean
+from repld_cli.kernels import client_of, place_of
+from repld_kernel.client import find_project, live_kernels, named_kernels, run_blocking
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,10 +11,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    projects = [info["project"] for info in live_kernels()] if arguments.all else [find_project(arguments.project)]
-    for project in projects:
-        ending = run_blocking(client_of(project).stop())
-        print(clean(f"Stopped the kernel for {project}." if ending else f"No kernel is running for {project}."))
-    if not projects:
+    project = "" if arguments.all else find_project(arguments.project)
+    chosen = (
+        [(project, arguments.kernel)] if project else [(each["project"], each["kernel"]) for each in live_kernels()]
+    )
+    for folder, kernel in chosen:
+        client = client_of(folder, kernel=kernel)
+        place = place_of(folder, client.paths.kernel)
+        print(
+            f"Stopped the kernel for {place}." if run_blocking(client.stop()) else f"No kernel is running for {place}."
+        )
+    if not chosen:
         print("No kernel is running.")
+    if project and not arguments.kernel and (names := named_kernels(project)):
+        print(f"Its named kernels still run: {', '.join(names)}. `repld stop --kernel NAME` ends one.")
     return 0

@@ -9,7 +9,7 @@ from repld_cli.arguments import add_json_option, add_project_options, count, sec
 from repld_cli.kernels import client_for
 from repld_cli.relay import Relay, as_json
 from repld_cli.terminal import duration, for_a_person, print_table, say
-from repld_kernel.client import Client, run_blocking, task_id_of
+from repld_kernel.client import Client, find_project, kernel_of_task, run_blocking, task_id_of
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records.preview import one_line
 
@@ -31,6 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if not arguments.kernel and (names := getattr(arguments, "ids", None)):
+        arguments.kernel = kernel_of_task(find_project(arguments.project), names[0])
     return 0 if arguments.action(client_for(arguments), arguments) else 1
 
 

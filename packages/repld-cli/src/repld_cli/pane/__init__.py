@@ -11,6 +11,7 @@ from repld_kernel.client.aio import AsyncioConnection
 
 
 def run_pane(arguments: argparse.Namespace) -> int:
-    client = Client(find_project(arguments.project), "pane", python=arguments.python, connection=AsyncioConnection)
+    project = find_project(arguments.project)
+    client = Client(project, "pane", kernel=arguments.kernel, python=arguments.python, connection=AsyncioConnection)
     print(asyncio.run(Pane(client).run()))
     return 0

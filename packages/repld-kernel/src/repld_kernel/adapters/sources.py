@@ -10,11 +10,13 @@ from typing import Any
 from repld_kernel.patching import replace
 
 
-def install(class_sources: Mapping[str, CodeType]) -> None:
+def install(class_sources: Mapping[str, CodeType], restored: Mapping[type, str]) -> None:
     file_of = inspect.getfile
 
     def getfile(object: Any) -> str:
         if inspect.isclass(object) and getattr(object, "__module__", None) == "__main__":
+            if object in restored:
+                return restored[object]
             # Its methods know their cell, which may not be the latest that defined a class of this name.
             methods = [each.__code__ for each in vars(object).values() if type(each) is FunctionType]
             own = [code for code in methods if code.co_qualname.startswith(f"{object.__qualname__}.")]

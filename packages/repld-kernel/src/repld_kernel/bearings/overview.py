@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
+from heapq import nlargest
 
 from repld_kernel import clock
 from repld_kernel.bearings import variables
-from repld_kernel.client.transport import is_listening
+from repld_kernel.client.project import named_kernels
 from repld_kernel.handle import Kernel
-from repld_kernel.paths import KernelPaths, working_directory
+from repld_kernel.paths import working_directory
 from repld_kernel.protocol.state import Health
 from repld_kernel.protocol.views import Variable
 from repld_kernel.records.preview import one_line
@@ -16,9 +17,10 @@ from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.tasks.task import current_task
 from repld_kernel.wording import ago, in_bytes, listed
 from repld_kernel.work.imports import import_of
+from repld_kernel.work.sizes import measure
 
 _VARIABLE_CHARS = 4000
-_CANDIDATES = 300
+_GLANCE_VISITS = 100
 _WORTH_SAYING_BYTES = 100 * 1024
 _LARGEST = 10
 _NAME_CHARS = 60
@@ -26,8 +28,7 @@ _NAME_CHARS = 60
 
 def describe(kernel: Kernel, health: Health) -> str:
     lines = [_heading(kernel, health), *_variables(kernel), *_running(kernel), *_saves(kernel, health)]
-    others = [paths.kernel for paths in KernelPaths.named(kernel.project) if is_listening(paths)]
-    if others := [name for name in others if name != kernel.paths.kernel]:
+    if others := [name for name in named_kernels(kernel.project) if name != kernel.paths.kernel]:
         lines.append(f"Named kernels: {', '.join(others)}")
     return "\n".join(lines)
 
@@ -49,12 +50,14 @@ def _variables(kernel: Kernel) -> list[str]:
             imports.append(one_line(name if name == original else f"{original} as {name}", _NAME_CHARS))
         else:
             values[name] = value
-    described = [variables.describe(namespace, name, values[name]) for name in list(values)[-_CANDIDATES:]]
-    largest = sorted(described, key=lambda each: -each["bytes"])[:_LARGEST]
+    sizes = {name: measure(value, _GLANCE_VISITS).bytes for name, value in values.items()}
+    largest = [name for name in nlargest(_LARGEST, sizes, sizes.__getitem__) if sizes[name] >= _WORTH_SAYING_BYTES]
     shown, room = {}, _VARIABLE_CHARS
-    for variable in (*(each for each in largest if each["bytes"] >= _WORTH_SAYING_BYTES), *reversed(described)):
-        if variable["name"] not in shown and (room := room - len(line := _line(variable)) - 1) >= 0:
-            shown[variable["name"]] = line
+    for name in dict.fromkeys([*largest, *reversed(values)]):
+        line = _line(variables.describe(namespace, name, values[name]))
+        if (room := room - len(line) - 1) < 0:
+            break
+        shown[name] = line
     lines = [f"Imports: {listed(imports, 30)}"] if imports else []
     lines += [shown[name] for name in values if name in shown] or ["No variables yet."]
     if rest := [one_line(name, 24) for name in reversed(values) if name not in shown]:

@@ -66,7 +66,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     sys.argv = [""]
     if sys.prefix != sys.base_prefix:
         venv.lead_path(sys.prefix)
-    info = _describe_process(project)
+    info = _describe_process(project, paths.kernel)
 
     control = Control()
     server = Server(control)
@@ -157,7 +157,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     pools = Pools(project, children)
     pools.install()
     tasks.on_change.append(pools.on_task_change)
-    sources.install(compiler.class_sources)
+    sources.install(compiler.class_sources, namespace.restored_classes)
     if settings["adopts_venv"]:
         venv.install(kernel)
     _share_packages(paths)
@@ -182,12 +182,13 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     shutdown.finish()
 
 
-def _describe_process(project: str) -> KernelInfo:
+def _describe_process(project: str, kernel: str) -> KernelInfo:
     return KernelInfo(
         protocol=wire.VERSION,
         pid=os.getpid(),
         keeper_pid=os.getppid(),
         project=project,
+        kernel=kernel,
         python=sys.executable,
         python_version=sys.version.split()[0],
         version=repld_kernel.__version__,

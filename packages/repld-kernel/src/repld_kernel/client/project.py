@@ -39,7 +39,12 @@ def find_project(named: str | os.PathLike[str] | None = None, *, default: str | 
 def live_kernels() -> list[KernelInfo]:
     """This user's running kernels, by project. It asks them nothing, so a frozen one costs no time."""
     infos = (info for paths in KernelPaths.all() if (info := files.read_info(paths)) and _is_live(paths))
-    return sorted(infos, key=lambda info: info["project"])
+    return sorted(infos, key=lambda info: (info["project"], info["kernel"]))
+
+
+def named_kernels(project: str) -> list[str]:
+    """The names of the project's running kernels, besides its main one."""
+    return [paths.kernel for paths in KernelPaths.named(project) if _is_live(paths)]
 
 
 def _is_live(paths: KernelPaths) -> bool:

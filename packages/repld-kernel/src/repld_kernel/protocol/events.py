@@ -47,7 +47,7 @@ KINDS = {
     "module_changed": Policy("notice"),
     "console_error": Policy("normal", lasting=True, alarm=True, shows_meta=True),
     "controls": Policy("normal", lasting=True, shows_meta=True),
-    "pin_lost": Policy("essential"),
+    "pin_lost": Policy("essential", alarm=True),
     "browser_connect": Policy("normal", lasting=True, shows_meta=True),
     "browser_disconnect": Policy("normal", lasting=True, shows_meta=True),
     "browser_watch": Policy("normal", lasting=True, shows_meta=True),
@@ -69,8 +69,8 @@ def policy_of(event: Event) -> Policy:
 
 def listed_meta(event: Event) -> list[str]:
     """The `key=value` pairs to show beside its kind."""
-    meta = event["meta"] if policy_of(event).shows_meta else {}
-    return [f"{key}={value}" for key, value in meta.items() if key not in ("kind", "coalesced")]
+    shown = event["meta"].keys() - {"kind", "coalesced"} if policy_of(event).shows_meta else {"kernel"}
+    return [f"{key}={value}" for key, value in event["meta"].items() if key in shown]
 
 
 def kernel_event(kind: str, content: str, seq: int = 0) -> Event:

@@ -46,10 +46,22 @@ class Health(TypedDict):
 
 
 class Parting(TypedDict):
+    refusal: str
+    """Why the kernel is not to be restarted."""
     save: str
     """The save that the next kernel is to restore, if any."""
-    text: str
-    """What to tell the one who asked."""
+    problem: str
+    """Why nothing was saved."""
+    cells: dict[str, int]
+    """The cell that started each unfinished task, by the task's id."""
+
+
+class StopReason(TypedDict):
+    how: str
+    """Completes "The kernel was …"."""
+    kept: bool
+    """Its variables pass to the next kernel."""
+    cells: dict[str, int]
 
 
 class GetHealth(Request[Health]):
@@ -61,10 +73,11 @@ class DescribeState(Request[str]):
 
 
 class PrepareRestart(Request[Parting]):
-    """Saves the variables. It is refused if they were to be kept and cannot be, or if others have work running."""
+    """Saves the variables: for `keep` all that can be, and otherwise as the autosave would."""
 
     keep: bool
     force: bool
+    seconds: float
     pid: int
     """The client's, whose own work is no obstacle."""
 

@@ -22,6 +22,8 @@ class KernelInfo(TypedDict):
     pid: int
     keeper_pid: int
     project: str
+    kernel: str
+    """Its name, which is empty for the project's main kernel."""
     python: str
     python_version: str
     version: str

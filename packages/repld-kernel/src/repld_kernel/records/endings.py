@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from repld_kernel import clock, limits, processes
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.events import kernel_event, policy_of
-from repld_kernel.protocol.state import LastSave
+from repld_kernel.protocol.state import LastSave, StopReason
 from repld_kernel.protocol.views import AMBIENT, FOREGROUND_KINDS, Ending, Mark, TaskSummary
 from repld_kernel.records import files
 from repld_kernel.records.history import History
@@ -53,25 +53,27 @@ def _wait_for_exit_code(paths: KernelPaths, keeper: int) -> None:
 
 def _record_ending(paths: KernelPaths, pid: int) -> None:
     crashed = not os.path.exists(paths.stop_marker)
-    how = (files.read_json(paths.stop_reason) or {"how": "stopped"})["how"]
+    reason: StopReason = files.read_json(paths.stop_reason) or StopReason(how="stopped", kept=False, cells={})
     kernel = f"The kernel {paths.kernel!r}" if paths.kernel else "The kernel"
-    cause = f"{kernel} died ({describe_exit(paths)})" if crashed else f"{kernel} was {how}"
+    cause = f"{kernel} died ({describe_exit(paths)})" if crashed else f"{kernel} was {reason['how']}"
     unflushed = files.read_bytes(paths.unflushed_output)
     if writer := unflushed[: files.UNFLUSHED_HEADER_BYTES].rstrip(b"\0").decode():
         _append(paths.spill(pid, writer), unflushed[files.UNFLUSHED_HEADER_BYTES :].rstrip(b"\0"))
     raw = _end_of(paths.rescued_output)
     final_output = raw + _faulting_stack(paths) if crashed else raw
     lost = History(paths).lost_tasks(pid)
-    recovery = _recovery(paths, pid)
+    names = files.read_bytes(paths.variable_names).decode(errors="replace").split()
+    recovery = "" if reason["kept"] else _recovery(paths, pid)
     with closing(Journal(paths, pid)) as journal:
         _append(paths.spill(pid, AMBIENT), final_output)
         for task in (task for task in lost if not task["done"]):
             journal.append("end", task=_mark_lost(task, paths.spill(pid, task["task_id"]), final_output, cause))
         journal.append("exit", text=cause)
-        losses = _losses(lost, files.read_bytes(paths.variable_names).decode(errors="replace").split())
+        losses = _losses(lost, reason["cells"], [] if reason["kept"] else names)
         clean_up = clean(files.read_bytes(paths.stop_marker).decode(errors="replace")).strip()
         losses = "\n".join(filter(None, [clean_up, losses, recovery]))
-        content = f"{cause}. The next call starts a fresh one; nothing is re-run.\n{losses}".rstrip()
+        successor = "Nothing" if reason["how"].startswith("restarted") else "The next call starts a fresh one; nothing"
+        content = f"{cause}. {successor} is re-run.\n{losses}".rstrip()
         if crashed and final_output:
             content += "\n" + shorten(
                 clean(final_output.decode(errors="replace")), limits.PUSH_CHARS, "see `repld log`"
@@ -153,9 +155,11 @@ def _recovery(paths: KernelPaths, pid: int) -> str:
     return f"{text}. Cells since, which repld.history() shows: {earlier}{', '.join(later[-_LATER_CELLS:])}"
 
 
-def _losses(lost: list[TaskSummary], names: list[str]) -> str:
-    lines = []
-    named = [(task["kind"] == "every", f"{task['task_id']} ({one_line(task['label'], 40)})") for task in lost]
+def _losses(lost: list[TaskSummary], cells: dict[str, int], names: list[str]) -> str:
+    lines, named = [], []
+    for task in lost:
+        cell = f" from cell {cells[task['task_id']]}" if task["task_id"] in cells else ""
+        named.append((task["kind"] == "every", f"{task['task_id']} ({one_line(task['label'], 40)}){cell}"))
     for title, items in (
         ("tasks", [name for is_ticker, name in named if not is_ticker]),
         ("tickers", [name for is_ticker, name in named if is_ticker]),

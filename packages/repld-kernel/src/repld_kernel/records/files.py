@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from repld_kernel.paths import KernelPaths, open_private
+from repld_kernel.protocol.state import StopReason
 from repld_kernel.protocol.views import KernelInfo
 
 # The unflushed-output file starts with its task's id, padded with NULs to this length.
@@ -41,14 +42,15 @@ def write_json(path: str, value: Mapping[str, Any]) -> None:
 
 def read_info(paths: KernelPaths) -> KernelInfo | None:
     """What the latest kernel said of itself. It may have died since."""
-    return cast("KernelInfo | None", read_json(paths.info))
+    info = read_json(paths.info)
+    return cast("KernelInfo | None", info and {**info, "kernel": paths.kernel})  # one from before names does not say
 
 
-def note_stop(paths: KernelPaths, how: str) -> None:
+def note_stop(paths: KernelPaths, how: str, *, kept: bool = False, cells: dict[str, int] | None = None) -> None:
     """Record that the kernel's coming end is no crash. `how` completes "The kernel was …"."""
     with suppress(OSError):
         os.close(open_private(paths.stop_marker, os.O_WRONLY))
-        write_json(paths.stop_reason, {"how": how})
+        write_json(paths.stop_reason, StopReason(how=how, kept=kept, cells=cells or {}))
 
 
 def try_lock(paths: KernelPaths) -> int | None:

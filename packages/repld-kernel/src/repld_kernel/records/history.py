@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -32,6 +33,10 @@ class History:
         """The task as it was last recorded."""
         tasks = (record["task"] for record in self._with("task", "task_id", task_id))
         return next((task for task in tasks if task["task_id"] == task_id), None)
+
+    def labelled(self, label: str) -> TaskSummary | None:
+        """The task of this label that was last recorded."""
+        return next((record["task"] for record in self._with("task", "label", json.dumps(label)[1:-1])), None)
 
     def finished_task(self, task_id: str) -> TaskView:
         """A task that has ended, in this kernel or an earlier one."""

@@ -51,6 +51,8 @@ class Entry(TypedDict):
     client: str
     init: NotRequired[bool]
     part: NotRequired[int]
+    source: NotRequired[list[str]]
+    """The name and the text of the cell that defined a class."""
     module: NotRequired[str]
     attribute: NotRequired[str]
     submodules: NotRequired[list[str]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from repld_kernel.saving import rebuild
@@ -15,11 +15,11 @@ LARGE_BYTES = 64 * 1024
 _POLARS_TYPES = ("Int", "UInt", "Float", "Boolean", "String", "Binary", "Date", "Duration")
 
 
-def reducer_for(kind: type, named: Container[int]) -> Callable[[Any], Reduced | None] | None:
-    """`named` has the ids of the values that variables hold."""
+def reducer_for(kind: type, views: Container[int]) -> Callable[[Any], Reduced | None] | None:
+    """`views` is what `shared_views` gave."""
     match package_of(kind), kind.__name__:
         case "numpy", "ndarray":
-            return lambda array: _view(array, named) or _array(array)
+            return lambda array: _view(array) if id(array) in views else _array(array)
         case "pandas", "DataFrame" | "Series":
             return _pandas
         case "polars", "DataFrame":
@@ -29,15 +29,27 @@ def reducer_for(kind: type, named: Container[int]) -> Callable[[Any], Reduced | 
     return None
 
 
-def _view(array: Any, named: Container[int]) -> Reduced | None:
+def shared_views(values: Iterable[Any]) -> set[int]:
+    """The ids of those arrays among `values` that are views of memory which another of them uses too."""
+    ndarray = getattr(sys.modules.get("numpy"), "ndarray", None)
+    families: dict[int, dict[int, Any]] = {}
+    for array in (value for value in values if type(value) is ndarray):
+        families.setdefault(id(array if type(array.base) is not ndarray else array.base), {})[id(array)] = array
+    return {
+        id(array)
+        for family in families.values()
+        for array in family.values()
+        if len(family) > 1 and type(base := array.base) is ndarray and array.size
+        if base.flags.forc and base.dtype.kind not in "Mm" and not base.dtype.hasobject
+        # A few small slices are no reason to save all that they were cut from.
+        if 2 * sum(each.nbytes for each in family.values()) >= base.nbytes
+    }
+
+
+def _view(array: Any) -> Reduced:
     """After `row = table[0]`, writing to one still changes the other."""
-    base = array.base
-    if id(array) not in named or id(base) not in named or type(base) is not type(array):
-        return None
-    if base.dtype.kind in "OTMm" or base.dtype.hasobject or not base.flags.forc or not array.size:
-        return None
-    offset = array.__array_interface__["data"][0] - base.__array_interface__["data"][0]
-    return rebuild.array_view, (base, array.dtype, array.shape, offset, array.strides)
+    offset = array.__array_interface__["data"][0] - array.base.__array_interface__["data"][0]
+    return rebuild.array_view, (array.base, array.dtype, array.shape, offset, array.strides)
 
 
 def _array(array: Any) -> Reduced | None:

@@ -20,8 +20,12 @@ def code(data: bytes, magic: bytes, python: str, filename: str, source: str | No
         here = f"{sys.version_info.major}.{sys.version_info.minor}"
         raise RepldError(f"its code was compiled by Python {python}, and this kernel runs {here}; define it again")
     if source is not None:
-        linecache.cache[filename] = (len(source), None, [line + "\n" for line in source.split("\n")], filename)
+        keep_source(filename, source)
     return _moved(marshal.loads(data), filename)
+
+
+def keep_source(filename: str, source: str) -> None:
+    linecache.cache[filename] = (len(source), None, [line + "\n" for line in source.split("\n")], filename)
 
 
 def _moved(old: CodeType, filename: str) -> CodeType:

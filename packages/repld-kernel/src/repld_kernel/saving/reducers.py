@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import dataclasses
 import functools
+import inspect
 import io
 import linecache
 import marshal
@@ -40,9 +41,9 @@ def is_importable(value: Any) -> bool:
     return found is value or (type(found) is staticmethod and found.__func__ is value)
 
 
-def of_this_kernel(place: str) -> str:
+def of_kernel(place: str, pid: int) -> str:
     """A cell's name as it reads in a later kernel, whose cells have the same numbers."""
-    return place if " of kernel " in place else f"{place} of kernel {os.getpid()}"
+    return place if " of kernel " in place else f"{place} of kernel {pid}"
 
 
 class Reducers:
@@ -101,8 +102,21 @@ class Reducers:
         if filename.startswith("<cell "):
             if filename not in self._sources:
                 self._sources[filename] = _definitions_in(filename)
-            source, filename = self._sources[filename], f"<{of_this_kernel(filename[1:-1])}>"
+            source, filename = self._sources[filename], _renamed(filename)
         return rebuild.code, (marshal.dumps(code), MAGIC_NUMBER, PYTHON, filename, source)
+
+
+def source_of_class(value: object) -> list[str] | None:
+    """The name and the text of its cell. A class without methods has no code that would bring them along."""
+    with suppress(OSError, TypeError):
+        filename = inspect.getfile(value) if issubclass(type(value), type) else ""  # type: ignore[arg-type]
+        if filename.startswith("<cell ") and (source := _definitions_in(filename)):
+            return [_renamed(filename), source]
+    return None
+
+
+def _renamed(filename: str) -> str:
+    return f"<{of_kernel(filename[1:-1], os.getpid())}>"
 
 
 def _definitions_in(filename: str) -> str | None:

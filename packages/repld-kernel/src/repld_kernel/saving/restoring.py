@@ -16,6 +16,8 @@ from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving.reader import Reader, imported
+from repld_kernel.saving.rebuild import keep_source
+from repld_kernel.saving.reducers import of_kernel
 from repld_kernel.saving.snapshot import reason_of
 from repld_kernel.wording import listed
 from repld_kernel.work.authors import Author
@@ -82,6 +84,9 @@ def _load(namespace: Namespace, file: int, source: Older, only: Collection[str] 
                 continue
             namespace.authors.assign(name, value, _author_of(name, entries[name], index))
             outcome.restored[name] = source
+            if (cell := entries[name].get("source")) and isinstance(value, type):
+                keep_source(*cell)
+                namespace.restored_classes[value] = cell[0]
             if present.get(name, value) is not value:
                 outcome.replaced.append(name)
             needed = {each for each in reader.used_globals if each in entries and each not in present} - wanted
@@ -106,9 +111,8 @@ def _author_of(name: str, entry: Entry, index: Index) -> Author:
     statements = [f"import {each}" for each in entry.get("submodules", ())]
     if entry.get("attribute"):
         statements.append(f"from {entry['module']} import {entry['attribute']} as {name}")
-    place = entry["place"]
     return Author(
-        place=place if " of kernel " in place else f"{place} of kernel {index['pid']}",
+        place=of_kernel(entry["place"], index["pid"]),
         client=entry["client"],
         imports="\n".join(statements),
     )

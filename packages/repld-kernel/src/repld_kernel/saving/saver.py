@@ -55,32 +55,47 @@ class Saver:
             lines.append(f"It holds secrets: {listed(index['secret_names'], 10) or 'an answer to ask()'}")
         return "\n".join(lines + reports.failures("Not saved:", reports.left_out(index), index))
 
-    def autosave(self, seconds: float, objection: Objection, *, everything: bool = False) -> tuple[str, Index]:
-        """Save what is no secret and takes about `seconds` at most. `objection` can end it, with a reason."""
-        room = min(self._free_bytes() - limits.AUTOSAVE_SPARE_BYTES, limits.AUTOSAVE_BYTES)
-        check = self._guard(objection, limits.AUTOSAVE_SPARE_BYTES, limits.AUTOSAVE_BYTES)
-        rules = Rules(inert_only=not everything, secrets=False, check=check)
-        return self._save(None, Plan(rules, seconds=seconds, bytes=room * 0.9))
-
     def autosave_while_idle(self, seconds: float, objection: Objection) -> None:
-        self.folder.settle(self.autosave(seconds, objection)[0])
+        self.folder.settle(self._autosave(seconds, objection)[0])
         self.folder.prune(self._kernel.paths.kernel)
 
     def save_to_retire(self, objection: Objection) -> bool:
         """False if there was no room for something."""
-        name, index = self.autosave(float("inf"), objection, everything=True)
+        name, index = self._autosave(float("inf"), objection, inert_only=False)
         self.folder.settle(name)
         return not any(reason.startswith(NO_ROOM) for reason in reports.left_out(index).values())
 
-    def save_to_carry_over(self, objection: Objection) -> str:
-        rules = Rules(inert_only=False, secrets=True, check=self._guard(objection, limits.CHECKPOINT_SPARE_BYTES))
-        return self._save(None, Plan(rules))[0]
+    def save_to_undo(self, seconds: float) -> None:
+        self._autosave(seconds / 3, _after(seconds))
+
+    def save_to_keep(self, seconds: float) -> str:
+        check = self._guard(_after(seconds), limits.CHECKPOINT_SPARE_BYTES)
+        return self._save(None, Plan(Rules(inert_only=False, secrets=True, check=check)))[0]
+
+    def carry_over(self, save: str) -> bool:
+        """Restore what `save_to_keep` saved. False if the file may not stay on as an autosave, and is gone."""
+        outcome = self._load(save, None)
+        index, lines = outcome.index, [reports.restored(outcome, "")]
+        if index["directory"] not in ("", self._kernel.project):
+            with suppress(OSError):
+                os.chdir(index["directory"])
+                lines.append(f"The working directory is still {index['directory']}")
+        if unloaded := [name for name in outcome.failed if name not in reports.left_out(index)]:
+            lines.append(f"Once the cause is fixed, repld.restore(only={unloaded[:30]}) tries again.")
+        self._kernel.display.note("\n".join(lines))
+        if unloaded or (self._kernel.settings.autosave and not holds_secrets(index)):
+            return True
+        self._held.clear()
+        for path in (self.folder.file_of(save), self._kernel.paths.last_save):
+            with suppress(OSError):
+                os.unlink(path)
+        return False
 
     def restore(self, name: str | None, only: Iterable[str] | None) -> str:
         names = _names_in(only)
         save = self._left_by_earlier() if name is None else name
         try:
-            outcome = self.load(save, names)
+            outcome = self._load(save, names)
         except RepldError as error:
             others = [f"repld.restore({each!r})" for each in self._earlier()[1:2] if name is None and not names]
             raise RepldError(f"{error} {others[0]} tries the save before it." if others else str(error)) from None
@@ -88,7 +103,7 @@ class Saver:
         source = f"kernel {index['pid']}'s autosave" if save.startswith(AUTOSAVE_PREFIX) else f"checkpoint {save!r}"
         return reports.restored(outcome, f" from {source} (cell {index['cell']}, {ago(index['time'])})")
 
-    def load(self, save: str, only: Collection[str] | None) -> restoring.Outcome:
+    def _load(self, save: str, only: Collection[str] | None) -> restoring.Outcome:
         namespace = self._kernel.namespace
         try:
             outcome = restoring.restore(namespace, self.folder, save, only)
@@ -101,12 +116,11 @@ class Saver:
             self._note(_CALL if is_latest else f"repld.restore({save!r})", self._activity.cell, [])
         return outcome
 
-    def discard(self, save: str) -> None:
-        """Remove a save that was only meant to reach this kernel."""
-        self._held.clear()
-        for path in (self.folder.file_of(save), self._kernel.paths.last_save):
-            with suppress(OSError):
-                os.unlink(path)
+    def _autosave(self, seconds: float, objection: Objection, *, inert_only: bool = True) -> tuple[str, Index]:
+        """Save what is no secret, and takes about `seconds` at most. `objection` can end it, with a reason."""
+        room = min(self._free_bytes() - limits.AUTOSAVE_SPARE_BYTES, limits.AUTOSAVE_BYTES)
+        check = self._guard(objection, limits.AUTOSAVE_SPARE_BYTES, limits.AUTOSAVE_BYTES)
+        return self._save(None, Plan(Rules(inert_only, secrets=False, check=check), seconds=seconds, bytes=room * 0.9))
 
     def _save(self, checkpoint: str | None, plan: Plan) -> tuple[str, Index]:
         def older_of(name: str) -> Older | None:
@@ -168,6 +182,11 @@ class Saver:
             files.write_json(
                 self._kernel.paths.last_save, LastSave(call=call, time=clock.now(), cell=cell, left_out=left_out[:100])
             )
+
+
+def _after(seconds: float) -> Objection:
+    deadline = clock.monotonic() + seconds
+    return lambda: f"it took over {seconds:g} s" if clock.monotonic() > deadline else None
 
 
 def _names_in(only: Iterable[str] | None) -> list[str] | None:

@@ -19,7 +19,7 @@ from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import screening
 from repld_kernel.saving.activity import Activity
-from repld_kernel.saving.reducers import PYTHON
+from repld_kernel.saving.reducers import PYTHON, source_of_class
 from repld_kernel.saving.writer import SECRET, Rules, Writer
 from repld_kernel.wording import in_bytes
 from repld_kernel.work import imports
@@ -61,7 +61,7 @@ class Snapshot:
     def write(self, path: str, older_of: Callable[[str], Older | None]) -> Index:
         """`older_of` gives an earlier save that has a variable, in case this one has to leave it out."""
         with layout.drafted(path) as file:
-            writer = Writer(file, self._plan.rules, set(map(id, self.values.values())))
+            writer = Writer(file, self._plan.rules, self.values.values())
             sizes = self._sort_out(writer)
             self._trim(sizes, older_of)
             self._write_values(writer, sizes)
@@ -132,6 +132,8 @@ class Snapshot:
                 self._entries[name]["left_out"] = reason_of(error)
                 continue
             self._entries[name]["part"] = number
+            if source := source_of_class(self.values[name]):
+                self._entries[name]["source"] = source
             if self._plan.rules.secrets and screening.looks_secret(name, self.values[name]):
                 self._secret_names.append(name)
             needed = [each for each in part["uses"] if each not in wanted]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import pickle
 import zlib
-from collections.abc import Callable, Container
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -61,11 +61,12 @@ class _Draft:
 
 
 class Writer:
-    def __init__(self, file: int, rules: Rules, named: Container[int]) -> None:
+    def __init__(self, file: int, rules: Rules, values: Iterable[object]) -> None:
+        """`values` are all that may be added."""
         self.holds_secrets = False
         self._file = file
         self._rules = rules
-        self._named = named
+        self._views = arrays.shared_views(values)
         self._end = layout.HEADER.size
         self._drafts: list[_Draft] = []
         self._owners: dict[int, int | tuple[str, str]] = {}
@@ -193,7 +194,7 @@ class Writer:
         kind = type(value)
         self._rules.check(self._end)
         if kind not in self._reducer_of:
-            reducer = self._reducers.for_type(kind) or arrays.reducer_for(kind, self._named)
+            reducer = self._reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
             if self._rules.inert_only and not (reducer or issubclass(kind, type) or screening.is_inert(kind)):
                 raise RepldError(f"pickling a {kind.__name__} runs its own code, so only a checkpoint or keep tries it")
             self._reducer_of[kind] = reducer

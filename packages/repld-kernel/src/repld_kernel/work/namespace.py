@@ -10,6 +10,7 @@ import types
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protection import protected
@@ -30,6 +31,8 @@ class Namespace:
         """The built-ins of repld."""
         self.results = Results(self.names)
         self.authors = Authors(self.names, self._is_variable)
+        self.restored_classes: WeakKeyDictionary[type, str] = WeakKeyDictionary()
+        """For each class that came from a save, the name under which its cell's source is kept."""
         self._paths = paths
         self._recorded: set[str] = set()
         self._recorded_count = 0

@@ -1,0 +1,14 @@
+import pytest
+
+
+@pytest.fixture
+def saves():
+    """Gives the folder that holds a project's saved state."""
+    return lambda project: next(project.home.glob(".local/state/repld/saves/*"))
+
+
+@pytest.fixture
+async def cleared(shared_agent):
+    """An agent whose kernel has no variables. It saves the cost of a restart."""
+    await shared_agent.run("[globals().pop(name) for name in list(globals()) if name[0] != '_'];")
+    return shared_agent

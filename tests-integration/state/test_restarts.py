@@ -1,0 +1,178 @@
+"""What a restart keeps, and what a crash leaves."""
+
+import os
+import signal
+
+import pytest
+
+from harness.project import eventually
+
+DEFINITIONS = """
+    import collections, dataclasses, enum, functools, sqlite3, socket, xml.dom.minidom
+    import numpy as np
+    from os import environ as variables
+    rate = 2
+    class Colour(enum.Enum):
+        RED = 1
+    @dataclasses.dataclass
+    class Order:
+        amount: int
+        tags: list = dataclasses.field(default_factory=list)
+        @functools.cached_property
+        def total(self):
+            return self.amount * rate
+    @dataclasses.dataclass
+    class Plain:
+        size: int
+    @functools.cache
+    def fib(n):
+        return n if n < 2 else fib(n - 1) + fib(n - 2)
+    def counter():
+        count = 0
+        def step():
+            nonlocal count
+            count += 1
+        return step, lambda: count
+    def fail():
+        return 1 / 0
+    step, steps = counter()
+    orders = [Order(3), Order(4)]
+    large = [order for order in orders if order.amount > 3]
+    table = np.arange(1_000_000).reshape(1000, 1000)
+    row = table[1]
+    _private = {"colour": Colour.RED, "tell": notify, "environ": variables}
+"""
+# It counts as three seconds of work, and takes none.
+COSTLY = "__import__('repld_kernel.tasks.task', fromlist=['']).current_task.get().started -= 3\n"
+
+
+async def autosaved(agent, cell):
+    async def is_saved():
+        return f"Saved as of cell {cell}," in await agent.resource("repld://vars")
+
+    await eventually(is_saved)
+
+
+async def test_keep_gives_a_fresh_process_with_the_same_variables(kernel):
+    await kernel.run(DEFINITIONS)
+    await kernel.run("db = sqlite3.connect(':memory:'); line = socket.socket(); lazy = (n for n in [1]); step()")
+    await kernel.run("every(3600)(lambda: None); import os; os.mkdir('inner'); os.chdir('inner'); before = os.getpid()")
+    reply = await kernel.call("restart", keep=True)
+    assert not reply.is_error and "Lost variables" not in reply.text
+    for name in ("db", "line", "lazy"):
+        assert f"Not restored: {name} (cell 2): " in reply.text
+    assert ") from cell 3" in reply.text.partition("Lost tickers:")[2]
+    for fact in (
+        "before != os.getpid() and os.getcwd().endswith('inner')",
+        "large[0] is orders[1] and isinstance(orders[0], Order) and Order(1).tags == []",
+        "(rate := 10) and orders[0].total == 30",
+        "step() is None and steps() == 2 and fib(30) == 832040",
+        "_private == {'colour': Colour.RED, 'tell': notify, 'environ': os.environ} and variables is os.environ",
+        "table.fill(7) is None and row[0] == 7",
+        "xml.dom.minidom.parseString('<a/>') is not None",
+        "'class Order' in __import__('inspect').getsource(Order)",
+        "'size: int' in __import__('inspect').getsource(Plain)",
+    ):
+        assert await kernel.run(f"print(bool({fact}))") == "True", fact
+    await kernel.call("restart", keep=True)
+    failure = (await kernel.exec("fail()")).text
+    assert '"<cell 1>", line 1' in failure and '"<cell 1 of kernel ' in failure and "return 1 / 0" in failure
+    assert await kernel.value("[variables is os.environ, int(row[0])]") == [True, 7]
+
+
+async def test_imports_and_the_init_file_are_made_anew(project, agent):
+    project.write("shop.py", "RATES = {'vat': 1}\nclass Cart: pass\n")
+    project.write("repld_init.py", "import os\nserver = {'pid': os.getpid()}\nmode = 'first'\n")
+    await agent.run("from shop import RATES, Cart\ncart = Cart(); app = [server]; mode = 'mine'; rows = [1]")
+    await agent.run("repld.checkpoint('all')")
+    project.write("shop.py", "RATES = {'vat': 22}\nclass Basket: pass\n")
+    reply = await agent.call("restart", keep=True)
+    assert "cart (cell 1): AttributeError" in reply.text and "repld.restore(only=['Cart', 'cart'])" in reply.text
+    facts = "[RATES, app[0] is server, server['pid'] == os.getpid(), mode, rows]"
+    assert await agent.value(facts) == [{"vat": 22}, True, True, "mine", [1]]
+    assert "Left as repld_init.py made them: os, server" in await agent.run("repld.restore('all')")
+    assert await agent.value(facts) == [{"vat": 22}, True, True, "mine", [1]]
+
+    first = await agent.exec("repld.restore('all', only='app'); 'server' in dir(), len(app[0])", kernel="trial")
+    assert first.text.endswith("(False, 1)") and "repld_init.py does not run" in first.digest
+
+
+async def test_a_plain_restart_is_fresh_and_can_be_undone(kernel, saves):
+    await kernel.run("""
+        class Query:
+            def __reduce__(self):
+                open("queried", "w").close()
+                return list, ()
+        query, rows, password = Query(), [1, 2], "hunter22"
+        def connect(): return password
+        settings = {"api_key": "a8f5f167f44f4964e6c998dee827110c"}
+        from repld_kernel import known_secrets
+        known_secrets.remember(word := "open" + " sesame"); notes = ["say " + word] * 500
+    """)
+    assert "`repld.restore()` brings back" in (await kernel.call("restart")).text
+    assert "NameError" in (await kernel.exec("rows")).text
+    report = await kernel.run("repld.restore()")
+    assert await kernel.value("rows") == [1, 2]
+    assert "query (cell 1): pickling a Query runs its own code" in report
+    assert "password (cell 1), settings (cell 1), word (cell 1), notes (cell 1): it holds a secret" in report
+    assert not (kernel.project.path / "queried").exists()
+    stored = b"".join(path.read_bytes() for path in saves(kernel.project).iterdir())
+    assert b"def connect" in stored and not any(word in stored for word in (b"hunter22", b"a8f5f167", b"sesame"))
+
+
+async def test_keep_carries_secrets_and_leaves_none_on_disk(kernel, saves):
+    await kernel.run("from repld_kernel.known_secrets import remember\nremember(word := 'open' + ' barley')")
+    await kernel.call("restart", keep=True)
+    shown = await kernel.run("print(len(word), word)")
+    assert shown.startswith("11 [") and "barley" not in shown
+    assert not any(b"barley" in path.read_bytes() for path in saves(kernel.project).glob("*.state"))
+
+
+async def test_a_failed_save_keeps_the_kernel_and_a_stuck_one_does_not(kernel):
+    await kernel.run("from repld_kernel import limits\nlimits.CHECKPOINT_SPARE_BYTES = 1 << 60; rows = [1]")
+    reply = await kernel.call("restart", keep=True, force=True)
+    assert reply.is_error and "was not restarted" in reply.text and "free on the disk" in reply.text
+    pid = await kernel.value("rows and __import__('os').getpid()")
+    os.kill(pid, signal.SIGSTOP)
+    reply = await kernel.call("restart", keep=True)
+    assert reply.is_error and "A fresh kernel" in reply.text and "not answering" in reply.text
+
+
+async def test_a_crash_offers_the_autosave_and_names_the_cells_after_it(kernel):
+    await kernel.run(COSTLY + "import ctypes; rows = list(range(1000)); stale = b'x' * 1_000_000")
+    await autosaved(kernel, 1)
+    # The next autosave has no room for the bytes, and points to the first for them.
+    await kernel.run(COSTLY + "from repld_kernel import limits; limits.AUTOSAVE_BYTES = 500_000; rows.append(0)")
+    await autosaved(kernel, 2)
+    await kernel.run("late = 1")
+    crash = await kernel.exec("ctypes.string_at(0)")
+    assert "`repld.restore()` brings back the variables as they were after cell 2. " in crash.digest
+    assert "3 (late = 1), 4 (ctypes.string_at(0))" in crash.digest
+    assert await kernel.value("'rows' in dir()") is False
+    assert "without any change since: stale (cell 1)" in await kernel.run("repld.restore()")
+    assert await kernel.value("[len(rows), len(stale), 'late' in dir()]") == [1001, 1_000_000, False]
+
+
+async def test_an_autosave_gives_way_to_a_cell_and_is_tried_again(kernel):
+    await kernel.run(f"""
+        {COSTLY}
+        import threading; rows = [1]
+        from repld_kernel.saving import writer
+        def write_slowly(self, data, write=writer.Writer._write, gate=threading.Event()):
+            notify("saving")
+            gate.wait()
+            write(self, data)
+        writer.Writer._write = write_slowly
+    """)
+    await kernel.push("saving")
+    await kernel.run("during = 1; write_slowly.__defaults__[1].set()")
+    await autosaved(kernel, 2)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_with_the_autosave_off_a_restart_leaves_nothing_on_disk(project, keep):
+    project.write("pyproject.toml", "[tool.repld]\nautosave = false\n")
+    project.cli("exec", "rows = [1]", check=0)
+    report = project.cli("restart", *["--keep"] * keep, check=0).stdout
+    assert ("Restored 1 variable: rows" in report) == keep and "repld.restore()" not in report
+    assert not list(project.home.rglob("*.state*"))
