@@ -11,7 +11,8 @@ import pytest
 import repld
 from harness import eventually
 from harness.project import PATIENCE
-from repld_cli.export import prelude, standin
+from repld_cli.export import prelude
+from repld_cli.export.standin.functions import Functions
 
 GIST = '''
 """Counts."""
@@ -186,4 +187,4 @@ async def test_a_cell_that_was_not_run_is_left_out_and_one_that_went_ahead_is_na
 def test_an_export_has_a_stand_in_for_each_of_replds_functions():
     assert set(repld.BUILT_IN) == prelude.BUILT_IN
     offered = prelude.BUILT_IN | prelude.UNDER_REPLD
-    assert {name for name in repld.__all__ if name.islower()} <= offered <= set(dir(standin._Kernel))
+    assert {name for name in repld.__all__ if name.islower()} <= offered <= set(dir(Functions))

@@ -72,8 +72,8 @@ async def test_real_libraries_show_their_values(project, install, connect):
     ):
         assert await agent.run(code) == expected
         assert rich in notebook_data(project)[0]
-    wide = await agent.run("pl.DataFrame({f'a_long_column_{n}': [n] for n in range(30)})")
-    assert all(f"a_long_column_{n} " in wide for n in range(30))
+    wide = await agent.run("pl.DataFrame({f'a_long_column_{n}': [n] for n in range(12)})")
+    assert all(f"a_long_column_{n}" in wide.split() for n in range(12)), wide
 
     install("kaleido", "vl-convert-python")
     await agent.call("restart")

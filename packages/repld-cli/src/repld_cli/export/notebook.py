@@ -46,16 +46,19 @@ def _entries(step: Step) -> Iterator[Json]:
         yield _markdown(RESTARTED)
     if step.before:
         yield _code("\n".join(step.before))
-    last = ast.parse(code).body[-1] if step.tree and step.tree.body else None
-    if isinstance(last, ast.Expr) and "no_display" in code and not result_of(task):
-        code = (
-            code
-            if source.split(code, source.end_of(last))[1].lstrip()[:1] == ";"
-            else source.surround(code, last, "", ";")
-        )
+    if step.tree and "no_display" in code and not result_of(task):
+        code = _silenced(code)
     yield _code(code) | {"execution_count": task["cell"], "outputs": list(_outputs(task))}
     if step.after:
         yield _code(f"await {step.after}")
+
+
+def _silenced(code: str) -> str:
+    """With the semicolon that keeps Jupyter from showing its value."""
+    last = next(reversed(ast.parse(code).body), None)
+    if not isinstance(last, ast.Expr) or source.split(code, source.end_of(last))[1].lstrip().startswith(";"):
+        return code
+    return source.surround(code, last, "", ";")
 
 
 def _code(text: str) -> Json:

@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from importlib.resources import files
 from itertools import chain
 
+from repld_cli.export import standin
 from repld_cli.export.surroundings import Surroundings
 
 KERNEL = "_repld"
 """The stand-in's name among the cells' variables."""
 BUILT_IN = {"ask", "browser", "choose", "confirm", "defer", "display", "every", "no_display", "notify"}
 UNDER_REPLD = {"checkpoint", "restore", "state", "history", "help", "resume", "step"}
+_STAND_IN_FILES = ("variables.py", "loops.py", "functions.py")
 
 
 def offered_names(words: set[str]) -> tuple[list[str], list[str]]:
@@ -30,15 +32,18 @@ def prelude(surroundings: Surroundings, set_up: list[str], code: Iterable[str]) 
 
 
 def _stand_in(wanted: set[str]) -> str:
-    """The class with these members and those that they use, and without its annotations."""
-    tree = ast.parse(files(__package__).joinpath("standin.py").read_text(encoding="utf-8"))
-    kernel = next(node for node in tree.body if isinstance(node, ast.ClassDef))
-    summary, *body = kernel.body
+    """One class with these members and those that they use, and without its annotations."""
+    texts = (files(standin).joinpath(name).read_text(encoding="utf-8") for name in _STAND_IN_FILES)
+    body = [
+        node for text in texts for each in ast.parse(text).body if isinstance(each, ast.ClassDef) for node in each.body
+    ]
     members = {name: node for node in body for name in _names_of(node)}
     pending = [*wanted & members.keys()]
     for name in pending:
         pending += (_uses(members[name]) & members.keys()) - {*pending}
-    kernel.body = [summary, *(node for node in body if {*_names_of(node)} & {*pending})]
+    kernel = ast.parse('class _Kernel: "Stands in for the kernel."').body[0]
+    assert isinstance(kernel, ast.ClassDef)
+    kernel.body += [node for node in body if {*_names_of(node)} & {*pending}]
     return ast.unparse(_Unannotated().visit(kernel))
 
 

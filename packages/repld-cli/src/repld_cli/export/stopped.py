@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 from typing import NamedTuple
 
 from repld_cli.export import source
@@ -35,10 +34,10 @@ def remains_of(cell: Cell) -> Remains:
         return Remains(source.commented(cell.code), unknown and f"{unknown}, and is left out")
     start, end = (stopped["line"], stopped["column"]), (stopped["end_line"], stopped["end_column"])
     last = next((each for each in ast.parse(cell.code).body if source.end_of(each) > start), None)
-    if last is None:
+    if last is None:  # it was stopped while its value was being shown
         return Remains(cell.code)
     done, rest = source.split(cell.code, source.start_of(last))
-    done, place = re.sub(r";\s*\Z", "", done).rstrip(), f"`{one_line(rest.partition(chr(10))[0], 60)}`"
+    done, place = done.rstrip().removesuffix(";"), f"`{one_line(rest.splitlines()[0], 60)}`"
     if not ran_to_its_end(task):
         gap = f"was stopped in {place}, which is left out"
     elif _had_no_effect(last, stopped, start, end):

@@ -6,12 +6,15 @@ import itertools
 import sys
 from types import TracebackType
 
+from repld_kernel import limits
 from repld_kernel.execution import frames
 from repld_kernel.handle import Kernel
 from repld_kernel.protocol.views import Stopped
 from repld_kernel.tasks.task import Task
+from repld_kernel.work.display import Display
 
 _KEPT_FILES = 10
+_PAST_THE_END = (limits.CODE_CHARS + 1, limits.CODE_CHARS + 1, 0, 0)
 
 
 def install(kernel: Kernel) -> None:
@@ -25,12 +28,19 @@ def install(kernel: Kernel) -> None:
 def _where(error: BaseException, names: object) -> Stopped | None:
     entry = error.__traceback__
     while entry and entry.tb_frame.f_globals is not names:
+        if entry.tb_frame.f_code is Display.render.__code__:
+            return _stopped(error, _PAST_THE_END, [])
         entry = entry.tb_next
     if entry is None:
         return None
     # A loop's backward jump may have no position, and then the last one before it stands in.
     positions = itertools.islice(entry.tb_frame.f_code.co_positions(), entry.tb_lasti // 2 + 1)
-    line, end_line, column, end_column = [(1, 1, 0, 0), *(each for each in positions if each[0])][-1]
+    position = [(1, 1, 0, 0), *(each for each in positions if each[0])][-1]
+    return _stopped(error, position, _own_files(entry.tb_next))
+
+
+def _stopped(error: BaseException, position: tuple[int | None, ...], files: list[str]) -> Stopped:
+    line, end_line, column, end_column = position
     return Stopped(
         line=line or 1,
         column=column or 0,
@@ -38,7 +48,7 @@ def _where(error: BaseException, names: object) -> Stopped | None:
         end_column=end_column or 0,
         error=type(error).__name__,
         external=issubclass(type(error), OSError | ImportError),
-        files=_own_files(entry.tb_next)[:_KEPT_FILES],
+        files=files[:_KEPT_FILES],
     )
 
 
