@@ -56,3 +56,22 @@ need_old_python() {
   PYTHONPATH=tests-integration uv run python -c "$probe" &>/dev/null && return
   REPLD_TEST_PYTHONS="${REPLD_TEST_PYTHONS:-}:$(find_python old '<3.11')"
 }
+
+# Fresh copies of the pinned hosts, and a Node.js that is new enough for them. The tests use no others.
+need_hosts() {
+  local folder="$tools/hosts" pins=tests-integration/hosts/package.json
+  if [[ ! -x $folder/node/bin/node ]]; then
+    if [[ ! $(type -P micromamba) ]]; then
+      missing "micromamba, which installs the hosts' Node.js."
+      return
+    fi
+    micromamba create --yes --quiet --prefix "$folder/node" --override-channels --channel conda-forge nodejs=24
+  fi
+  if ! cmp --silent "$pins" "$folder/installed.json"; then
+    cp "$pins" "$folder/package.json"
+    PATH="$folder/node/bin:$PATH" npm install --prefix "$folder" --no-package-lock --no-audit --no-fund \
+      --before="$(sed -n 's/^exclude-newer = "\(.*\)"/\1/p' pyproject.toml)"
+    cp "$pins" "$folder/installed.json"
+  fi
+  export REPLD_TEST_HOSTS="$folder"
+}

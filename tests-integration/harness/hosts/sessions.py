@@ -143,6 +143,8 @@ class OpenCode(Session):
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
         }
+        # With any plugin, it first tries to fetch a package, and offline would keep trying for a minute.
+        sandbox.env["npm_config_fetch_retries"] = "0"
         provider = {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}
         settings = {"model": "anthropic/claude-sonnet-4-5", "provider": provider, "share": "disabled"}
         sandbox.write(".config/opencode/opencode.json", settings)

@@ -51,7 +51,8 @@ def _claude(wish: Wish) -> list[Document]:
     register(state, "mcpServers", wish, type="stdio")
     plugin = _folder("CLAUDE_CONFIG_DIR", ".claude") / "skills/repld"
     command = _waking_by_exit_code(wish, "claude")
-    hook = {"type": "command", "command": command, "asyncRewake": True, "timeout": _HOOK_SECONDS}
+    # Without `async`, `claude -p` waits for the hook, and never ends.
+    hook = {"type": "command", "command": command, "async": True, "asyncRewake": True, "timeout": _HOOK_SECONDS}
     manifest = {"name": "repld", "description": "Wakes an idle agent when repld has an event for it."}
     return [
         state,
