@@ -2,12 +2,14 @@
 
 import json
 import queue
+import signal
 import subprocess
 
 import pytest
 
 from harness.hosts.dialects import ToolCall
 from harness.project import PATIENCE
+from repld_kernel.processes import send_signal
 
 KEY = "a-made-up-key"
 OPENING = "Begin."
@@ -35,6 +37,11 @@ class Session:
     def start_lasting(self):
         """A session that stays open when its turn ends."""
         raise NotImplementedError
+
+    def kill(self):
+        """End the host's own processes with no warning, and leave what they started to notice."""
+        for pid in self.sandbox.running(OPENING) + self.sandbox.running("--input-format"):
+            send_signal(pid, signal.SIGKILL)
 
     def next_prompt(self, patience=3 * PATIENCE):
         try:

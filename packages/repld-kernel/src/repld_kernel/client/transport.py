@@ -20,6 +20,11 @@ from repld_kernel.protocol import wire
 T = TypeVar("T")
 Message = dict[str, Any]
 
+_SANDBOXED = (
+    " This command seems to run in a sandbox that forbids sockets, as an agent's shell may. "
+    "From there, use repld's MCP tools."
+)
+
 
 def connect(paths: KernelPaths) -> socket.socket | None:
     """A non-blocking socket to the project's kernel, or None if none listens."""
@@ -32,7 +37,8 @@ def connect(paths: KernelPaths) -> socket.socket | None:
         connection.close()
         if isinstance(error, FileNotFoundError | NotADirectoryError | ConnectionRefusedError):
             return None
-        raise KernelBusy(f"Cannot connect to the kernel at {paths.socket}: {error.strerror}.") from error
+        advice = _SANDBOXED if isinstance(error, PermissionError) else ""
+        raise KernelBusy(f"Cannot connect to the kernel at {paths.socket}: {error.strerror}.{advice}") from error
     return connection
 
 
