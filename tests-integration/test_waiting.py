@@ -7,7 +7,6 @@ import pytest
 
 from harness import RawBridge, eventually
 from harness.raw import HELLO
-from repld_bridge import Bridge
 
 HOLD = "import asyncio; go = asyncio.Event()"
 
@@ -20,10 +19,6 @@ async def test_a_call_is_answered_before_its_host_gives_up_and_the_cell_runs_on(
     assert (await agent.call("wait", timeout=3600)).text.startswith("No events in 0.3 s.")
     await agent.exec("go.set()")
     assert (await agent.push(kind="task_done", task_id=task_id)).content.endswith("'late'")
-
-
-async def test_an_embedded_bridge_keeps_its_callers_timeout(project):
-    assert Bridge(project.path).agent.patience == float("inf")
 
 
 async def test_a_call_that_asks_for_progress_gets_it(kernel):

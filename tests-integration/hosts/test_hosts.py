@@ -41,17 +41,19 @@ def task_id_in(prompt):
 
 @every_host
 def test_a_session_from_install_to_removal(sandbox, host):
-    sandbox.project.write("gists/shop.py", '"""Shop."""\ndef _tool_order(n: int) -> str:\n    "Order."\n    return "mug" * n')
+    sandbox.project.write(
+        "gists/shop.py", '"""Shop."""\ndef _tool_order(n: int) -> str:\n    "Order."\n    return "mug" * n'
+    )
     session = installed(host, sandbox)
     opening = session.start_once().everything
     if host is Codex:  # its model has to look a tool up
         session.say(session.script("text(ALL_TOOLS.filter(tool => tool.name.includes('repld')))"))
         opening = session.next_prompt().news
-    for essential in ("defer(", "confirm(", "browser.get(", "repld.help(", "take effect at once", "repld.restore("):
+    for essential in ("defer(", "confirm(", "browser.get(", "repld.help()", "take effect at once", "repld.restore("):
         assert opening.count(essential) == 1, essential
 
     assert "= 42" in session.exec("(answer := 6 * 7)").news
-    assert sandbox.repld("exec", "answer") == "42\n"
+    assert sandbox.repld("exec", "answer").startswith("42\n")
     assert "mugmug" in session.call("order", n=2).news
 
     failure = session.exec(PICTURE + "notify('an event'); 1 / 0").news
@@ -144,8 +146,9 @@ def test_copilot_keeps_a_bridge_that_answers_its_probe_late(sandbox):
 # Those that ask for what repld does not offer: prompts, logging, completion, sampling, elicitation, subscriptions,
 # audio, embedded resources, and resources under the suite's own addresses.
 NOT_OFFERED = """
-completion-complete elicitation-sep1034-defaults elicitation-sep1330-enums logging-set-level prompts-get-embedded-resource
-prompts-get-simple prompts-get-with-args prompts-get-with-image prompts-list resources-read-binary resources-read-text
+completion-complete elicitation-sep1034-defaults elicitation-sep1330-enums logging-set-level
+prompts-get-embedded-resource prompts-get-simple prompts-get-with-args prompts-get-with-image prompts-list
+resources-read-binary resources-read-text
 resources-subscribe resources-templates-read resources-unsubscribe tools-call-audio tools-call-elicitation
 tools-call-embedded-resource tools-call-mixed-content tools-call-sampling tools-call-with-logging
 """

@@ -1,11 +1,13 @@
 """The `repld` command as its users get it: through uvx from wheels or a git URL, and from `uv tool install`."""
 
+import json
 import os
 import re
 import shlex
 import shutil
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from harness import eventually
 from harness.chromium import Chromium
@@ -94,3 +96,16 @@ async def test_the_browser(project, connect):
         agent = await connect()
         await agent.run(f"tab = await browser.open({page.as_uri()!r}); await tab.click('button')")
         assert await agent.value("await tab.js('document.title')") == "pressed"
+
+
+async def test_what_install_registers_runs_without_uv_or_its_cache(project):
+    project.cli("install", "cursor", check=0)
+    assert "Nothing to change" in project.cli("install", "cursor", check=0).stdout
+    server = json.loads((project.path / ".cursor/mcp.json").read_text())["mcpServers"]["repld"]
+    env = project.env | {"PATH": os.defpath}
+    async with Client(
+        StdioServerParameters(command=server["command"], args=server["args"], env=env, cwd="/")
+    ) as client:
+        reply = await client.call_tool("exec", {"code": "import mcp; print(mcp.__file__)", "timeout": 30})
+    assert not reply.is_error
+    assert uv_settings()["UV_CACHE_DIR"] not in reply.content[0].text + server["command"]

@@ -4,6 +4,7 @@ from repld._background import EveryHandle, defer, every, notify
 from repld._browser import browser
 from repld._display import display, no_display
 from repld._gates import ask, choose, confirm
+from repld._help import help as help  # not in `__all__`, where `import *` would hide Python's own
 from repld._portable import make_portable
 from repld._state import checkpoint, history, restore, state
 

@@ -8,7 +8,7 @@ import textwrap
 from repld_cli.installing.documents import Document
 from repld_cli.installing.entries import Wish
 from repld_cli.installing.hosts import HOSTS, Host
-from repld_cli.installing.programs import repld_command, run_quietly
+from repld_cli.installing.programs import Program, run_quietly
 from repld_cli.terminal import print_table
 from repld_kernel.client import find_project
 from repld_kernel.errors import RepldError
@@ -36,22 +36,23 @@ def run(arguments: argparse.Namespace) -> int:
     host = HOSTS[arguments.host]
     if arguments.wake and not host.about_waking:
         arguments.misuse(f"repld has no hook for {host.title}")
-    wish = _wish(host, arguments)
+    program = Program()
+    wish = _wish(host, arguments, program)
     changed = [document for document in host.edit(wish) if document.changes]
-    if arguments.print:
-        for document in changed:
-            _show(document)
-    else:
-        _save(changed, wish)
-    if not changed:
+    copies = not arguments.remove and program.needs_copying()
+    if not changed and not copies:
         print(f"Nothing to change: {host.title} {'does not have' if arguments.remove else 'already has'} repld.")
-    elif not arguments.print and not arguments.remove:
-        print(f"New sessions of {host.title} have repld. {host.about_waking if wish.wakes else ''}".rstrip())
-        print("Cells run outside the host's sandbox, with your rights. Its approval settings are unchanged.")
+    elif arguments.print:
+        _show(changed, program if copies else None)
+    else:
+        _save(changed, program if copies else None, wish)
+        if not arguments.remove:
+            print(f"New sessions of {host.title} have repld. {host.about_waking if wish.wakes else ''}".rstrip())
+            print("Cells run outside the host's sandbox, with your rights. Its approval settings are unchanged.")
     return 0
 
 
-def _wish(host: Host, arguments: argparse.Namespace) -> Wish:
+def _wish(host: Host, arguments: argparse.Namespace, program: Program) -> Wish:
     options = {}
     if arguments.project or host.per_project:
         options["--project"] = find_project(arguments.project)
@@ -60,15 +61,18 @@ def _wish(host: Host, arguments: argparse.Namespace) -> Wish:
     if arguments.remove:
         return Wish(None, options, wakes=False)
     wakes = bool(host.about_waking) and (host.wakes_by_default if arguments.wake is None else arguments.wake)
-    return Wish(repld_command(), options, wakes)
+    return Wish(program.command(), options, wakes)
 
 
-def _save(changed: list[Document], wish: Wish) -> None:
+def _save(changed: list[Document], to_copy: Program | None, wish: Wish) -> None:
     for document in changed:
         document.check_writable()
-    if changed and wish.command:
-        # This also fills uv's cache, which a host would not wait for.
-        run_quietly(*wish.command, "--version")
+    if to_copy:
+        to_copy.make_copy()
+        print(clean(f"Copied this repld from its cache to {to_copy.copy}"))
+    if wish.command:
+        # This proves the command, and compiles what it imports, which would make its first start too slow for a host.
+        run_quietly(*wish.command, "bridge", "--help")
     for document in changed:
         try:
             document.save()
@@ -78,11 +82,14 @@ def _save(changed: list[Document], wish: Wish) -> None:
             print(clean(f"{change.done} {document.path}"))
 
 
-def _show(document: Document) -> None:
-    for change in document.changes:
-        print(clean(f"Would {change.planned} {document.path}"))
-        if change.text:
-            print(textwrap.indent(clean(change.text.rstrip()), "    "))
+def _show(changed: list[Document], to_copy: Program | None) -> None:
+    if to_copy:
+        print(clean(f"Would copy this repld from its cache to {to_copy.copy}"))
+    for document in changed:
+        for change in document.changes:
+            print(clean(f"Would {change.planned} {document.path}"))
+            if change.text:
+                print(textwrap.indent(clean(change.text.rstrip()), "    "))
 
 
 def _list_hosts() -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from repld_cli.arguments import PROJECT_OPTIONS
 from repld_cli.installing.documents import Document, Settings
 
 
@@ -16,15 +17,17 @@ class Wish:
     """What runs repld. None takes it out of the host."""
     options: dict[str, str]
     """For `repld bridge`."""
-    wakes: bool
+    wakes: bool | None
+    """Whether it has the hook. None leaves that as it is."""
 
     def hook(self, host: str) -> list[str]:
         return [*(self.command or []), "wait", "--hook", host]
 
 
-def own_json(path: Path, content: object, wanted: bool) -> Document:
-    """A file that holds nothing but repld's."""
+def own_json(path: Path, content: object, wanted: bool | None) -> Document:
+    """A file that holds nothing but repld's. With None, it is only brought up to date."""
     document = Document(path)
+    wanted = document.text is not None if wanted is None else wanted
     document.replace(json.dumps(content, indent=2) + "\n" if wanted else None)
     return document
 
@@ -41,8 +44,8 @@ def register(settings: Settings, section: str, wish: Wish, *, one_list: bool = F
             settings.delete(keys)
         return
     old = settings.get([*keys, "command" if one_list else "args"], list) or []
-    if present is not None and "bridge" not in old:
-        raise settings.unusable("its server named repld does not run `repld bridge`. `--remove` takes it out.")
+    if present is not None and not _runs_a_local_bridge(old if one_list else [present.get("command"), *old]):
+        raise settings.unusable("its server named repld does not run `repld bridge` plainly. `--remove` takes it out.")
     words = [*wish.command, "bridge", *_options(old, wish.options)]
     launch: dict[str, Any] = {"command": words} if one_list else {"command": words[0], "args": words[1:]}
     if present is None:
@@ -55,6 +58,13 @@ def register(settings: Settings, section: str, wish: Wish, *, one_list: bool = F
     for name, value in wanted.items():
         if present.get(name) != value:
             settings.put([*keys, name], value)
+
+
+def _runs_a_local_bridge(words: list[Any]) -> bool:
+    """And not, say, through ssh or with options that would be lost."""
+    before = [str(word) for word in words[: words.index("bridge")]] if "bridge" in words else []
+    launchers = ("repld", "uv", "python")
+    return bool(before) and Path(before[0]).name.startswith(launchers) and not set(before) & set(PROJECT_OPTIONS)
 
 
 def _options(old: list[str], new: dict[str, str]) -> list[str]:

@@ -25,7 +25,7 @@ class Host:
     """Reads its files, and makes them agree with the wish, in memory."""
     about_waking: str = ""
     """What its user has to know, if it can be woken."""
-    wakes_by_default: bool = True
+    wakes_by_default: bool | None = True
     per_project: bool = False
 
 
@@ -124,7 +124,7 @@ HOSTS = {
         "gemini",
         _gemini,
         "A turn stays open while the agent's tasks run, and an event continues it.",
-        wakes_by_default=False,
+        wakes_by_default=None,
     ),
     "opencode": Host("OpenCode", "opencode", _opencode, "An event wakes an idle agent."),
     "copilot": Host(

@@ -2,27 +2,55 @@
 
 from __future__ import annotations
 
-import json
-import os
 import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from importlib import metadata
 from pathlib import Path
 
+from repld_gist.folders import xdg_folder
 from repld_kernel.errors import RepldError
 
 _PATIENCE = 300
+_ORIGIN = "copied-from"
 
 
-def repld_command() -> list[str]:
-    environment = Path(sys.prefix)
-    # `uvx` builds its environment in a cache, which may be cleared at any time.
-    if any((folder / "CACHEDIR.TAG").exists() for folder in environment.parents):
-        return _through_uv(environment)
-    script = Path(sys.executable).with_name("repld")
-    return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "repld_cli"]
+class Program:
+    """`uvx` builds its environment in a cache, which may be cleared at any time, so hosts get a copy of it.
+
+    Asking `uvx` again would need the network, and might find other packages under the same names.
+    """
+
+    def __init__(self) -> None:
+        self.copy: Path | None = None
+        packages = Path(str(metadata.distribution("repld-cli").locate_file(""))).resolve()
+        self._environment = next((folder for folder in packages.parents if (folder / "pyvenv.cfg").exists()), packages)
+        if any((folder / "CACHEDIR.TAG").exists() for folder in self._environment.parents):
+            self.copy = Path(xdg_folder("XDG_DATA_HOME", "~/.local/share"), "repld", "environment")
+
+    def command(self) -> list[str]:
+        python = self.copy / "bin/python" if self.copy else Path(sys.executable)
+        script = python.with_name("repld")
+        # A copied script may still name the cache's interpreter.
+        return [str(script)] if not self.copy and script.exists() else [str(python), "-P", "-m", "repld_cli"]
+
+    def needs_copying(self) -> bool:
+        if self.copy is None:
+            return False
+        origin = self.copy / _ORIGIN
+        return not origin.exists() or origin.read_bytes() != bytes(self._environment)
+
+    def make_copy(self) -> None:
+        assert self.copy is not None
+        self.copy.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.copy.parent) as drafts:
+            draft = shutil.copytree(self._environment, Path(drafts, "new"), symlinks=True)
+            (draft / _ORIGIN).write_bytes(bytes(self._environment))
+            if self.copy.exists():
+                self.copy.rename(Path(drafts, "old"))
+            draft.rename(self.copy)
 
 
 def run_quietly(*command: str) -> None:
@@ -34,30 +62,3 @@ def run_quietly(*command: str) -> None:
     if ran.returncode:
         output = (ran.stdout + ran.stderr).decode(errors="replace").strip()
         raise RepldError(f"`{shlex.join(command)}` failed:\n{output}")
-
-
-def _through_uv(environment: Path) -> list[str]:
-    elsewhere = os.pathsep.join(folder for folder in os.get_exec_path() if not Path(folder).is_relative_to(environment))
-    uv = shutil.which("uv", path=elsewhere) or os.environ.get("UV")
-    source = _source()
-    if uv is None or source is None:
-        raise RepldError(
-            "This repld runs from a cache, and a host could not build it again. "
-            "Install it first, as with `uv tool install`."
-        )
-    return [os.path.abspath(uv), "tool", "run", "--quiet", "--from", source, "repld"]
-
-
-def _source() -> str | None:
-    """What was given to `--from`, held to today's version. None if it took more than that to find the packages."""
-    try:
-        distribution = metadata.distribution("repld")
-    except metadata.PackageNotFoundError:
-        return None
-    recorded = distribution.read_text("direct_url.json")
-    if recorded is None:
-        return f"repld=={distribution.version}"
-    origin = json.loads(recorded)
-    if "vcs_info" in origin:
-        return f"{origin['vcs_info']['vcs']}+{origin['url']}@{origin['vcs_info']['commit_id']}"
-    return origin["url"] if "dir_info" in origin else None
