@@ -184,6 +184,19 @@ async def test_a_cell_that_was_not_run_is_left_out_and_one_that_went_ahead_is_na
     assert "\n# n += 10\n" in (project.path / "out.py").read_text()
 
 
+async def test_checkpoints_and_restarts_that_keep_are_replayed(project, agent):
+    session = Session(agent)
+    await session.cells("rows = [1]; same = rows", "repld.checkpoint('one')", "rows.append(2); repld.state()")
+    assert not (await agent.call("restart", keep=True)).is_error
+    await session.cells("print('=', rows)", "repld.restore('one')", "rows.append(3); print('=', same)")
+    await agent.call("restart")
+    await session.cells("print('=', 'rows' in globals())", "repld.restore(only=['rows'])", "print('=', rows)")
+    assert session.said == ["= [1, 2]", "= [1, 3]", "= False", "= [1, 3]"]
+    assert "restores saved variables" in project.cli("log", "--export", "out.py", check=0).stderr
+    ran = run(project, sys.executable, "-S", project.path / "out.py")
+    assert results(ran.stdout) == session.said, ran.stderr
+
+
 def test_an_export_has_a_stand_in_for_each_of_replds_functions():
     assert set(repld.BUILT_IN) == prelude.BUILT_IN
     offered = prelude.BUILT_IN | prelude.UNDER_REPLD
