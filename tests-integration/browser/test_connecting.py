@@ -120,4 +120,4 @@ def test_the_command_starts_one_browser_whose_profile_lasts(project, installed_c
     assert "Closed" in project.cli("browser", "--stop", check=0).stdout
     assert "not running" in project.cli("browser", "--stop", check=0).stdout
     project.cli("browser", "--headless", check=0)
-    assert "kept=yes" in project.cli("exec", visit + "await tab.js('document.cookie')", check=0).stdout
+    assert "kept=yes" in project.cli("exec", visit + "print(await tab.js('document.cookie'))", check=0).stdout

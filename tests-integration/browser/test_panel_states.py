@@ -43,30 +43,41 @@ async def test_a_watch_connects_and_names_its_tab_and_a_filter_searches_all_rows
     await browsing.push('"Home"', kind="browser_unwatch")
 
 
-async def test_a_crashed_tab_is_marked_until_it_is_reloaded(at, ask):
+async def test_a_crashed_tab_is_marked_until_it_is_reloaded(at, ask, person):
     agent = await at("/home")
     await agent.exec("await tab.cdp('Page.crash')")
     await eventually(lambda: any(page["crashed"] for page in ask(requests.GetBrowser())["pages"]))
     assert "(crashed)" in await agent.run("await browser.pages()")
-    await agent.run("await tab.reload(); await browser.disconnect()")
+    await agent.run("await tab.reload()")
     assert "(crashed)" not in await agent.run("await browser.pages()")
+
+    unattached = await person.open(await agent.value("OTHER + '/home'"))
+    await person.call("Page.navigate", unattached, url="chrome://crash")
+    await eventually(lambda: any(page["crashed"] for page in ask(requests.GetBrowser())["pages"]))
+    await person.call("Page.reload", unattached)
+    await eventually(lambda: not any(page["crashed"] for page in ask(requests.GetBrowser())["pages"]))
 
 
 async def test_a_suspended_chrome_is_blamed_and_a_lost_one_is_no_disconnect(shared_agent, ask, app):
     agent = shared_agent
     with Chromium() as chromium:
+        os.killpg(chromium.process.pid, signal.SIGSTOP)
+        connecting = f"await browser.connect(profile={str(chromium.profile)!r})"
+        assert (await agent.cancel(await agent.begin(connecting)))["cancelled"]
+        assert "it is suspended or hung" in (await agent.exec(connecting)).text
+        os.killpg(chromium.process.pid, signal.SIGCONT)
+
         await agent.run(f"await browser.connect({chromium.port}); tab = await browser.open('{app.url}/home')")
         await agent.run("await tab.pin()")
         os.killpg(chromium.process.pid, signal.SIGSTOP)
-        state = ask(requests.GetBrowser())
-        assert state["status"] == "unresponsive" and any(page["pinned"] for page in state["pages"])
-        assert "it is suspended or hung" in (await agent.exec("await tab.js('1', timeout=1)")).text
-
         for code in ("await tab.click('h1')", "await browser.pages()", "import asyncio; asyncio.run(tab.tree())"):
             task_id = await agent.begin(code)
             assert "interrupted" not in (await agent.task(task_id))["where"]
             assert (await agent.cancel(task_id))["cancelled"]
 
+        state = ask(requests.GetBrowser())
+        assert state["status"] == "unresponsive" and any(page["pinned"] for page in state["pages"])
+        assert "it is suspended or hung" in (await agent.exec("await tab.js('1')")).text
         os.killpg(chromium.process.pid, signal.SIGCONT)
         await eventually(lambda: ask(requests.GetBrowser())["status"] == "connected")
     await agent.push(kind="browser_disconnect", reason="lost")

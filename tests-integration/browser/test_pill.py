@@ -48,6 +48,7 @@ async def test_a_question_that_slides_under_the_pointer_takes_no_click(pinned, p
     await person.aim(tab, "Delete")
     point = await person.aim(tab, "Keep")
 
+    await person.call("Emulation.setVirtualTimePolicy", tab, policy="pause")
     press = {"button": "left", "clickCount": 1, **point}
     await person.call("Input.dispatchMouseEvent", tab, type="mousePressed", **press)
     await agent.cancel(backup)
@@ -55,8 +56,10 @@ async def test_a_question_that_slides_under_the_pointer_takes_no_click(pinned, p
     await person.call("Input.dispatchMouseEvent", tab, type="mouseReleased", **press)
     await person.click_at(tab, point)
 
+    await person.call("Emulation.setVirtualTimePolicy", tab, policy="advance", budget=1000)
     assert abs((await person.aim(tab, "Delete"))["y"] - point["y"]) < 2
-    await person.click(tab, "Leave")
+    await person.call("DOM.focus", tab, backendNodeId=(await person.sees(tab, "Leave"))["backendDOMNodeId"])
+    await person.call("Input.dispatchKeyEvent", tab, type="keyDown", key="Enter", text="\r")
     assert (await agent.finished(orders))["text"].strip().endswith("'Leave'")
 
 

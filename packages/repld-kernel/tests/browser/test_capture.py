@@ -4,6 +4,7 @@ import pytest
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.capture.console import Console
+from repld_kernel.browser.capture.messages import EventStream, Messages
 from repld_kernel.browser.capture.traffic import Traffic
 from repld_kernel.browser.errors import BrowserError
 
@@ -52,3 +53,41 @@ def test_the_console_is_bounded_and_counts_repeats():
     rows = console.rows()
     assert len(rows) == limits.CONSOLE_MESSAGES
     assert (rows[-1]["text"], rows[-1]["count"]) == ("again", 2 * limits.CONSOLE_MESSAGES)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_an_event_stream_reads_the_same_wherever_it_is_cut(line_end):
+    lines = [
+        "\ufeffevent: price",
+        "data: é",
+        "data:two",
+        "",
+        ": a comment",
+        "event: empty",
+        "",
+        "data",
+        "",
+        "data: cut",
+    ]
+    body = line_end.join(lines).encode()
+    for cut in range(len(body)):
+        stream = EventStream()
+        assert stream.feed(body[:cut]) + stream.feed(body[cut:]) == [("price", "é\ntwo"), ("message", "")]
+
+
+def test_messages_are_bounded_in_number_and_in_size():
+    messages = Messages()
+    for number in range(limits.STREAM_MESSAGES + 2):
+        messages.add(1, str(number))
+    assert (messages.all()[0].data, messages.dropped) == ("2", 2)
+    messages.add(1, bytes(limits.TRANSFER_BYTES))
+    assert len(messages.all()) == 1
+
+
+def test_a_socket_that_was_open_before_the_capture_gets_a_row():
+    traffic = Traffic()
+    traffic.on_event(
+        None, "webSocketFrameReceived", {"requestId": "7", "response": {"opcode": 1, "payloadData": "[1]"}}
+    )
+    assert [each.messages for each in traffic.requests(assets=False)] == [1]
+    assert traffic.messages.all()[0].row()["data"] == [1]

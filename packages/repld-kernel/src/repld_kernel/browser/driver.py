@@ -180,6 +180,8 @@ class Driver:
     def _on_event(self, session: Session, method: str, params: Json) -> None:
         if method == "Target.targetCreated" or params.get("targetInfo", {}).get("targetId") in self._targets.known:
             info = params["targetInfo"]
+            if method == "Target.targetInfoChanged":
+                self._targets.revive(info)
             self._note(info)
             if method == "Target.targetCreated" and info["canAccessOpener"] and info.get("openerId") in self.attached:
                 self.worker.start(self._attach(info["targetId"]))  # to hear of its dialogs

@@ -1,6 +1,7 @@
 """Feeds a tab's events to its traffic, its console and the reporter."""
 
 import asyncio
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -64,7 +65,8 @@ class Recorder:
         if event == "responseReceived" and request.mime == "text/event-stream" and request.type != "eventsource":
             self._worker.start(follow_up.follow_events(self._page, self.traffic, request))
         elif event.startswith("requestWillBeSent") and request.lacks_small_body:
-            self._worker.start(follow_up.read_small_body(request))
+            request.body_read = read = threading.Event()
+            self._worker.start(follow_up.read_small_body(request)).add_done_callback(lambda _: read.set())
 
     def _queue(self, session: Session, event: str, params: Json) -> None:
         thrown = params.get("exceptionDetails", {}).get("exception", {})

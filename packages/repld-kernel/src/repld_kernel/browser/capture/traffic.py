@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import itertools
+import threading
 import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
@@ -49,6 +50,8 @@ class Request:
     headers: Json = field(default_factory=dict)
     has_body: bool = False
     body: str | None = None
+    body_read: threading.Event | None = None
+    """Present once Chrome has been asked for the body, and set when it has answered."""
     status: int | None = None
     mime: str = ""
     response_headers: Json = field(default_factory=dict)
@@ -69,7 +72,12 @@ class Request:
 
     @property
     def lacks_small_body(self) -> bool:
-        return self.has_body and self.body is None and 0 < (self.sent_size or 0) <= limits.SENT_BODY_CHARS
+        return (
+            self.has_body
+            and self.body is None
+            and not self.body_read
+            and 0 < (self.sent_size or 0) <= limits.SENT_BODY_CHARS
+        )
 
     def row(self) -> Fields:
         names = ("id", "time", "method", "url", "type", "status", "mime", "size", "ms", "error", "messages")

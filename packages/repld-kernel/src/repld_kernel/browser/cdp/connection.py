@@ -49,6 +49,8 @@ class Session:
         if self._closed:
             raise Refused(self._closed)
         self.check(method)
+        if self.connection.silent and not await self.connection.is_answering():
+            raise _silent(self.connection.endpoint)
         deadline = asyncio.get_running_loop().time() + within
         number = self.connection.send(self.id, method, params)
         reply = self._pending[number] = asyncio.Future[Json]()
@@ -61,10 +63,7 @@ class Session:
             del self._pending[number]
         # Whose fault it is takes a moment to learn, which a short wait does not have.
         if within >= _PING_SECONDS and not await self.connection.is_answering():
-            raise BrowserTimeout(
-                f"Chrome at {self.connection.endpoint.address} is not answering: it is suspended or hung. "
-                "The kernel is fine. What was sent may take effect when Chrome goes on."
-            )
+            raise _silent(self.connection.endpoint, " What was sent may take effect when Chrome goes on.")
         raise BrowserTimeout(f"{unresponsive(within)} {self.hint()}".strip())
 
     def post(self, method: str, /, **params: Any) -> None:
@@ -158,15 +157,19 @@ class Connection:
 
 async def connect(endpoints: Sequence[discovery.Endpoint]) -> Connection:
     """Connect to the first of `endpoints` that is a live browser."""
+    silent = None
     for endpoint in endpoints:
         try:
-            path = endpoint.path or await asyncio.to_thread(discovery.ask_path, endpoint.port)
-        except TimeoutError:
-            raise BrowserTimeout(f"Chrome at {endpoint.address} is not answering: it is suspended or hung.") from None
-        except OSError:
+            # Asked even if the path is known: on the WebSocket, a suspended Chrome looks like one awaiting consent.
+            asked = await asyncio.to_thread(discovery.ask_path, endpoint.port)
+        except OSError as error:
+            silent = silent or (endpoint if isinstance(error, TimeoutError) else None)
             continue
+        path = endpoint.path or asked
         with suppress(OSError, _exceptions.WebSocketException):
             return Connection(endpoint._replace(path=path), await _open_socket(endpoint.address, path))
+    if silent:
+        raise _silent(silent)
     tried = ", ".join(dict.fromkeys(endpoint.address for endpoint in endpoints))
     raise BrowserError(f"No Chrome takes DevTools connections at {tried}. {_HOW_TO_START}")
 
@@ -180,6 +183,10 @@ def unresponsive(seconds: float) -> BrowserTimeout:
 
 def too_large(what: str) -> BrowserError:
     return BrowserError(f"{what} is over the limit of {limits.TRANSFER_BYTES:,} bytes. Move it in parts.")
+
+
+def _silent(endpoint: discovery.Endpoint, more: str = "") -> BrowserTimeout:
+    return BrowserTimeout(f"Chrome at {endpoint.address} is not answering: it is suspended or hung.{more}")
 
 
 async def _open_socket(address: str, path: str) -> Any:
@@ -200,5 +207,5 @@ async def _open_socket(address: str, path: str) -> Any:
             raise
         problem = "refused the connection"
     except TimeoutError:
-        problem = f"did not accept the connection within {limits.CONSENT_SECONDS:g} s, and may be suspended"
+        problem = f"did not accept the connection within {limits.CONSENT_SECONDS:g} s"
     raise BrowserError(f"Chrome at {address} {problem}. Chrome asks its user first: try again once they allow it.")

@@ -23,6 +23,11 @@ class Targets:
         self.known[info["targetId"]] = info
         self._changed.set()
 
+    def revive(self, changed: Json) -> None:
+        """Chrome announces a change when a target loads, and also when a debugger comes or goes."""
+        if changed["attached"] == self.known[changed["targetId"]]["attached"]:
+            self.crashed.discard(changed["targetId"])
+
     def forget(self, target_id: str) -> None:
         self.known.pop(target_id, None)
         self.crashed.discard(target_id)

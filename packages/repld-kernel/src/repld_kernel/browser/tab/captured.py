@@ -18,6 +18,8 @@ from repld_kernel.browser.page_values import Exchange, Listing, Waited
 from repld_kernel.browser.tab.core import TabCore
 from repld_kernel.masking import MASK
 
+_BODY_SECONDS = 1.0
+
 
 class Captured(TabCore):
     def network(self, url: str = "", *, method: str | None = None, assets: bool = False, limit: int = 30) -> Listing:
@@ -38,7 +40,10 @@ class Captured(TabCore):
 
     def request(self, id: int) -> Exchange:
         """A request of `network()`, with its headers both ways and the body that it sent."""
-        return self._recorder.traffic.find(id).details()
+        request = self._recorder.traffic.find(id)
+        if request.body_read:
+            request.body_read.wait(_BODY_SECONDS)
+        return request.details()
 
     async def body(self, id: int, *, sent: bool = False, timeout: float = limits.ELEMENT_SECONDS) -> Any:
         """The body of a request's reply, or with `sent` its own, as `fetch` would give it."""
