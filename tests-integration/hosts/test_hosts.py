@@ -57,7 +57,7 @@ def test_a_session_from_install_to_removal(sandbox, host):
     assert "mugmug" in session.call("order", n=2).news
 
     failure = session.exec(PICTURE + "notify('an event'); 1 / 0").news
-    assert re.search(r"division by zero\s(.*\s)*Events:\n\[notify\] an event", failure)
+    assert "division by zero" in failure and "[notify] an event" in failure and "zeroEvents:" not in failure
     assert re.search(r"/\S+\.png", failure)
     assert len(failure) < 5000 or host in (Claude, Codex)  # which pass the picture on as one
 

@@ -19,8 +19,10 @@ class Session:
     name: str
     prefix: str
     """Of the host's names for repld's tools."""
-    headless: list[str]
+    headless: tuple[str, ...]
     """Runs one turn, and ends."""
+    known_by = OPENING
+    """What the command lines of a lasting session's own processes have."""
 
     def __init__(self, sandbox):
         self.sandbox = sandbox
@@ -40,7 +42,7 @@ class Session:
 
     def kill(self):
         """End the host's own processes with no warning, and leave what they started to notice."""
-        for pid in self.sandbox.running(OPENING) + self.sandbox.running("--input-format"):
+        for pid in self.sandbox.running(self.known_by):
             send_signal(pid, signal.SIGKILL)
 
     def next_prompt(self, patience=3 * PATIENCE):
@@ -73,6 +75,7 @@ class Session:
 class Claude(Session):
     name, prefix = "claude", "mcp__repld__"
     headless = ("--permission-mode=manual", "--allowedTools=mcp__repld,Agent", "--print", OPENING)
+    known_by = "--input-format"
 
     def configure(self, sandbox, url):
         sandbox.env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY}
@@ -91,6 +94,7 @@ class Claude(Session):
 class Codex(Session):
     name, prefix = "codex", "mcp__repld__"
     headless = ("exec", "--skip-git-repo-check", OPENING)
+    known_by = "/bin/codex "
     approving = ("--config", 'mcp_servers.repld.default_tools_approval_mode="approve"')
 
     def configure(self, sandbox, url):
@@ -108,7 +112,9 @@ class Codex(Session):
         return super().start_once(*options, *self.approving * approves)
 
     def start_lasting(self):
-        self.sandbox.start_on_terminal(self.name, "--no-daemon", *self.approving, OPENING)
+        with open(self.sandbox.project.home / ".codex/config.toml", "a") as config:  # for its daemon to read
+            config.write('default_tools_approval_mode = "approve"\n')
+        self.sandbox.start_on_terminal(self.name, OPENING)
         self.sandbox.answer("Hooks need review", "Down", "Enter")
         return self.next_prompt()
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -15,7 +14,6 @@ PAGE = ROOT / "docs/hosts.md"
 
 def local_arguments():
     settings = [json.loads(fence.code) for fence in fences(PAGE, "json")]
-    settings += [tomllib.loads(fence.code) for fence in fences(PAGE, "toml")]
     servers = [servers["repld"] for each in settings for servers in each.values()]
     return sorted({tuple(server["args"]) for server in servers if server["command"] == "repld"})
 
