@@ -92,7 +92,7 @@ async def test_a_repeated_error_is_pushed_once_and_then_counted(kernel):
     """)
     await kernel.push("recovered")
     first, counted, recovered = (push.content for push in kernel.pushed(kind="every"))
-    assert "raise OSError" in first and first.endswith("OSError: attempt 1")
+    assert "raise OSError" in first and first.endswith("OSError: attempt 1\n  ticks = [1]")
     assert "failed 10 times" in counted and "12 times" in recovered
 
 

@@ -56,7 +56,7 @@ async def test_traceback_has_the_cells_source_and_none_of_our_frames(kernel):
         assert reply.is_error
         assert reply.text.startswith("before\nTraceback (most recent call last):\n")
         assert 'File "<cell 1>", line 2, in half\n    return n / 0' in reply.text
-        assert reply.text.endswith("ZeroDivisionError: division by zero")
+        assert reply.text.endswith("ZeroDivisionError: division by zero\n  n = 4")
         assert reply.text.count('File "') == 2
 
 

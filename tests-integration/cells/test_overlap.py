@@ -121,6 +121,19 @@ async def test_run_until_complete_stays_on_the_cells_thread_and_can_be_cancelled
     assert await kernel.value("asyncio.get_event_loop() is own")
 
 
+async def test_a_blocking_cell_can_wake_many_background_tasks(kernel):
+    await kernel.run("""
+        sys.setswitchinterval(1e-6)
+        go, waiting = asyncio.Event(), []
+        async def wait(): waiting.append(1); await go.wait(); waiting.pop()
+        async def many(): await asyncio.gather(*(wait() for _ in range(2000)))
+        job = defer(many())
+        while len(waiting) < 2000: time.sleep(0.005)
+        time.sleep(0); go.set()
+    """)
+    assert (await kernel.finished(await kernel.value("job")))["state"] == "done"
+
+
 async def test_background_code_is_told_why_a_cells_sqlite_refuses_it(kernel):
     await kernel.run("db = sqlite3.connect(':memory:')\nasync def job(): db.execute('select 1')\ndefer(job())")
     await kernel.push("check_same_thread=False", kind="task_done")

@@ -92,7 +92,7 @@ async def test_deep_recursion_loses_no_output(kernel):
     reply = await kernel.exec(
         "def dive(n):\n    global depth; depth = n\n    print(n, '.' * 200)\n    dive(n + 1)\ndive(0)"
     )
-    assert reply.is_error and reply.text.rpartition("\n")[2].startswith("RecursionError")
+    assert reply.is_error and reply.text.split("\n")[-2].startswith("RecursionError")
     with open(reply.meta["spill_path"]) as spill:
         numbers = [int(line.split()[0]) for line in spill if line[0].isdigit()]
     assert numbers[: await kernel.value("depth")] == list(range(await kernel.value("depth")))

@@ -76,7 +76,10 @@ class Agent:
 
     def client_with(self, task: str) -> Client:
         """The client of the kernel that has the task with this id or label."""
-        return self.link(kernel_of_task(self._project, task, self.links)).client
+        return self.link(self.kernel_of(task)).client
+
+    def kernel_of(self, task: str) -> str:
+        return kernel_of_task(self._project, task, self.links) if task not in ("", "error") else ""
 
     def arrive(self) -> None:
         """Join the kernels that are running. This starts none."""

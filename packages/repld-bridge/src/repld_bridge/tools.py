@@ -58,13 +58,14 @@ class Exec(BuiltIn):
     code: str
     timeout: Seconds = 2.0
     now: bool = False
+    at: str = ""
     kernel: str = ""
 
     async def run(self, agent: Agent, new_task_id: str) -> CallToolResult:
         due = anyio.current_time() + agent.patience
-        client = await agent.start(self.kernel)
+        client = await agent.start(self.kernel or agent.kernel_of(self.at.partition(":")[0]))
         timeout = max(min(self.timeout, due - anyio.current_time()), 0)
-        return await replies.result_reply(await client.exec(self.code, timeout, new_task_id, now=self.now))
+        return await replies.result_reply(await client.exec(self.code, timeout, new_task_id, now=self.now, at=self.at))
 
 
 class GetTask(BuiltIn):

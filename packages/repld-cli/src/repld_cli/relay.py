@@ -46,12 +46,12 @@ class Relay:
         client.on_event = self._on_event
 
     def follow(self, task: TaskView, give_up: Callable[[], bool], deadline: float = float("inf")) -> TaskView:
-        """Returns once the task has ended, `give_up()` is true or the deadline has passed."""
+        """Returns once the task has ended or paused, `give_up()` is true or the deadline has passed."""
         wait = FIRST_WAIT
         while True:
             grew = self._copy(task)
             left = deadline - time.monotonic()
-            if task["done"] or left <= 0 or give_up():
+            if task["done"] or task["state"] == "paused" or left <= 0 or give_up():
                 return task
             self._say_gates(task)
             self._say_wait(task)

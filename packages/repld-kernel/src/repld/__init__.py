@@ -2,6 +2,7 @@
 
 from repld._background import EveryHandle, defer, every, notify
 from repld._browser import browser
+from repld._debugging import resume, step
 from repld._display import display, no_display
 from repld._gates import ask, choose, confirm
 from repld._help import help as help  # not in `__all__`, where `import *` would hide Python's own
@@ -22,7 +23,9 @@ __all__ = [
     "no_display",
     "notify",
     "restore",
+    "resume",
     "state",
+    "step",
 ]
 
 # These are also in `__main__`.

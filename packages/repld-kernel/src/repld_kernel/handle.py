@@ -13,10 +13,12 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 from repld_kernel.control.events import Events
 from repld_kernel.control.server import Call, Peer, Server
 from repld_kernel.control.thread import Control
+from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.runner import Runner
 from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.execution.whereabouts import Whereabouts
+from repld_kernel.failures.latest import Failures
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protection import await_user, call_user, protected
 from repld_kernel.protocol.requests import StartTask
@@ -27,13 +29,14 @@ from repld_kernel.serving.replies import Replies
 from repld_kernel.serving.shutdown import Shutdown
 from repld_kernel.settings import Settings
 from repld_kernel.tasks.register import Tasks
-from repld_kernel.tasks.task import Task
+from repld_kernel.tasks.task import Task, current_task
 from repld_kernel.work.deferred import Deferred
 from repld_kernel.work.display import Display
 from repld_kernel.work.gates import Gates
 from repld_kernel.work.hooks import Hooks
 from repld_kernel.work.namespace import Namespace
 from repld_kernel.work.notify import Notifier
+from repld_kernel.work.pausing import Pausing
 from repld_kernel.work.tickers import Tickers
 
 R = TypeVar("R", bound=Request[Any])
@@ -70,12 +73,15 @@ class Kernel:
     deferred: Deferred
     tickers: Tickers
     gates: Gates
+    failures: Failures
+    pausing: Pausing
     _control: Control
     _server: Server
     _events: Events
     _tasks: Tasks
     _scheduler: Scheduler
     _runner: Runner
+    _asyncio_tasks: AsyncioTasks
     _cancelling: Cancelling
     _whereabouts: Whereabouts
     _replies: Replies
@@ -103,6 +109,10 @@ class Kernel:
 
     def report_bug(self, details: str) -> None:
         self._control.hand_over(lambda: self._events.report_bug(details))
+
+    def report_failure(self, what: str, error: BaseException) -> None:
+        """Send `bg_task_error` for an exception of the user's that no task has caught."""
+        self._asyncio_tasks.report(what, error, current_task.get())
 
     def repeat(self, seconds: float, chore: Callable[[], object]) -> None:
         """The chore runs on the control thread, so it has to be quick and to run none of the user's code."""

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 @contextmanager
 def standard_library_first(project: str) -> Iterator[None]:
     """What is imported meanwhile keeps the standard modules, and the project keeps its own."""
-    names = {entry.removesuffix(".py") for entry in os.listdir(project)} & sys.stdlib_module_names
+    entries = os.listdir(project) if os.path.isdir(project) else []
+    names = {entry.removesuffix(".py") for entry in entries} & sys.stdlib_module_names
     shadowed = [
         name for name in names if any(os.path.isfile(f"{project}/{name}{end}") for end in (".py", "/__init__.py"))
     ]

@@ -24,7 +24,8 @@ class Rig:
         self.escaped = []
         self.turns.on_escape = self.escaped.append
         self.scheduler = Scheduler(self.loop, self.turns, self.control, SimpleNamespace(running=lambda: (None, None)))
-        self.main = threading.Thread(target=self.scheduler.serve, daemon=True)
+        self.finished = False
+        self.main = threading.Thread(target=self.scheduler.serve, args=[lambda: self.finished], daemon=True)
         self.main.start()
         self.loop.main_thread = self.main.ident
         self.control.start()
@@ -61,7 +62,8 @@ class Rig:
 def rig():
     rig = Rig()
     yield rig
-    rig.scheduler.stop_serving()
+    rig.finished = True
+    rig.scheduler.wake()
     rig.main.join(PATIENCE)
     assert not rig.main.is_alive() and rig.escaped == []
 

@@ -18,6 +18,7 @@ from repld_kernel.errors import RepldError
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("code", nargs="?", help="the Python to run (default: stdin, or a prompt in a terminal)")
     parser.add_argument("--now", action="store_true", help="do not wait for other cells")
+    parser.add_argument("--at", default="", metavar="FRAME", help="run in a frame: error, TASK or TASK:N")
     add_json_option(parser, "print the outcome as JSON, at the end")
     parser.set_defaults(misuse=parser.error)
 
@@ -36,12 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
     task_id, ctrl_c = new_task_id(), _CtrlC()
     try:
         task = relay.follow(
-            run_blocking(client.exec(code, FIRST_WAIT, task_id, now=arguments.now)), lambda: ctrl_c.pressed
+            run_blocking(client.exec(code, FIRST_WAIT, task_id, now=arguments.now, at=arguments.at)),
+            lambda: ctrl_c.pressed,
         )
     except BrokenPipeError:  # our reader has gone, as with `| head`, so the cell stops too
         run_blocking(client.cancel(task_id))
         raise
-    interrupted = not task["done"]
+    interrupted = not task["done"] and ctrl_c.pressed
     if interrupted:
         outcome = run_blocking(client.cancel(task_id))
         task = run_blocking(client.get_task(task_id))

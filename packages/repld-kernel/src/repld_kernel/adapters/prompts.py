@@ -1,4 +1,4 @@
-"""The kernel has no terminal, so the built-ins that would wait on one ask a gate or say why they cannot."""
+"""The kernel has no terminal, so the built-ins that would wait on one ask a gate."""
 
 from __future__ import annotations
 
@@ -19,11 +19,7 @@ def install(kernel: Kernel) -> None:
             return read_line(prompt)
         return kernel.gates.ask_blocking(str(prompt) or "input()")
 
-    def breakpoint(*args: object, **kwargs: object) -> None:
-        raise RuntimeError("breakpoint() needs a terminal, and the kernel has none. Inspect values in a cell.")
-
     builtins.input = input
-    sys.breakpointhook = breakpoint
 
 
 def adapt_getpass(kernel: Kernel, module: Any) -> None:

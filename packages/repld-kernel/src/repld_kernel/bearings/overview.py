@@ -27,7 +27,13 @@ _NAME_CHARS = 60
 
 
 def describe(kernel: Kernel, health: Health) -> str:
-    lines = [_heading(kernel, health), *_variables(kernel), *_running(kernel), *_saves(kernel, health)]
+    lines = [
+        _heading(kernel, health),
+        *_variables(kernel),
+        *_running(kernel),
+        *_failure(kernel),
+        *_saves(kernel, health),
+    ]
     if others := [name for name in named_kernels(kernel.project) if name != kernel.paths.kernel]:
         lines.append(f"Named kernels: {', '.join(others)}")
     return "\n".join(lines)
@@ -63,6 +69,17 @@ def _variables(kernel: Kernel) -> list[str]:
     if rest := [one_line(name, 24) for name in reversed(values) if name not in shown]:
         lines.append(f"Also: {listed(rest, 30)}")
     return lines
+
+
+def _failure(kernel: Kernel) -> list[str]:
+    if (latest := kernel.failures.latest) is None:
+        return []
+    local = [pair for place in latest.places for pair in place.local_values().items() if pair[0].isidentifier()]
+    names = listed(list(dict.fromkeys(name for name, _ in local)), _LARGEST) or "no locals"
+    # What a variable holds as well is not the failure's doing.
+    held = {id(value) for value in kernel.namespace.variables().values()}
+    size = measure([value for _, value in local if id(value) not in held]).bytes
+    return [f'at="error" is {one_line(latest.headline, 80)}, at {latest.places[0]}. It holds {names}: {in_bytes(size)}']
 
 
 def _line(variable: Variable) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import os
 import sys
@@ -22,12 +23,15 @@ from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.loop import KernelLoop
 from repld_kernel.execution.outcomes import Outcomes
+from repld_kernel.execution.pauses import Pauses
 from repld_kernel.execution.runner import Runner
 from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.execution.signals import Signals
 from repld_kernel.execution.turns import Turns
 from repld_kernel.execution.watchdog import Watchdog
 from repld_kernel.execution.whereabouts import Whereabouts
+from repld_kernel.failures import comprehensions
+from repld_kernel.failures.latest import Failures
 from repld_kernel.handle import Kernel
 from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
@@ -53,7 +57,9 @@ from repld_kernel.work.hooks import Hooks
 from repld_kernel.work.init_file import InitFile
 from repld_kernel.work.namespace import Namespace
 from repld_kernel.work.notify import Notifier
+from repld_kernel.work.pausing import Pausing
 from repld_kernel.work.queue import CellQueue
+from repld_kernel.work.scopes import Scopes
 from repld_kernel.work.tickers import Tickers
 from repld_kernel.workers.children import Children
 from repld_kernel.workers.pools import Pools
@@ -76,16 +82,18 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     tasks = Tasks(journal, events, output)
     redirects = Redirects(output, inherited.pipe.writer)
 
+    failures = Failures(project)
     loop = KernelLoop()
     turns = Turns(loop)
-    asyncio_tasks = AsyncioTasks(loop, control, output, events)
+    asyncio_tasks = AsyncioTasks(loop, control, output, events, failures.explain)
     scheduler = Scheduler(loop, turns, control, asyncio_tasks)
     interrupts = Interrupts(loop, control, asyncio_tasks)
     signals = Signals(loop, control, interrupts)
     cancelling = Cancelling(control, tasks, interrupts, asyncio_tasks)
-    outcomes = Outcomes(control, tasks, output, redirects)
+    outcomes = Outcomes(control, tasks, output, redirects, failures.explain)
     runner = Runner(loop, turns, control, scheduler, tasks, interrupts, asyncio_tasks, outcomes)
     whereabouts = Whereabouts(loop, scheduler, asyncio_tasks)
+    pauses = Pauses(loop, turns, control, scheduler, tasks, interrupts, asyncio_tasks)
     watchdog = Watchdog(loop, events, asyncio_tasks, interrupts, cancelling)
 
     hooks = Hooks()
@@ -93,11 +101,13 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     display = Display(control, output)
     compiler = Compiler(namespace.names)
     queue = CellQueue(control, tasks, output, whereabouts)
-    cells = Cells(control, tasks, scheduler, runner, queue, compiler, namespace, display, hooks)
+    cells = Cells(control, tasks, scheduler, runner, pauses, queue, compiler, namespace, display, hooks)
     init = InitFile(tasks, runner, cells, namespace, events)
     gates = Gates(control, server, journal, events, output, runner, paths, settings["cli"])
 
-    shutdown = Shutdown(paths, control, tasks, output, redirects, loop, scheduler, asyncio_tasks, cancelling, namespace)
+    shutdown = Shutdown(
+        paths, control, tasks, output, redirects, loop, scheduler, asyncio_tasks, cancelling, namespace, failures
+    )
     claim = FolderClaim(paths, info, inherited.lock, server, journal, output, tasks, shutdown)
     views = TaskViews(paths, tasks, output, whereabouts, cancelling, gates)
     replies = Replies(control, tasks, views, init, claim)
@@ -110,14 +120,17 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
         display,
         Notifier(control, events, interrupts),
         Deferred(control, tasks, runner, namespace, display),
-        Tickers(control, tasks, runner, cancelling, interrupts, display, output, events),
+        Tickers(control, tasks, runner, cancelling, interrupts, display, output, events, failures.explain),
         gates,
+        failures,
+        Pausing(control, tasks, pauses, output, events),
         _control=control,
         _server=server,
         _events=events,
         _tasks=tasks,
         _scheduler=scheduler,
         _runner=runner,
+        _asyncio_tasks=asyncio_tasks,
         _cancelling=cancelling,
         _whereabouts=whereabouts,
         _replies=replies,
@@ -137,7 +150,9 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
 
     for request, handler in {
         **operations.client_routes(events, journal, tasks),
-        **operations.task_routes(tasks, cells, cancelling, views, replies),
+        **operations.task_routes(
+            tasks, cells, Scopes(tasks, whereabouts, pauses, failures), cancelling, views, replies
+        ),
         **operations.gate_routes(gates),
         **operations.status_routes(info, server, tasks, cells, gates, output.ambient.path),
         requests.Stop: lambda request, call: shutdown.begin(),
@@ -151,6 +166,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     asyncio_tasks.install()
     interrupts.install()
     signals.install()
+    comprehensions.install()
     threads.install(control, runner, interrupts, asyncio_tasks)
     children = Children(control, output)
     children.install()
@@ -178,7 +194,8 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
             init.run(project)
     control.start()
     turns.start()
-    scheduler.serve()
+    asyncio.set_event_loop(loop)
+    scheduler.serve(lambda: shutdown.wants_main)
     shutdown.finish()
 
 

@@ -1,6 +1,6 @@
 """The features. Each is a module or a folder whose `install` takes the kernel's handle."""
 
-from repld_kernel import bearings, browser, gists, saving
+from repld_kernel import bearings, browser, debugging, gists, saving
 from repld_kernel.adapters import completion, libraries, project_folder, prompts, stops
 
 FEATURES = (
@@ -11,6 +11,7 @@ FEATURES = (
     stops.install,
     bearings.install,
     saving.install,
+    debugging.install,
     gists.install,
     browser.install,
 )

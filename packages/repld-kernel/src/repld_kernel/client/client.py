@@ -148,13 +148,15 @@ class Client:
         connection = self._attached()
         return cast(T, await self._result(connection, connection.ask(request), wait, patience))
 
-    async def exec(self, code: str, timeout: float, task_id: str | None = None, *, now: bool = False) -> TaskView:
+    async def exec(
+        self, code: str, timeout: float, task_id: str | None = None, *, now: bool = False, at: str = ""
+    ) -> TaskView:
         if len(code) > limits.CODE_CHARS:
             raise RepldError(
                 f"The code has {len(code):,} characters; the limit is {limits.CODE_CHARS:,}. Put it in a file."
             )
         return await self.run(
-            requests.Exec(task_id=task_id or requests.new_task_id(), deadline=0, code=code, now=now), timeout
+            requests.Exec(task_id=task_id or requests.new_task_id(), deadline=0, code=code, now=now, at=at), timeout
         )
 
     async def run(self, request: requests.StartTask, timeout: float) -> TaskView:

@@ -23,7 +23,10 @@ _UNCLAIMED_SECONDS = 0.2
 
 @protected
 class AsyncioTasks:
-    def __init__(self, loop: KernelLoop, control: Control, output: Output, events: Events) -> None:
+    def __init__(
+        self, loop: KernelLoop, control: Control, output: Output, events: Events, explain: tracebacks.Explain
+    ) -> None:
+        self._explain = explain
         self._loop = loop
         self._output = output
         self._events = events
@@ -44,6 +47,9 @@ class AsyncioTasks:
     def started_by(self, task: Task) -> list[str]:
         return [_name(future) for future, owner in self._owners.copy().items() if owner is task and not future.done()]
 
+    def owner_of(self, future: asyncio.Task[Any]) -> Task | None:
+        return self._owners.get(future)
+
     def unfinished(self) -> list[asyncio.Task[Any]]:
         return [future for future in self._owners.copy() if not future.done()]
 
@@ -55,7 +61,7 @@ class AsyncioTasks:
         """Emit `bg_task_error`. Call it without the lock, since describing an error runs user code."""
         if isinstance(error, tracebacks.Cancelled):
             return
-        details = tracebacks.describe(error).text if error else ""
+        details = self._explain(error, owner.id if owner else None).text if error else ""
         self._output.write_line(f"{what}\n{details}", owner)
         meta = {"task_id": owner.id} if owner else {}
         with self._lock:

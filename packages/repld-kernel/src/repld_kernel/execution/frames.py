@@ -59,11 +59,11 @@ def describe(frames: list[FrameType]) -> str | None:
     if not theirs:
         return None
     frame = next((each for each in theirs if not is_library(each.f_code.co_filename)), theirs[0])
-    filename, line = frame.f_code.co_filename, _line_of(frame)
+    filename, line = frame.f_code.co_filename, line_of(frame)
     return f"{filename}, line {line}: {one_line(linecache.getline(filename, line), 160)}".rstrip(": ")
 
 
-def _line_of(frame: FrameType) -> int:
+def line_of(frame: FrameType) -> int:
     # A loop's backward jump may have no line, and then the last one before it stands in.
     earlier = (line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti)
     return frame.f_lineno or [0, *earlier][-1]

@@ -104,7 +104,23 @@ class Interrupts:
                 task.run.future = None
                 self.enter(task)
 
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Within this block, other tasks' code runs on this thread. It takes the lock itself."""
+        with self._lock:
+            task = self.on_thread.pop(get_ident(), None)
+        try:
+            yield
+        finally:
+            with self._lock:
+                if task is not None:
+                    self.on_thread[get_ident()] = task
+
     def interrupt(self, task: Task) -> None:
+        if task.run.end_pause is not None:  # the pause raises, as it ends
+            task.run.interrupt_pending = True
+            task.run.end_pause()
+            return
         self._helpers_to_stop |= task.run.helpers
         if not task.done:
             task.run.interrupt_pending = True

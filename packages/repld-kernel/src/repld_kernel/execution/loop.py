@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import sys
 from collections.abc import Callable, Coroutine
 from contextvars import Context
 from enum import Enum
 from threading import get_ident
+from types import FrameType
 from typing import Any
 
 from repld_kernel import clock
 from repld_kernel.execution import frames
 from repld_kernel.internals import event_loop
+from repld_kernel.internals.interpreter import frames_by_thread
 from repld_kernel.protection import await_user, protected
 from repld_kernel.tasks.task import current_task
+
+_PRIMITIVES = (asyncio.locks.__file__, asyncio.queues.__file__)
+_RETRY_SECONDS = 0.0005
 
 
 class Home(Enum):
@@ -83,10 +89,20 @@ class KernelLoop(event_loop.OpenLoop):
             handle.home, handle.task = self.home_of(task), task
         else:
             handle.home, handle.task = self._home_for(callback), None
-        self.ready.append(handle)
-        if get_ident() != self.driver:
+        if get_ident() == self.driver:
+            self.ready.append(handle)
+        elif (caller := sys._getframe(1)).f_code.co_filename in _PRIMITIVES:
+            self.call_soon_threadsafe(self._add_after, get_ident(), caller, handle)
+        else:
+            self.ready.append(handle)
             self.wake()
         return handle
+
+    def call_soon_at(self, home: Home, callback: Callable[..., object], *args: object) -> None:
+        handle = _Callback(callback, args, self, Context())
+        handle.home, handle.task = home, None
+        self.ready.append(handle)
+        self.wake()
 
     def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
         # A caller that says "threadsafe" may well block until the callback has run, so it gets no home.
@@ -128,6 +144,13 @@ class KernelLoop(event_loop.OpenLoop):
 
     def __del__(self, *_: object) -> None:
         pass  # it ends with the process, and asyncio would warn that it was never closed
+
+    def _add_after(self, thread: int, call: FrameType, handle: asyncio.Handle) -> None:
+        """A blocking cell's `Event.set` or `put_nowait` has to be over before the task that it woke goes on."""
+        if call in frames.stack(frames_by_thread().get(thread)):
+            self.call_later(_RETRY_SECONDS, self._add_after, thread, call, handle)
+        else:
+            self.ready.append(handle)
 
     def _home_here(self) -> Home | None:
         thread = get_ident()

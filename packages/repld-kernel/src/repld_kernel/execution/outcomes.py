@@ -26,7 +26,10 @@ class Outcome(NamedTuple):
 class Outcomes:
     """Describing an error runs user code, so call these on the task's thread, without the lock."""
 
-    def __init__(self, control: Control, tasks: Tasks, output: Output, redirects: Redirects) -> None:
+    def __init__(
+        self, control: Control, tasks: Tasks, output: Output, redirects: Redirects, explain: tracebacks.Explain
+    ) -> None:
+        self._explain = explain
         self._control = control
         self._tasks = tasks
         self._output = output
@@ -46,9 +49,9 @@ class Outcomes:
         cancelled = task.cancelling or tracebacks.is_cancellation(error)
         if cancelled and (task.endless or self._tasks.stopping):
             return Outcome("cancelled")
-        text, headline = tracebacks.describe(error)
-        if task.kind == "cell":
-            sys.last_value = error
+        # A slip in a cell that is looking at a failure must not take that failure's place.
+        keep = not cancelled and not task.at and not isinstance(error, SystemExit)
+        text, headline = self._explain(error, task.id, keep=keep)
         displaced = task.in_foreground and get_ident() != self._main_thread
         if hint := hints.hint_for(error, headline, displaced=displaced, on_loop=task.run.future is not None):
             text += f"Hint: {hint}\n"

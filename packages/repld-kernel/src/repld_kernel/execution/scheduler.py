@@ -62,21 +62,19 @@ class Scheduler:
     def is_waiting(self, task: Task) -> bool:
         return any(job is not None and job.task is task for job in self._waiting)
 
-    def stop_serving(self) -> None:
-        """Have `serve` return, once the main thread is free."""
+    def wake(self) -> None:
+        """Have `serve` ask again whether it has finished."""
         self._waiting.append(None)
         self._turns.recall_main()
 
-    def serve(self) -> None:
-        """The main thread's life: jobs, and between them its turns at the loop."""
-        asyncio.set_event_loop(self._loop)
-        while True:
+    def serve(self, finished: Callable[[], bool]) -> None:
+        """The main thread's life: jobs, and between them its turns at the loop. A paused job calls it again."""
+        paused, self._running = self._running, None
+        while not finished():
             self._turns.serve_main(self._waiting)
             with self._control.lock:
-                if not self._waiting:
+                if not self._waiting or (job := self._waiting.popleft()) is None:
                     continue
-                if (job := self._waiting.popleft()) is None:
-                    return
                 self._running, self._running_since = job.task, clock.monotonic()
                 if not self._waiting:
                     self._control.cancel(self._review_timer)
@@ -87,6 +85,7 @@ class Scheduler:
             except BaseException as error:
                 self._turns.on_escape(error)
             self._running = job = None
+        self._running, self._running_since = paused, clock.monotonic()
 
     def _offer_loop(self) -> None:
         """Have `get_event_loop` give the kernel's, unless a cell has set one of its own."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import itertools
 import traceback
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from repld_kernel.execution import frames
 from repld_kernel.protection import call_user, protected
@@ -24,6 +24,12 @@ class Failure(NamedTuple):
     text: str
     headline: str
     """The exception's type and the start of its message."""
+
+
+class Explain(Protocol):
+    """Describes a failure for its reader. With `keep`, it becomes the latest one, whose frames can be entered."""
+
+    def __call__(self, error: BaseException, task_id: str | None, *, keep: bool = True) -> Failure: ...
 
 
 class _FoldedStack(traceback.StackSummary):

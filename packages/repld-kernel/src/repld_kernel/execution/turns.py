@@ -10,7 +10,8 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
+from contextlib import contextmanager
 from contextvars import Context
 from functools import partial
 from queue import SimpleQueue
@@ -28,6 +29,8 @@ class Turns:
         self.main_serves = False
         """The main thread is free to take a turn."""
         self.on_escape: Callable[[BaseException], None] = lambda error: None
+        self.holds_back: Callable[[asyncio.Handle], bool] | None = None
+        """Takes the callbacks that must not run just now, as those of a paused task."""
         self._loop = loop
         self._turn = Home.LOOP
         self._bells: dict[Home, SimpleQueue[None]] = {home: SimpleQueue() for home in Home}
@@ -58,6 +61,29 @@ class Turns:
         self._bells[Home.MAIN].put(None)
         if self._turn is Home.MAIN:
             self._loop.wake()
+
+    def serve_loop_thread(self, until: Sized) -> None:
+        """From a suspended callback on the loop's own thread. `recall_loop_thread` has it look at `until`."""
+        self._serve(Home.LOOP, until)
+
+    def recall_loop_thread(self) -> None:
+        self._bells[Home.LOOP].put(None)
+        self._loop.wake()
+
+    @contextmanager
+    def callback_suspended(self) -> Iterator[None]:
+        """Within this block the running callback counts as over, so that others can run. Then it has the turn again."""
+        loop, callback, here = self._loop, self._loop.running, self._turn
+        loop.driver = loop.running = None
+        try:
+            yield
+        finally:
+            if here is Home.MAIN:
+                self.main_serves = True
+            reached: list[bool] = []
+            loop.call_soon_at(here, reached.append, True)
+            self._serve(here, reached)
+            loop.driver, loop.running, loop.running_since = threading.get_ident(), callback, clock.monotonic()
 
     def mark_forked(self) -> None:
         self._forked = True
@@ -101,7 +127,7 @@ class Turns:
                         return home
                 ready.popleft()
                 self._left_in_round -= 1
-                if not handle.cancelled():
+                if not handle.cancelled() and not (self.holds_back and self.holds_back(handle)):
                     loop.running_since, loop.running = now(), handle
                     run_handle(handle)
                     loop.running = None

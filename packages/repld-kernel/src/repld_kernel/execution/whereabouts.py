@@ -26,6 +26,8 @@ class Whereabouts:
 
     def stack(self, task: Task) -> list[FrameType]:
         """Its frames, innermost first."""
+        if task.run.paused_at is not None:
+            return list(frames.stack(task.run.paused_at))
         if (thread := self._thread_of(task)) is not None:
             return list(frames.stack(frames_by_thread().get(thread)))
         return frames.awaiting(task.run.future and task.run.future.get_coro())
@@ -33,7 +35,7 @@ class Whereabouts:
     def wait_of(self, task: Task) -> Wait | None:
         """The other task that keeps this one from starting, or from going on."""
         holder = self._scheduler.holder()
-        if task.wait is not None or holder is None or holder is task:
+        if task.wait is not None or holder is None or holder is task or task.state == "paused":
             return task.wait
         needs_main = task.run.future is not None and self._loop.home_of(task.run.future) is Home.MAIN
         return Wait(holder, "holds the main thread") if needs_main or self._scheduler.is_waiting(task) else None
@@ -41,8 +43,8 @@ class Whereabouts:
     def describe(self, task: Task) -> str:
         if wait := self.wait_of(task):
             waiting = f"waiting for task {wait.behind}, which {wait.reason}"
-            if wait.behind.state == "running":
-                waiting += f" and is at {self._line(wait.behind)}"
+            if wait.behind.state != "queued":
+                waiting += f" and is {'paused ' * (wait.behind.state == 'paused')}at {self._line(wait.behind)}"
             return waiting if task.state == "queued" else f"{self._line(task)}; {waiting}"
         if task.state == "queued":
             return self._loop_holder() or "about to start"

@@ -33,6 +33,22 @@ def peek_failure(future: asyncio.Future[Any]) -> BaseException | None:
     return future._exception
 
 
+@contextmanager
+def outside_asyncio() -> Iterator[None]:
+    """Within this block, the thread is in no loop and no task, though it may be in the middle of a task's step."""
+    loop = asyncio._get_running_loop()
+    task = asyncio.current_task() if loop else None
+    if loop and task:
+        asyncio.tasks._leave_task(loop, task)
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(loop)
+        if loop and task:
+            asyncio.tasks._enter_task(loop, task)
+
+
 @protected
 class OpenLoop(asyncio.SelectorEventLoop):
     """Only the thread that has the turn may call `collect`, `add_timer`, or take from `ready`."""

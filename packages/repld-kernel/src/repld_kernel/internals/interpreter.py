@@ -35,3 +35,12 @@ def take_thread_exit_handlers() -> list[Callable[[], Any]]:
     """The handlers with which pools end their threads. Python's exit then skips them, and joins no thread."""
     threading._shutdown = lambda: None  # type: ignore[attr-defined]
     return threading._threading_atexits[::-1]  # type: ignore[attr-defined, no-any-return]
+
+
+def set_locals(frame: FrameType, values: dict[str, Any]) -> None:
+    """Before Python 3.13, `f_locals` is a copy, which has to be written back."""
+    frame.f_locals.update(values)
+    if sys.version_info < (3, 13):
+        import ctypes
+
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)

@@ -66,6 +66,10 @@ class Output:
         self.drain()  # what is already in the pipe is not its own
         self._foreground.append(spill)
 
+    def send_back(self, spill: Spill) -> None:
+        if spill in self._foreground:
+            self._foreground.remove(spill)
+
     def redirected(self) -> Redirected:
         """What the task that is running here has redirected."""
         task = self._running_task()
@@ -139,8 +143,7 @@ class Output:
         self.flush()
         spill.close()
         self._grown.discard(spill)
-        if spill in self._foreground:
-            self._foreground.remove(spill)
+        self.send_back(spill)
 
     def drain(self) -> None:
         self._writer = _NOBODY

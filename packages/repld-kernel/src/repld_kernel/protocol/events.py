@@ -28,6 +28,7 @@ class Policy(NamedTuple):
 
 KINDS = {
     "task_done": Policy("essential", lasting=True, personal=True, echo=True),
+    "task_paused": Policy("essential"),
     "every": Policy("normal", lasting=True),
     "awaiting_human": Policy("essential", echo=True),
     "bg_task_error": Policy("normal", lasting=True, alarm=True),

@@ -39,6 +39,8 @@ class Exec(StartTask):
     code: str
     now: bool = False
     """It waits for no other cell."""
+    at: str = ""
+    """The frame to run in: "error" or a task, with ":N" for the Nth caller."""
 
 
 class GetTask(Request[TaskView]):

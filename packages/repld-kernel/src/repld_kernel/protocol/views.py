@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 Role = Literal["agent", "pane", "command", "dashboard"]
 TaskKind = Literal["cell", "init", "tool", "defer", "every"]
-TaskState = Literal["queued", "running", "done", "failed", "cancelled", "lost"]
+TaskState = Literal["queued", "running", "paused", "done", "failed", "cancelled", "lost"]
 GateKind = Literal["ask", "confirm", "choose"]
 GateState = Literal["open", "answered", "expired", "withdrawn"]
 # essential: never coalesced. normal: counted in a flood. notice: shown in the next reply, not pushed.
@@ -77,6 +77,8 @@ class TaskSummary(TypedDict):
     """In order. What lies between them was printed."""
     images: list[str]
     error: str | None
+    at: NotRequired[str]
+    """The frame that a cell ran in, if not `__main__`."""
     stopped_at: NotRequired[Stopped]
     """Only for a cell that began to run and did not succeed."""
 

@@ -19,6 +19,7 @@ from repld_kernel.serving.views import TaskViews
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.work.cells import Cells
 from repld_kernel.work.gates import Gates
+from repld_kernel.work.scopes import Scopes
 
 Routes = dict[type[Any], Callable[[Any, Call[Any]], object]]
 
@@ -48,13 +49,16 @@ def client_routes(events: Events, journal: Journal, tasks: Tasks) -> Routes:
     }
 
 
-def task_routes(tasks: Tasks, cells: Cells, cancelling: Cancelling, views: TaskViews, replies: Replies) -> Routes:
+def task_routes(
+    tasks: Tasks, cells: Cells, scopes: Scopes, cancelling: Cancelling, views: TaskViews, replies: Replies
+) -> Routes:
     def run_cell(request: requests.Exec, call: Call[TaskView]) -> None:
+        scope = scopes.find(request.at) if request.at else None
         replies.run_task(
             request,
             call,
-            lambda: cells.open(request.task_id, request.code, call.peer),
-            functools.partial(cells.start, now=request.now),
+            lambda: cells.open(request.task_id, request.code, call.peer, request.at),
+            functools.partial(cells.start, now=request.now, scope=scope),
         )
 
     def get_task(request: requests.GetTask, call: Call[TaskView]) -> None:

@@ -34,7 +34,7 @@ class Replies:
     def run_task(
         self, request: StartTask, call: Call[TaskView], open_task: Callable[[], Task], start: Callable[[Task], object]
     ) -> None:
-        """Reply when the task ends, or at the deadline. If the reply cannot carry the result, an event will."""
+        """Reply when the task ends or pauses, or at the deadline. A result that it cannot carry is announced."""
         if self._tasks.stopping:
             raise RepldError("The kernel is stopping, so this call was not run. Try again.")
         _check_deadline(request.deadline)
@@ -71,16 +71,16 @@ class Replies:
         spawn(serve)
 
     def _when_done_or_due(self, task: Task, deadline: float, callback: Callable[[], object]) -> None:
-        def on_done() -> None:
+        def answer() -> None:
             self._control.cancel(timer)
+            task.on_pause.remove(answer)
+            if not task.done:
+                task.on_done.remove(answer)
             callback()
 
-        def on_due() -> None:
-            task.on_done.remove(on_done)
-            callback()
-
-        timer = self._control.call_at(deadline, on_due)
-        task.on_done.append(on_done)
+        timer = self._control.call_at(deadline, answer)
+        task.on_done.append(answer)
+        task.on_pause.append(answer)
 
 
 def _check_deadline(deadline: float) -> None:

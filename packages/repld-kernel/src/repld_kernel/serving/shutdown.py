@@ -21,6 +21,7 @@ from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.loop import KernelLoop
 from repld_kernel.execution.scheduler import Scheduler
+from repld_kernel.failures.latest import Failures
 from repld_kernel.internals import interpreter
 from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
@@ -53,6 +54,7 @@ class Shutdown:
         asyncio_tasks: AsyncioTasks,
         cancelling: Cancelling,
         namespace: Namespace,
+        failures: Failures,
     ) -> None:
         self._paths = paths
         self._control = control
@@ -64,6 +66,9 @@ class Shutdown:
         self._asyncio_tasks = asyncio_tasks
         self._cancelling = cancelling
         self._namespace = namespace
+        self.wants_main = False
+        """The main thread is to stop serving, and call `finish`."""
+        self._failures = failures
         self._exiting = threading.Lock()
         """Taken by the thread that runs the exit handlers."""
 
@@ -99,7 +104,8 @@ class Shutdown:
         with self._control.lock:
             for task in self._tasks.running.values():
                 self._note(f"Task {task} did not stop in time, so its `finally` blocks may not have run.")
-            self._scheduler.stop_serving()
+            self.wants_main = True
+            self._scheduler.wake()
         _wait_until(self._exiting.locked, _MAIN_THREAD_SECONDS)
         if self._exiting.acquire(blocking=False):
             self._note("The main thread was still held, so exit handlers and finalizers ran on another.")
@@ -114,6 +120,7 @@ class Shutdown:
         with self._control.lock:  # in case a handler hangs
             self._control.call_later(limits.EXIT_SECONDS / 2, lambda: spawn(_flush_open_files))
         call_user(interpreter.run_exit_handlers)
+        self._failures.forget()
         _drop_variables(self._namespace)
         _flush_open_files()  # those that a thread which is still running holds
         with self._control.lock:
@@ -168,8 +175,6 @@ def _place_of(thread: int | None) -> str:
 
 def _drop_variables(namespace: Namespace) -> None:
     """Data goes, newest first, while the functions and modules that its finalizers call are still there."""
-    for name in ("last_value", "last_exc", "last_traceback"):
-        vars(sys).pop(name, None)
     namespace.forget_results()
     names = namespace.names
     for name in reversed(list(names)):

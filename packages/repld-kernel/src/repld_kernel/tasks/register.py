@@ -48,6 +48,7 @@ class Tasks:
         code: str = "",
         announces: bool = True,
         endless: bool = False,
+        at: str = "",
     ) -> Task:
         task_id = task_id or new_task_id()
         if not (task_id.isascii() and task_id.isalnum() and len(task_id) <= 32) or task_id == AMBIENT:
@@ -60,7 +61,7 @@ class Tasks:
         spill = self._output.new_spill(task_id)
         sink = self._output.ambient if endless else spill
         task = Task(task_id, kind, one_line(mask(label), _LABEL_CHARS), client, spill, sink, cell, code, endless)
-        task.announces = announces and not endless
+        task.announces, task.at = announces and not endless, at
         self.running[task_id] = task
         self._journal.append("start", task=task.summary(), code=mask(code))
         for callback in self.on_change:
@@ -77,6 +78,16 @@ class Tasks:
         task.state, task.wait = "running", None
         if task.in_foreground:
             self._output.bring_forward(task.spill)
+
+    def pause(self, task: Task) -> None:
+        task.state = "paused"
+        self._output.send_back(task.spill)
+        for callback in list(task.on_pause):
+            callback()
+
+    def resume(self, task: Task) -> None:
+        if task.state == "paused":
+            self.begin(task)
 
     def finish(self, task: Task, state: TaskState, error: str | None = None) -> None:
         if task.done:
@@ -130,6 +141,14 @@ class Tasks:
 
     def find(self, task_id: str) -> Task | None:
         return self.running.get(task_id) or self.finished.get(task_id)
+
+    def named(self, name: str) -> Task:
+        """The task with this id, or the one unfinished task with this label."""
+        labelled = [task for task in self.running.values() if task.label == name]
+        if task := self.find(name) or (labelled[0] if len(labelled) == 1 else None):
+            return task
+        problem = f"{len(labelled)} tasks have the label" if labelled else "This kernel has no task"
+        raise RepldError(f"{problem} {name[:80]!r}. `repld tasks` and repld://tasks list their ids.")
 
     def latest(self, finished: int) -> list[Task]:
         newest = itertools.islice(reversed(self.finished.values()), max(finished, 0))

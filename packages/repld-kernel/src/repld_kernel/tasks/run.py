@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from subprocess import Popen
 from threading import Thread
+from types import FrameType
 from typing import Any, Protocol
 
 NOTHING = object()
@@ -44,6 +46,9 @@ class Run:
     """Its children inherit this, which identifies a shell's `&` job after the shell has gone."""
     pools: dict[int, PoolWork] = field(default_factory=dict)
     servers: list[asyncio.Server] = field(default_factory=list)
+
+    paused_at: FrameType | None = None
+    end_pause: Callable[[], None] | None = None
 
     cancels: int = 0
     interrupt_pending: bool = False

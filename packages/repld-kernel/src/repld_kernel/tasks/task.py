@@ -53,6 +53,10 @@ class Task:
     """The agent that started it has confirmed that the reply got through."""
     on_done: list[Callable[[], object]] = field(default_factory=list)
     redirected: Redirected = field(default_factory=Redirected)
+    on_pause: list[Callable[[], object]] = field(default_factory=list)
+    """The calls that are waiting for its end, and are answered as well if it reaches a breakpoint."""
+    at: str = ""
+    """The frame that a cell runs in, if it is not `__main__`."""
     run: Run = field(default_factory=Run)
 
     @property
@@ -86,6 +90,8 @@ class Task:
             "images": list(self.spill.pictures),
             "error": self.error,
         }
+        if self.at:
+            summary["at"] = self.at
         if self.stopped_at:
             summary["stopped_at"] = self.stopped_at
         return summary

@@ -14,6 +14,7 @@ from repld_kernel.work.compiler import Compiled, Compiler
 if TYPE_CHECKING:
     from repld_kernel.work.ordering.footprint import Footprint
     from repld_kernel.work.ordering.reading import Reading
+    from repld_kernel.work.scopes import Scope
 
 _COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 
@@ -21,8 +22,11 @@ _COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, Overflo
 class Cell:
     """Compiling can warn, which is user code, so it is left to the first thread that needs it without the lock."""
 
-    def __init__(self, task: Task, filename: str, compiler: Compiler, names: Mapping[str, Any], *, now: bool) -> None:
+    def __init__(
+        self, task: Task, filename: str, compiler: Compiler, names: Mapping[str, Any], *, now: bool, scope: Scope | None
+    ) -> None:
         self.task = task
+        self.scope = scope
         self.now = now
         """It waits for no other cell."""
         self._source = task.code

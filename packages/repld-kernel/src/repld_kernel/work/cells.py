@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import inspect
+import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from contextvars import Context
+from typing import TYPE_CHECKING, Any
 
 from repld_kernel import limits
 from repld_kernel.control.server import Peer
-from repld_kernel.control.thread import Control
+from repld_kernel.control.thread import Control, spawn
 from repld_kernel.errors import RepldError
+from repld_kernel.execution.pauses import Pauses
 from repld_kernel.execution.runner import Runner
 from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.protection import await_user, call_user, protected
@@ -23,6 +28,11 @@ from repld_kernel.work.hooks import Hooks
 from repld_kernel.work.namespace import Namespace
 from repld_kernel.work.queue import CellQueue
 
+if TYPE_CHECKING:
+    from repld_kernel.work.scopes import Scope
+
+_STEERS = re.compile(r"\brepld\.(step|resume)\b")
+
 
 @protected
 class Cells:
@@ -34,6 +44,7 @@ class Cells:
         tasks: Tasks,
         scheduler: Scheduler,
         runner: Runner,
+        pauses: Pauses,
         queue: CellQueue,
         compiler: Compiler,
         namespace: Namespace,
@@ -45,6 +56,7 @@ class Cells:
         self._tasks = tasks
         self._scheduler = scheduler
         self._runner = runner
+        self._pauses = pauses
         self._queue = queue
         self._compiler = compiler
         self._namespace = namespace
@@ -53,20 +65,32 @@ class Cells:
         self._context = SharedContext()
         self._main_thread = threading.get_ident()
 
-    def open(self, task_id: str, code: str, client: Peer) -> Task:
+    def open(self, task_id: str, code: str, client: Peer, at: str = "") -> Task:
         if len(code) > limits.CODE_CHARS:
             raise RepldError(f"The code is over the limit of {limits.CODE_CHARS:,} characters. Put it in a file.")
-        task = self._tasks.open("cell", code, client, task_id=task_id, cell=self.count + 1, code=code, announces=False)
+        task = self._tasks.open(
+            "cell", code, client, task_id=task_id, cell=self.count + 1, code=code, announces=False, at=at
+        )
         self.count += 1
         return task
 
-    def start(self, task: Task, filename: str | None = None, *, now: bool = False) -> None:
-        cell = Cell(task, filename or f"<cell {task.cell}>", self._compiler, self._namespace.names, now=now)
+    def start(self, task: Task, filename: str | None = None, *, now: bool = False, scope: Scope | None = None) -> None:
+        pause = scope and scope.pause
+        now = now or bool(scope and (pause or scope.is_running))  # or it would wait for the task that it looks at
+        cell = Cell(
+            task, filename or f"<cell {task.cell}>", self._compiler, self._namespace.names, now=now, scope=scope
+        )
 
-        def may_move() -> bool:
-            return now or cell.footprint().plain
+        def submit() -> None:
+            if self._pauses.open and _STEERS.search(task.code):
+                # The paused thread cannot go on while this cell is running on it.
+                spawn(lambda: self._run(cell))
+            elif pause and not pause.over:
+                self._pauses.submit(pause, task, lambda: self._run(cell))
+            else:
+                self._scheduler.submit(task, lambda: self._run(cell), lambda: now or cell.footprint().plain)
 
-        self._queue.admit(cell, lambda: self._scheduler.submit(task, lambda: self._run(cell), may_move))
+        self._queue.admit(cell, submit)
 
     def _run(self, cell: Cell) -> None:
         task, compiled = cell.task, cell.compiled()
@@ -79,43 +103,44 @@ class Cells:
             context = self._context.borrow(on_main=threading.get_ident() == self._main_thread)
             task.on_done.insert(0, lambda: self._wrap_up(compiled, context))
         if compiled.on_loop:
-            self._runner.run_async(task, lambda: self._run_on_loop(task, compiled), context)
+            self._runner.run_async(task, lambda: self._run_on_loop(cell, compiled), context)
         else:
-            self._runner.run_blocking(task, lambda: self._run_blocking(task, compiled), context)
+            self._runner.run_blocking(task, lambda: self._run_blocking(cell, compiled), context)
 
     def _wrap_up(self, cell: Compiled, context: Context) -> None:
         self._context.give_back(context)
         self._namespace.record_names(name for code in cell.parts for name in code.co_names)
 
-    def _run_blocking(self, task: Task, cell: Compiled) -> None:
-        self._prepare(task)
-        value = None
-        try:
-            for code in cell.parts:
-                task.run.undisplayed = NOTHING
-                value = call_user(eval, code, self._namespace.names)
-        except BaseException:
-            self._tidy(task, succeeded=False)
-            raise
-        self._present(task, cell, value)
+    def _run_blocking(self, cell: Cell, compiled: Compiled) -> None:
+        with self._running(cell) as names:
+            value = None
+            for code in compiled.parts:
+                cell.task.run.undisplayed = NOTHING
+                value = call_user(eval, code, names)
+            self._present(cell.task, compiled, value)
 
-    async def _run_on_loop(self, task: Task, cell: Compiled) -> None:
-        self._prepare(task)
-        value = None
-        try:
-            for code in cell.parts:
-                task.run.undisplayed = NOTHING
-                value = call_user(eval, code, self._namespace.names)
+    async def _run_on_loop(self, cell: Cell, compiled: Compiled) -> None:
+        with self._running(cell) as names:
+            value = None
+            for code in compiled.parts:
+                cell.task.run.undisplayed = NOTHING
+                value = call_user(eval, code, names)
                 if code.co_flags & inspect.CO_COROUTINE:
                     value = await await_user(value)
-        except BaseException:
-            self._tidy(task, succeeded=False)
-            raise
-        self._present(task, cell, value)
+            self._present(cell.task, compiled, value)
 
-    def _prepare(self, task: Task) -> None:
+    @contextmanager
+    def _running(self, cell: Cell) -> Iterator[dict[str, Any]]:
+        """Gives the names that the cell runs in."""
         for hook in self._hooks.before_code:
-            call_user(hook, task)
+            call_user(hook, cell.task)
+        main = self._namespace.names
+        try:
+            with cell.scope.names(main) if cell.scope else nullcontext(main) as names:
+                yield names
+        except BaseException:
+            self._tidy(cell.task, succeeded=False)
+            raise
 
     def _tidy(self, task: Task, *, succeeded: bool) -> None:
         for hook in self._hooks.after_cell:

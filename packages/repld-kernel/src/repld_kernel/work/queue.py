@@ -73,7 +73,7 @@ class CellQueue:
             self._review_again = False
             waiting = [entry for entry in self._unfinished if entry.start]
             for entry in self._unfinished:
-                if entry.cell.task.state == "running":
+                if entry.cell.task.state != "queued":
                     entry.cell.note_progress(self._whereabouts.stack(entry.cell.task))
         footprint_of = functools.cache(Cell.footprint)
         try:

@@ -27,6 +27,7 @@ class TickerServices:
     cancel: Callable[[Task], None]
     render: Callable[[object], str]
     push: Callable[[str, dict[str, str]], None]
+    explain: tracebacks.Explain
     lock: Any
 
 
@@ -140,6 +141,7 @@ class EveryHandle:
         self._repeats = self._repeats + 1 if signature == self._last_error else 1
         self._last_error = signature
         if self._repeats == 1:
+            text = self._services.explain(error, self.task_id).text
             self._push(f"{self.label} failed, and keeps ticking:\n{text}", error="true")
         elif self._repeats >= 10 and math.log10(self._repeats).is_integer():
             self._push(f"{self.label} has failed {self._repeats:,} times in a row: {headline}", error="true")

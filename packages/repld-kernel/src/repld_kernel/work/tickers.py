@@ -15,6 +15,7 @@ from repld_kernel.control.thread import Control
 from repld_kernel.execution.cancelling import Cancelling
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.runner import Runner
+from repld_kernel.execution.tracebacks import Explain
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
 from repld_kernel.records.preview import shorten
@@ -52,6 +53,7 @@ class Tickers:
         display: Display,
         output: Output,
         events: Events,
+        explain: Explain,
     ) -> None:
         self._lock = control.lock
         self._tasks = tasks
@@ -66,6 +68,7 @@ class Tickers:
             cancel=self._cancel,
             render=display.render,
             push=self._push,
+            explain=explain,
             lock=control.lock,
         )
 

@@ -1,0 +1,1 @@
+"""What is kept of a failure, and how the values in its frames are shown."""
