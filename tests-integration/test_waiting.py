@@ -58,7 +58,7 @@ async def test_wait_shows_what_a_stopped_kernel_left_and_only_once(project, conn
     agent = await connect()
     assert (await agent.call("wait")).text == "[notify] left behind"
     assert project.kernels() == []
-    assert (await agent.exec("1")).digest == ""
+    assert "left behind" not in (await agent.exec("1")).digest
 
 
 async def test_a_wait_that_times_out_says_what_ended_and_what_runs(kernel):

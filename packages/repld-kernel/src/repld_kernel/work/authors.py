@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from repld_kernel.control.server import Peer
 from repld_kernel.protection import protected
-from repld_kernel.tasks.task import Task
+from repld_kernel.tasks.task import NOTHING, Task
 
+_ALL_NAMES = 5000
+_NEWEST_NAMES = 500
 _WORD = re.compile(r"\w+")
 _ASSIGNED = re.compile(r"^(\w+) *[-+*/|&]?=(?!=)", re.MULTILINE)
 
@@ -27,7 +30,7 @@ class Author:
     """Its code, if that imports anything."""
 
 
-UNKNOWN = Author("a thread")
+UNKNOWN = Author("unknown code")
 
 
 @protected
@@ -61,9 +64,9 @@ class Authors:
                 self._running[task] = task.code
             return
         code = self._running.pop(task, "")
-        names, ids = self._names.copy(), self._ids
-        changed = [name for name, value in names.items() if ids.get(name) != id(value)]
-        changed += ids.keys() - names.keys() if len(ids) + sum(name not in ids for name in changed) > len(names) else ()
+        ids = self._ids
+        names, gone = self._look(code)
+        changed = [name for name, value in names.items() if ids.get(name) != id(value)] + gone
         if task.state == "done":
             # `n = 1` and `rows += more` can leave the same object there.
             changed += (name for name in _ASSIGNED.findall(code) if name in names)
@@ -83,6 +86,16 @@ class Authors:
         if earlier:
             for listener in self.on_rebind:
                 listener(task, earlier)
+
+    def _look(self, code: str) -> tuple[dict[str, Any], list[str]]:
+        """The bindings to compare, and the names that have gone. Among very many, only the likely ones."""
+        if len(self._names) <= _ALL_NAMES:
+            names = self._names.copy()
+            return names, [] if self._ids.keys() <= names.keys() else list(self._ids.keys() - names.keys())
+        names = dict(list(islice(reversed(self._names.items()), _NEWEST_NAMES)))
+        mentioned = {word: self._names.get(word, NOTHING) for word in _WORD.findall(code)}
+        names |= {word: value for word, value in mentioned.items() if value is not NOTHING}
+        return names, [word for word in mentioned if word in self._ids and word not in names]
 
     def _running_with(self, name: object) -> Task | None:
         for task, code in self._running.copy().items():
