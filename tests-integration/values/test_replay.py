@@ -201,3 +201,20 @@ def test_an_export_has_a_stand_in_for_each_of_replds_functions():
     assert set(repld.BUILT_IN) == prelude.BUILT_IN
     offered = prelude.BUILT_IN | prelude.UNDER_REPLD
     assert {name for name in repld.__all__ if name.islower()} <= offered <= set(dir(Functions))
+
+
+async def test_debugging_is_left_out_and_a_cell_cancelled_while_it_is_shown_is_not(project, agent):
+    paused = (await agent.exec("def double(n):\n    breakpoint()\n    return 2 * n\nresult = double(4)")).meta[
+        "task_id"
+    ]
+    await agent.run("n", at=paused)
+    await agent.run("unused = n", at=paused)
+    await agent.run(f"repld.resume({paused!r})")
+    slow = "import time\nclass Slow:\n    def __repr__(self): time.sleep(600)\nresult += 1\nSlow()"
+    assert (await agent.cancel(await agent.begin(slow, at="sleep")))["cancelled"]
+    assert await agent.run("print('=', result)") == "= 9"
+    assert project.cli("log", "--export", "out.py", check=0).stderr.splitlines()[1:] == [
+        "  cell 1 has a breakpoint(), which will not stop",
+        "  cell 3 may have changed unused while debugging, and is left out",
+    ]
+    assert run(project, sys.executable, "-S", project.path / "out.py").stdout == "= 9\n"

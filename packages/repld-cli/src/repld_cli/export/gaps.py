@@ -29,22 +29,15 @@ def gaps_of(cell: Cell, tree: ast.Module | None, surroundings: Surroundings) -> 
     calls = [node for node in source.nodes_run_with(tree) if isinstance(node, ast.Call)]
     if any(ast.unparse(call.func).startswith(("browser.", "repld.browser.")) for call in calls):
         yield "uses the browser, which needs a kernel"
+    if "breakpoint" in source.names_read(ast.walk(tree)):
+        yield "has a breakpoint(), which will not stop"
     if any(ast.unparse(call.func) == "repld.restore" for call in calls):
         yield "restores saved variables; it gets those that the cells before it made, if any"
 
 
 def _of_order(cell: Cell, tree: ast.Module) -> Iterator[str]:
     """A replay runs one cell at a time. That matters if this one may have changed what a slower one was using."""
-    changed = set()
-    for node in source.nodes_run_with(tree) if cell.overtook else ():
-        match node:
-            case (
-                ast.Name(id=name, ctx=ast.Store())
-                | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
-            ):
-                changed.add(name)
+    changed = source.names_changed(tree) if cell.overtook else set()
     for slower in cell.overtook:
         if ran_to_its_end(slower.task) and (shared := changed.intersection(re.findall(r"\w+", slower.code))):
             yield f"used {min(shared)} during {task_name(slower.task)}, and will now run after it"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import base64
 import json
 from collections.abc import Iterator
@@ -47,18 +46,10 @@ def _entries(step: Step) -> Iterator[Json]:
     if step.before:
         yield _code("\n".join(step.before))
     if step.tree and "no_display" in code and not result_of(task):
-        code = _silenced(code)
+        code = source.silenced(code)
     yield _code(code) | {"execution_count": task["cell"], "outputs": list(_outputs(task))}
     if step.after:
         yield _code(f"await {step.after}")
-
-
-def _silenced(code: str) -> str:
-    """With the semicolon that keeps Jupyter from showing its value."""
-    last = next(reversed(ast.parse(code).body), None)
-    if not isinstance(last, ast.Expr) or source.split(code, source.end_of(last))[1].lstrip().startswith(";"):
-        return code
-    return source.surround(code, last, "", ";")
 
 
 def _code(text: str) -> Json:

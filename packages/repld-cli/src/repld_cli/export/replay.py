@@ -74,16 +74,26 @@ def replay_of(project: str, cells: list[Cell]) -> Replay:
 def _remains(cell: Cell) -> tuple[str, str]:
     if MASK in cell.code:
         return source.commented(cell.code), "had a secret in its code, and is left out"
+    if (tree := _parsed(cell.code)) and (cell.task.get("at") or _steers(tree)):
+        changed = source.names_changed(tree) - {"repld"}
+        gap = f"may have changed {min(changed)} while debugging, and is left out" if changed else ""
+        return source.commented(cell.code), gap
     try:
         return remains_of(cell)
     except SyntaxError:
         return source.commented(cell.code), "needs a newer Python than repld's own, and is left out"
 
 
+def _steers(tree: ast.Module) -> bool:
+    """Whether it sends a paused task on."""
+    calls = (node.func for node in source.nodes_run_with(tree) if isinstance(node, ast.Call))
+    return any(ast.unparse(call) in ("repld.step", "repld.resume") for call in calls)
+
+
 def _parsed(code: str) -> ast.Module | None:
     try:
         return ast.parse(code)
-    except SyntaxError:
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 

@@ -40,6 +40,14 @@ def surround(code: str, node: ast.stmt, before: str, after: str) -> str:
     return head + before + middle + after + tail
 
 
+def silenced(code: str) -> str:
+    """With the semicolon that keeps Jupyter from showing its value."""
+    last = next(reversed(ast.parse(code).body), None)
+    if not isinstance(last, ast.Expr) or split(code, end_of(last))[1].lstrip().startswith(";"):
+        return code
+    return surround(code, last, "", ";")
+
+
 def commented(code: str) -> str:
     return "\n".join(f"# {line}".rstrip() for line in clean(code).strip("\n").splitlines())
 
@@ -55,6 +63,21 @@ def nodes_run_with(tree: ast.AST) -> Iterator[ast.AST]:
 
 def names_read(nodes: Iterable[ast.AST]) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+
+
+def names_changed(tree: ast.AST) -> set[str]:
+    """The variables that it assigns, assigns into, or calls a method of for its effect."""
+    changed = set()
+    for node in nodes_run_with(tree):
+        match node:
+            case (
+                ast.Name(id=name, ctx=ast.Store() | ast.Del())
+                | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store() | ast.Del())
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store() | ast.Del())
+                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
+            ):
+                changed.add(name)
+    return changed
 
 
 def needs_loop(code: str) -> bool:

@@ -35,7 +35,7 @@ def remains_of(cell: Cell) -> Remains:
     start, end = (stopped["line"], stopped["column"]), (stopped["end_line"], stopped["end_column"])
     last = next((each for each in ast.parse(cell.code).body if source.end_of(each) > start), None)
     if last is None:  # it was stopped while its value was being shown
-        return Remains(cell.code)
+        return Remains(source.silenced(cell.code))
     done, rest = source.split(cell.code, source.start_of(last))
     done, place = done.rstrip().removesuffix(";"), f"`{one_line(rest.splitlines()[0], 60)}`"
     if not ran_to_its_end(task):
