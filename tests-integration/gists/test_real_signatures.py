@@ -46,7 +46,7 @@ async def test_the_real_schema_and_its_check_follow_edits(kernel, gist):
     assert "Traceback" not in refused.text
 
     gist("packing", source.format(100))
-    assert (await kernel.call("pack", box='{"width": 1}', count=999)).text == "Box(width=1)"
+    assert (await kernel.call("pack", box='{"width": 1}', count=999)).text == "reloaded gists/packing.py\nBox(width=1)"
     assert (await properties(kernel, "pack"))["count"]["maximum"] == 1000
 
     gist("_shapes", SHAPES + "        depth: int = 3\n")

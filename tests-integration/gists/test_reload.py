@@ -6,16 +6,21 @@ import os
 from harness import eventually
 
 
+async def printed(kernel, code):
+    """The last line of the reply, which comes after any word of a reload."""
+    return (await kernel.run(code)).splitlines()[-1]
+
+
 async def test_a_repeated_import_goes_by_content(kernel, gist):
     path = gist("sample", "VALUE = 1\n")
     first = path.stat()
-    assert await kernel.run("import sample; sample.mark = 'kept'; print(sample.VALUE)") == "1"
+    assert await printed(kernel, "import sample; sample.mark = 'kept'; print(sample.VALUE)") == "1"
     path.touch()
-    assert await kernel.run("import sample; print(sample.mark)") == "kept"
+    assert await printed(kernel, "import sample; print(sample.mark)") == "kept"
     for value, date in ((2, first.st_mtime_ns), (3, 10**9)):
         path.write_text(f"VALUE = {value}\n")
         os.utime(path, ns=(date, date))
-        assert await kernel.run("from sample import VALUE; print(VALUE)") == str(value)
+        assert await printed(kernel, "from sample import VALUE; print(VALUE)") == str(value)
     assert [entry.name for entry in path.parent.iterdir()] == ["sample.py"]
 
 
@@ -43,19 +48,19 @@ async def test_importers_reload_with_what_they_import(kernel, gist):
     gist("middle", "import importlib; VALUE = importlib.import_module('_base').VALUE * 10")
     gist("top", "from middle import VALUE")
     gist("bystander", "")
-    assert await kernel.run("import top, bystander; bystander.mark = 1; print(top.VALUE)") == "10"
+    assert await printed(kernel, "import top, bystander; bystander.mark = 1; print(top.VALUE)") == "10"
     gist("_base", "VALUE = 2")
-    assert await kernel.run("import top, bystander; print(top.VALUE, bystander.mark)") == "20 1"
+    assert await printed(kernel, "import top, bystander; print(top.VALUE, bystander.mark)") == "20 1"
     gist("_base", "VALUE = 3")
-    assert await kernel.run("import _base; import top; print(top.VALUE)") == "30"
+    assert await printed(kernel, "import _base; import top; print(top.VALUE)") == "30"
 
 
 async def test_gists_that_import_each_other(kernel, gist):
     gist("ping", "import pong\nVALUE = 1")
     gist("pong", "import ping\ndef value(): return ping.VALUE")
-    assert await kernel.run("import pong; print(pong.value())") == "1"
+    assert await printed(kernel, "import pong; print(pong.value())") == "1"
     gist("ping", "import pong\nVALUE = 2")
-    assert await kernel.run("import pong; print(pong.value())") == "2"
+    assert await printed(kernel, "import pong; print(pong.value())") == "2"
 
 
 async def test_a_broken_edit_gives_its_error_and_a_good_one_recovers(kernel, gist):
@@ -67,9 +72,9 @@ async def test_a_broken_edit_gives_its_error_and_a_good_one_recovers(kernel, gis
         os.utime(path, (1, 1))
         reply = await kernel.exec("import sample")
         assert reply.is_error and error in reply.text and text in reply.text and "repld_kernel" not in reply.text
-    assert await kernel.run("import user; print(user.VALUE)") == "None"
+    assert await printed(kernel, "import user; print(user.VALUE)") == "None"
     gist("sample", "VALUE = 4")
-    assert await kernel.run("import user; print(user.VALUE)") == "4"
+    assert await printed(kernel, "import user; print(user.VALUE)") == "4"
     path.unlink()
     assert "ModuleNotFoundError" in (await kernel.exec("import sample")).text
 
@@ -79,14 +84,14 @@ async def test_local_then_linked_then_global(kernel, gist):
     project.write(project.home / ".repld/gists/sample.py", "ORIGIN = 'global'")
     linked = project.sibling("other").write("gists/sample.py", "ORIGIN = 'linked'")
     origin = "import sample; print(sample.ORIGIN)"
-    assert await kernel.run(origin) == "global"
+    assert await printed(kernel, origin) == "global"
     links = project.write("gists/.links", json.dumps({"sample": str(linked)}))
-    assert await kernel.run(origin) == "linked"
+    assert await printed(kernel, origin) == "linked"
     local = gist("sample", "ORIGIN = 'local'")
-    assert await kernel.run(origin) == "local"
+    assert await printed(kernel, origin) == "local"
     local.unlink()
     linked.unlink()
-    assert await kernel.run(origin) == "global"
+    assert await printed(kernel, origin) == "global"
     assert json.loads(links.read_text()) == {"sample": str(linked)}
 
 
@@ -140,41 +145,14 @@ async def test_the_init_file_can_import_a_gist(kernel, gist):
     assert await kernel.value("VALUE") == 1
 
 
-async def test_a_changed_module_of_the_project_is_reported_once(kernel):
-    path = kernel.project.write("app/models.py", "VALUE = 1")
-    kernel.project.write("app/unused.py", "")
-    await kernel.run("import sys; sys.dont_write_bytecode = False; import app.models")
-    first = path.stat()
-    path.touch()
-    kernel.project.write("app/unused.py", "VALUE = 1")
-    assert (await kernel.exec("pass")).digest == ""
-    path.write_text("VALUE = 22")
-    assert "app/models.py changed on disk" in (await kernel.exec("pass")).digest
-    assert (await kernel.exec("pass")).digest == ""
-    path.write_text("VALUE = 3")
-    os.utime(path, ns=(first.st_atime_ns, first.st_mtime_ns))
-    reply = await kernel.exec("import importlib; print(importlib.reload(app.models).VALUE)")
-    assert (reply.text, reply.digest) == ("3", "")
-
-
-async def test_a_large_project_is_not_searched_at_each_cell(kernel):
-    paths = [kernel.project.write(f"big/part{number}.py", "") for number in range(400)]
-    await kernel.run("""
-        import importlib, os, sys
-        sys.dont_write_bytecode = True
-        for number in range(400): importlib.import_module(f"big.part{number}")
-        looks, stat = [], os.stat
-        os.stat = lambda path, **options: (looks.append(str(path)), stat(path, **options))[1]
-    """)
-    for _ in range(30):
-        await kernel.run("pass")
-    assert 0 < await kernel.value("sum(path.endswith('/part7.py') for path in looks)") < 30
-    paths[7].write_text("VALUE = 1")
-
-    async def told():
-        return "big/part7.py changed" in (await kernel.exec("pass")).digest
-
-    await eventually(told)
+async def test_a_gist_is_one_version_everywhere_and_keeps_its_state(kernel, gist):
+    source = "session = {{}}\nVAT = {}\ndef vat(): return VAT\ndef _tool_vat(): return [vat(), session]"
+    gist("rates", source.format(19))
+    kernel.project.write("prices.py", "from rates import VAT\nGROSS = 100 + VAT")
+    await kernel.run("import prices, rates; rates.session['user'] = 'ann'")
+    gist("rates", source.format(21))
+    assert (await kernel.call("vat")).text == 'reloaded gists/rates.py\n[21, {"user": "ann"}]'
+    assert await kernel.value("[rates.vat(), prices.GROSS]") == [21, 121]
 
 
 async def test_the_kernel_records_its_gists_for_linking(kernel, gist):

@@ -193,7 +193,7 @@ async def test_a_tool_shares_its_module_and_its_thread_with_cells(kernel, gist):
     assert await kernel.run("import state; print(state.calls)") == "[1, 2]"
     gist("state", source.format(3))
     await kernel.call("second")
-    assert await kernel.run("import state; print(state.calls)") == "[3]"
+    assert await kernel.run("import state; print(state.calls)") == "[1, 2, 3]"
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,6 @@ class LiveLoader(SourceFileLoader):
     generation: ClassVar[int] = 0
     """Goes up whenever any of the user's own modules is imported or updated."""
 
-    behind = False
-    """The file has an edit that is not in effect. An import applies it, or raises its error."""
-
     def get_code(self, fullname: str) -> CodeType:
         """Reads and writes no .pyc file."""
         return self.source_to_code(self.get_data(self.path), self.path)

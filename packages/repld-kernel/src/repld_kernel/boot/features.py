@@ -1,6 +1,6 @@
 """The features. Each is a module or a folder whose `install` takes the kernel's handle."""
 
-from repld_kernel import bearings, browser, debugging, gists, saving
+from repld_kernel import bearings, browser, debugging, gists, live, saving
 from repld_kernel.adapters import completion, libraries, project_folder, prompts, stops
 
 FEATURES = (
@@ -12,6 +12,7 @@ FEATURES = (
     bearings.install,
     saving.install,
     debugging.install,
+    live.install,
     gists.install,
     browser.install,
 )

@@ -3,43 +3,65 @@
 from __future__ import annotations
 
 import importlib.util
-import linecache
 import os
 import sys
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
 from itertools import dropwhile
-from types import CodeType, ModuleType
+from types import ModuleType
 
 from repld_gist import catalog, folders
 from repld_kernel.gists.modules import Modules, Version
 from repld_kernel.gists.shared_folder import SharedFolder
+from repld_kernel.loaders import LiveLoader
 
 # A gist that has an installed package's name is loaded under this prefix, so that its tools still work.
 ALIAS = "_repld_gist_"
 
 
-class GistLoader(SourceFileLoader):
-    """Reads and writes no .pyc file, which would miss an edit that keeps the size and the second."""
-
-    def __init__(self, name: str, gist: catalog.Gist, modules: Modules) -> None:
+class GistLoader(LiveLoader):
+    def __init__(self, name: str, gist: catalog.Gist, modules: Modules, project: str) -> None:
         super().__init__(name, gist.path)
         self._gist = gist
         self._modules = modules
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        self._project = project
 
     def exec_module(self, module: ModuleType) -> None:
-        version = Version(self._gist, self.get_data(self.path), module)
-        linecache.cache.pop(self.path, None)
+        version = self._modules.versions[self.name] = Version(self._gist, self.get_data(self.path), module)
         try:
-            self._modules.begin(self.name, version)
-            exec(self.source_to_code(version.content, self.path), vars(module))
+            self.prepare(version.content)
+            super().exec_module(module)
         except ImportError as error:
-            self._modules.explain(version, error)
+            self.explain(error)
             raise
         finally:
             version.loading_on = None
+
+    def relocated(self) -> ModuleSpec | None:
+        if self._gist.origin == "local" and os.path.exists(self.path):
+            return None
+        gist = catalog.first_file(self._project, self._gist.name)
+        return _spec_of(self.name, gist, self._modules, self._project) if gist and gist != self._gist else None
+
+    def prepare(self, content: bytes) -> None:
+        for callback in self._modules.before_load:
+            callback(self._version(content))
+
+    def accept(self, content: bytes) -> None:
+        self._modules.versions[self.name] = self._version(content)
+
+    def explain(self, error: ImportError) -> None:
+        with suppress(OSError):
+            self._modules.explain(self._version(self.get_data(self.path)), error)
+
+    def _version(self, content: bytes) -> Version:
+        version = Version(self._gist, content, sys.modules.get(self.name) or ModuleType(self.name))
+        version.loading_on = None
+        return version
+
+
+def _spec_of(name: str, gist: catalog.Gist, modules: Modules, project: str) -> ModuleSpec | None:
+    return importlib.util.spec_from_file_location(name, gist.path, loader=GistLoader(name, gist, modules, project))
 
 
 class GistFinder:
@@ -61,8 +83,7 @@ class GistFinder:
         if gist is None or (gist.name == fullname and self._is_installed(fullname)):
             self._shared.refresh()  # it is searched next
             return None
-        loader = GistLoader(fullname, gist, self._modules)
-        return importlib.util.spec_from_file_location(fullname, gist.path, loader=loader)
+        return _spec_of(fullname, gist, self._modules, self._project)
 
     def _for_entry(self, entry: str) -> GistFinder:
         if entry not in self._entries:

@@ -1,0 +1,31 @@
+"""Live code: before a cell or a tool runs, the user's edited modules are brought up to date in place.
+
+Until a file changes, this only keeps track of what is imported. The engine loads with the first edit.
+"""
+
+from __future__ import annotations
+
+from types import ModuleType
+
+from repld_kernel.handle import Kernel
+from repld_kernel.live import importlib_bootstrap
+from repld_kernel.live.session import Session
+from repld_kernel.live.tracker import Tracker
+from repld_kernel.patching import after_import
+from repld_kernel.protocol.live import GetLiveCode
+from repld_kernel.shadowing import standard_library_first
+
+
+def install(kernel: Kernel) -> None:
+    tracker = Tracker()
+    session = Session(kernel, tracker)
+
+    def adapt_pytest(pytest: ModuleType) -> None:
+        with standard_library_first(kernel.project):
+            from repld_kernel.live.testing import run_afresh
+        run_afresh(pytest, tracker)
+
+    kernel.hooks.before_code.append(session.before_code)
+    kernel.serve(GetLiveCode, lambda request: session.status())
+    importlib_bootstrap.install(tracker, session.before_import)
+    after_import({"pytest": adapt_pytest})

@@ -1,0 +1,120 @@
+"""The user's own modules that the kernel has imported, and which of them imports which."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from collections.abc import Iterable
+from threading import get_ident
+from types import CodeType, ModuleType
+from typing import Any
+
+from repld_kernel.loaders import LiveLoader
+
+
+class Loaded:
+    """One run of a module's file, whether or not it succeeded."""
+
+    def __init__(self, module: ModuleType, name: str, path: str, content: bytes) -> None:
+        self.module = module
+        self.namespace: dict[str, Any] = vars(module)
+        self.name = name
+        self.path = path
+        self.content: bytes | None = content
+        """The source that the module has been brought up to. None once its file has gone."""
+        self.on_disk: bytes | None = content
+        self.first_source = content
+        self.first_code: CodeType | None = None
+        self.loading_on: int | None = get_ident()
+        """The thread that is still running its top level."""
+        self.failed = ""
+        """The error that its top level raised."""
+        self.moved = False
+        """It is now found at another path, which its functions do not know yet."""
+        self.rank = 0
+        """Modules are ranked as they finish loading, so those that one imports come before it."""
+        self.error: str | None = None
+        """Why the source on disk is not in effect."""
+        self.superseded: dict[str, Any] | None = None
+        """Its variables before `importlib.reload`, until those who imported them have followed."""
+        self.imports: set[str] = set()
+        self.seen_imports: set[object] = set()
+
+    @property
+    def gist_loader(self) -> LiveLoader | None:
+        loader = self.namespace.get("__loader__")
+        return loader if isinstance(loader, LiveLoader) else None
+
+    @property
+    def behind(self) -> bool:
+        return self.on_disk != self.content or self.moved
+
+    def absolute(self, name: str, level: int) -> str:
+        """The full name of a module that it imports. Empty if the import is bound to fail."""
+        try:
+            return importlib.util.resolve_name("." * level + name, self.namespace.get("__package__"))
+        except ImportError:
+            return ""
+
+    def imported(self, name: str, level: int) -> dict[str, Any]:
+        return namespace_of(self.absolute(name, level))
+
+
+class Modules:
+    """Any thread may import, and a cancel may land anywhere, so there is no lock: each step is one operation."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, Loaded] = {}
+        self.by_namespace: dict[int, Loaded] = {}
+        self.packages: set[str] = set()
+        """Those around the modules. A namespace package has no file of its own."""
+        self._importers: dict[str, set[str]] = {}
+
+    def add(self, loaded: Loaded) -> None:
+        if previous := self.by_name.get(loaded.name):
+            self.forget(previous)
+            if previous.module is loaded.module:
+                loaded.superseded = previous.superseded or loaded.namespace.copy()
+        package = loaded.name
+        while package := package.rpartition(".")[0]:
+            self.packages.add(package)
+        self.by_name[loaded.name] = self.by_namespace[id(loaded.namespace)] = loaded
+
+    def finish(self, loaded: Loaded) -> None:
+        LiveLoader.generation += 1
+        loaded.rank, loaded.loading_on = LiveLoader.generation, None
+
+    def forget(self, loaded: Loaded) -> None:
+        if self.by_name.get(loaded.name) is loaded:
+            self.by_name.pop(loaded.name, None)
+            self.by_namespace.pop(id(loaded.namespace), None)
+
+    def note_import(self, importer: Loaded, name: str, fromlist: Iterable[str] | None) -> None:
+        # `import a.b` binds `a`, and so reaches every module below it. "a." stands for those.
+        top = name.partition(".")[0]
+        for each in (name, *(f"{name}.{each}" for each in fromlist)) if fromlist else (name, top, f"{top}."):
+            importer.imports.add(each)
+            self._importers.setdefault(each, set()).add(importer.name)
+
+    def importers(self, loaded: Loaded) -> list[Loaded]:
+        top, dot, _ = loaded.name.partition(".")
+        names = self._importers.get(loaded.name, set()) | self._importers.get(top + dot, set())
+        return [each for each in map(self.by_name.get, names) if each and is_running(each)]
+
+    def family(self, names: Iterable[str]) -> list[Loaded]:
+        """These modules, and all that they import."""
+        seen = set(names)
+        found = [each for each in map(self.by_name.get, seen) if each]
+        for member in found:
+            seen |= (fresh := member.imports - seen)
+            found += filter(None, map(self.by_name.get, fresh))
+        return found
+
+
+def is_running(loaded: Loaded) -> bool:
+    """It has been imported, and has not been thrown out since."""
+    return loaded.loading_on is None and not loaded.failed and loaded.content is not None and loaded.name in sys.modules
+
+
+def namespace_of(module: str) -> dict[str, Any]:
+    return getattr(sys.modules.get(module), "__dict__", {})

@@ -1,0 +1,1 @@
+"""Changes live functions, classes and registries in place, in ways that can be undone."""

@@ -1,0 +1,82 @@
+"""Finds the live functions that run some code. It searches the whole heap only for one that it knows it lacks."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from types import CodeType, FunctionType
+from typing import Any
+
+from repld_kernel.live.reading.harmless import ATOMS, is_a
+from repld_kernel.live.reading.lookup import parts_of
+from repld_kernel.live.reading.outlines import Outline
+from repld_kernel.live.reading.statements import Statement
+
+MOST_OBJECTS = 20_000
+# What `_references` gives for an object that only the list has, plus one for the code that encloses a function's.
+_UNUSED = next(map(sys.getrefcount, [object()])) + 1
+
+
+def count_functions(statement: Statement) -> dict[int, int]:
+    """By the id of its code, the most functions that there can be. Call it while holding none of that code."""
+    counts = {}
+    for references, code in zip(list(map(sys.getrefcount, statement.codes)), statement.codes, strict=True):
+        made_once = statement.definition is not None and "<" not in code.co_qualname
+        if references > _UNUSED:
+            counts[id(code)] = 1 if made_once else references - _UNUSED
+    return counts
+
+
+def find_functions(
+    codes: list[CodeType], counts: dict[int, int], outline: Outline, *places: Iterable[Any]
+) -> dict[int, list[FunctionType]]:
+    """By the id of their code. Each place is searched only if those before it were not enough."""
+    lacking = {id(code): counts[id(code)] for code in codes if id(code) in counts}
+    found: dict[int, list[FunctionType]] = {key: [] for key in lacking}
+    seen: set[int] = set()
+
+    def take(candidates: Iterable[Any]) -> None:
+        for each in candidates:
+            if type(each) is FunctionType and id(each) not in seen and (key := id(each.__code__)) in found:
+                seen.add(id(each))
+                found[key].append(each)
+                if len(found[key]) == lacking.get(key):
+                    del lacking[key]
+                if not lacking:
+                    break
+
+    if lacking:
+        take(list(outline.functions))
+    for place in places:
+        if lacking:
+            take(reachable(place))
+    if lacking:
+        take(gc.get_referrers(*(code for code in codes if id(code) in lacking)))
+    outline.functions.update(each for functions in found.values() for each in functions)
+    return found
+
+
+def reachable(roots: Iterable[Any], most: int = MOST_OBJECTS) -> Iterator[Any]:
+    """The nearest objects first. It does not go through modules, or through the classes of instances."""
+    queue = list(islice(roots, most))
+    seen: set[int] = set()
+    for each in queue:
+        if type(each) not in ATOMS and id(each) not in seen:
+            seen.add(id(each))
+            yield each
+            if len(queue) < most:
+                queue += [part for part in parts_of(each, most // 4) or () if part is not type(each)]
+
+
+def latest_values(namespace: dict[str, Any]) -> Iterator[Any]:
+    yield from list(islice(reversed(namespace.values()), MOST_OBJECTS // 4))
+
+
+def instances_of(owner: type) -> list[Any]:
+    """This searches the whole heap."""
+    family = [owner]
+    for each in family:
+        family += type.__subclasses__(each)
+    return [each for each in gc.get_referrers(*family) if is_a(each, owner)]

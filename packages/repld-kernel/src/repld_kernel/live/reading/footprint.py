@@ -1,0 +1,291 @@
+"""What running a statement would depend on, what it would modify, and whether it could reach outside.
+
+Names are looked up in the live modules, and calls are followed into the user's own functions. A call on a
+local value cannot be followed. But a local can only hold what the code got from outside names or from calls.
+So if all of those are harmless, so is the call.
+"""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Mapping
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from repld_kernel.live.loaded import Loaded
+from repld_kernel.live.reading import harmless
+from repld_kernel.live.reading.harmless import ATOMS, is_a
+from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Found, Symbol, closure_of, look_up, parts_of, wrapped_by
+from repld_kernel.live.reading.outlines import Outlines
+from repld_kernel.live.reading.statements import uses_of
+from repld_kernel.live.reading.uses import MUTATORS, Function, Reference, Role, Uses, parameters_of
+
+IMPORTERS = frozenset({"import_module", "__import__"})
+_MOST_VALUES = 50_000
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
+_BUILTIN_METHODS = {name: f"__{name}__" for name in ("len", "str", "repr", "hash", "int", "float", "bool", "abs")}
+_BUILTIN_METHODS |= {"sorted": "__lt__", "min": "__lt__", "max": "__gt__", "sum": "__add__", "list": "__iter__"}
+# These keep what they are given. So does any class that is not built in.
+_KEEPERS = frozenset(
+    {"field", "Field", "Depends", "wraps", "update_wrapper", "isinstance", "issubclass", "cast", "dict"}
+)
+
+
+class Footprint:
+    def __init__(self, outlines: Outlines) -> None:
+        self.reads: set[Symbol] = set()
+        self.uses: set[int] = set()
+        """The ids of the objects that it looks into, and of the nodes of the functions that it runs."""
+        self.modifies: dict[Symbol, Any] = {}
+        self.registers_with: list[Any] = []
+        """What its decorators belong to, and its own base classes: they may keep what it defines."""
+        self.acts = False
+        """It may have an outside effect."""
+        self._outlines = outlines
+        self._followed: set[int] = set()
+        self._attributes: set[str] = set()
+        self._packages: set[str] = set()
+        self._classes: dict[int, type] = {}
+        self._held: list[Any] = []
+        self._inner: list[tuple[Function, Loaded, Mapping[str, Any], frozenset[str]]] = []
+        self._calls_methods = self._calls_locals = self._holds_foreign = False
+        self._budget = _MOST_VALUES
+
+    @classmethod
+    def of_statement(cls, outlines: Outlines, uses: Uses, loaded: Loaded) -> Footprint:
+        self = cls(outlines)
+        self._walk(uses, loaded, {}, frozenset())
+        self._finish()
+        self.acts |= uses.loops_freely
+        return self
+
+    @classmethod
+    def of_call(cls, outlines: Outlines, function: object, owner: type | None) -> Footprint:
+        self = cls(outlines)
+        self._held.append(owner)
+        self._calls_methods = True
+        self._call(function)
+        self._finish()
+        return self
+
+    def _walk(self, uses: Uses, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str]) -> None:
+        local = {**local, **self._imported(uses, loaded)} if uses.imports else local
+        self._attributes |= uses.attributes
+        self._calls_methods |= uses.calls_methods
+        self._calls_locals |= uses.calls_locals
+        self._inner += [(node, loaded, local, outer | uses.binds | uses.scratch) for node in uses.functions]
+        for name in uses.globals & uses.binds:
+            self.reads.add((id(loaded.namespace), name))
+        if any(each.chain[-1] in IMPORTERS for each in uses.references):
+            imported = map(self._outlines.modules.by_name.get, loaded.imports.copy())
+            self.reads.update((id(each.namespace), ANY_NAME) for each in imported if each)
+        for reference in uses.references:
+            found = look_up(reference.chain, loaded.namespace, local)
+            self.reads.update(found.symbols)
+            callee = look_up(reference.callee, loaded.namespace, local) if reference.callee else None
+            self._refer(reference, found, callee)
+
+    def _imported(self, uses: Uses, loaded: Loaded) -> dict[str, Any]:
+        names = {}
+        for each in uses.imports:
+            module = each.module.partition(".")[0] if each.module.startswith(f"{each.alias}.") else each.module
+            value = sys.modules.get(loaded.absolute(module, each.level), MISSING)
+            if each.name and is_a(value, ModuleType):
+                self.reads.add((id(vars(value)), each.name))
+                value = vars(value).get(each.name, MISSING)
+            names[each.alias] = value
+        return names
+
+    def _refer(self, reference: Reference, found: Found, callee: Found | None) -> None:
+        role, value = reference.role, found.value
+        on_object = found.owner is not MISSING and not is_a(found.owner, ModuleType)
+        if on_object:
+            self.uses.add(id(found.owner))
+        if role in (Role.DECORATE, Role.DECORATE_BY_CALL, Role.INHERIT):
+            self._define_with(found, role)
+        elif role is Role.CALL:
+            self._call_found(found, reference.chain[-1])
+        elif role is Role.ANNOTATE:
+            self.uses.add(id(value))
+        elif role is Role.STORE:
+            self._modify(found)
+        elif not found.whole and on_object:
+            self._call_found(found, reference.chain[-1])
+        elif role is Role.HOLD or (role is Role.PASS and callee and self._only_keeps(callee)):
+            self._held.append(value)
+        else:
+            self.uses.add(id(value))
+            self._held.append(value)
+            self._calls_methods |= role is not Role.READ
+            if is_a(value, ModuleType):  # as by `getattr`
+                self.reads.add((id(vars(value)), ANY_NAME))
+            if role is Role.PASS and callable(value):
+                self._call(value)
+        if role is Role.PASS and callee and self._changes_arguments(callee.value):
+            self._modify(found)
+
+    def _modify(self, found: Found) -> None:
+        target = found.owner if found.value is MISSING else found.value
+        if found.variable and type(target) not in ATOMS and not is_a(target, FunctionType):
+            own = found.variable[0] in self._outlines.modules.by_namespace
+            self.acts |= not own or not (harmless.is_harmless(target) or self._is_own(target))
+            self.acts |= harmless.package_of(target) in ("os", "pathlib")
+            if own and target is not MISSING:
+                self.modifies.setdefault(found.variable, target)
+
+    def _call_found(self, found: Found, name: str) -> None:
+        owner = found.owner
+        if owner is MISSING or is_a(owner, ModuleType):
+            self._call(found.value)
+            return
+        self._held.append(owner)
+        self._calls_methods = True
+        if found.value is not MISSING and (self._node_of(found.value) or is_a(found.value, type)):
+            self._call(found.value)
+            changes = self._changes_arguments(found.value)
+        else:
+            changes = name in MUTATORS or name.startswith(("add_", "register_", "include_", "mount", "set_", "from_"))
+        if changes and not (is_a(owner, type) and not self._is_own(owner)):
+            self._modify(found._replace(value=owner))
+
+    def _define_with(self, found: Found, role: Role) -> None:
+        """Definitions run by themselves, so whatever their decorators and base classes do is allowed."""
+        acts, methods, calls = self.acts, self._calls_methods, self._calls_locals
+        value = found.value
+        if role is Role.INHERIT:
+            self.uses.add(id(value))
+            for each in value.__mro__ if is_a(value, type) else ():
+                if self._is_own(each):
+                    self.registers_with += [each, type(each)]
+                    self._call(vars(each).get("__init_subclass__", MISSING))
+                    for name in _CONSTRUCTORS[:2]:
+                        self._call(vars(each if issubclass(each, type) else type(each)).get(name, MISSING))
+        else:
+            start = len(self._inner)
+            self._call(value)
+            for inner in self._inner[start:] if role is Role.DECORATE_BY_CALL else ():
+                self._run(*inner)
+            del self._inner[start:]
+            self.registers_with.append(value)
+            if found.owner is not MISSING and not is_a(found.owner, ModuleType) and found.variable:
+                self.modifies.setdefault(found.variable, found.owner)
+        self.acts, self._calls_methods, self._calls_locals = acts, methods, calls
+
+    def _call(self, value: Any) -> None:
+        if id(value) in self._followed and value is not MISSING:
+            return
+        self._followed.add(id(value))
+        self.uses.add(id(value))
+        for inner in (beneath := wrapped_by(value)):
+            self._call(inner)
+        if is_a(value, MethodType):
+            self._held.append(value.__self__)
+        if is_a(value, FunctionType) and (loaded := self._outlines.modules.by_namespace.get(id(value.__globals__))):
+            self._held += parts_of(value, _MOST_VALUES) or ()
+            if node := self._outlines.node_of(loaded, value.__code__):
+                self._run(node, loaded, closure_of(value), frozenset())
+            else:  # written by `dataclass` and the like, or left over from an older source
+                self.acts |= value.__code__.co_filename == loaded.path
+        elif self._is_own(value):
+            self._construct(value) if is_a(value, type) else self._attributes.add("__call__")
+            self._held.append(value)
+        elif value is MISSING or not harmless.is_harmless(value):
+            self.acts |= not (beneath and is_a(value, MethodType))
+        else:
+            module, name = harmless.home_of(value)
+            self._packages.add(module.partition(".")[0])
+            self._attributes.add(_BUILTIN_METHODS.get(name, "__init__"))
+            self._held += [value] if beneath else []
+
+    def _construct(self, made: type) -> None:
+        for each in made.__mro__:
+            self.reads.update((id(each), name) for name in _CONSTRUCTORS)
+            if not self._is_own(each):
+                self._call(each)
+                continue
+            fields = vars(each).get("__dataclass_fields__", {}).values()
+            factories = [field.default_factory for field in fields if callable(field.default_factory)]
+            for function in (*factories, *(vars(each)[name] for name in _CONSTRUCTORS if name in vars(each))):
+                self._call(function)
+
+    def _run(self, node: Function, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str]) -> None:
+        if id(node) not in self.uses:
+            self.uses.add(id(node))
+            self._walk(uses_of(node, outer), loaded, local, outer | {each.arg for each in parameters_of(node)})
+
+    def _finish(self) -> None:
+        """Follow whatever the calls on local values might reach."""
+        seen: set[int] = set()
+        size = None
+        while size != (size := (len(self.uses), len(self._attributes), len(self._classes), len(seen))):
+            for value in self._held:  # which grows meanwhile
+                in_reach = self._calls_methods or self._calls_locals or id(value) in self.uses
+                if in_reach and type(value) not in ATOMS and id(value) not in seen:
+                    seen.add(id(value))
+                    self._look_into(value)
+            for owner in list(self._classes.values()):
+                for name in self._attributes.difference(_CONSTRUCTORS):
+                    self.reads.add((id(owner), name))
+                    if name in vars(owner):
+                        self._call(member) if self._node_of(member := vars(owner)[name]) else self._held.append(member)
+            while self._calls_locals and self._inner:
+                self._run(*self._inner.pop())
+        self.acts |= self._holds_foreign and (self._calls_methods or self._calls_locals)
+        self.acts |= any(self._attributes & harmless.acting_methods(each) for each in self._packages)
+
+    def _look_into(self, value: Any) -> None:
+        if value is MISSING:
+            self._holds_foreign = True
+        elif self._node_of(value):
+            if self._calls_locals:
+                self._call(value)
+        elif is_a(value, type) and self._is_own(value):
+            for each in value.__mro__:
+                self._classes.update({id(each): each} if self._is_own(each) else {})
+                self._holds_foreign |= not self._is_own(each) and not harmless.is_harmless(each)
+            if self._calls_locals:
+                self._call(value)
+        elif self._is_own(value) or harmless.is_harmless(value):
+            self._packages.add(package := harmless.package_of(value))
+            if not is_a(value, type) and (self._is_own(value) or package in ("builtins", "collections", "functools")):
+                parts = parts_of(value, self._budget) if self._budget > 0 else None
+                self._budget -= len(parts or ())
+                self._holds_foreign |= parts is None
+                self._held += parts or ()
+                self._look_into(type(value))
+        else:
+            self._holds_foreign = True
+
+    def _only_keeps(self, callee: Found) -> bool:
+        """Whether what is passed to this is kept or described, and not called."""
+        value = callee.value
+        if node := self._node_of(vars(value).get("__init__") if is_a(value, type) else value):
+            uses = uses_of(node)
+            passes_on = any(isinstance(each, ast.Call) and not _is_mutator(each) for each in ast.walk(node))
+            return not uses.calls_locals and not (passes_on and uses.calls_methods)
+        if callee.owner is not MISSING and not is_a(callee.owner, ModuleType):
+            keeps = harmless.package_of(callee.owner) in ("fastapi", "flask", "starlette", "argparse")
+            return keeps or getattr(value, "__name__", "") in MUTATORS - {"sort", "extend", "update"}
+        module, name = harmless.home_of(value)
+        return name in _KEEPERS or module == "atexit" or (is_a(value, type) and module not in ("builtins", "itertools"))
+
+    def _changes_arguments(self, function: object) -> bool:
+        node = None if is_a(function, type) else self._node_of(function)
+        return node is not None and uses_of(node).changes_arguments
+
+    def _node_of(self, value: Any) -> Function | None:
+        """The source of the user's function that `value` is, or plainly wraps."""
+        while inner := wrapped_by(value):
+            value = inner[0]
+        loaded = self._outlines.modules.by_namespace.get(id(value.__globals__)) if is_a(value, FunctionType) else None
+        return self._outlines.node_of(loaded, value.__code__) if loaded else None
+
+    def _is_own(self, value: object) -> bool:
+        """Whether it is a class of the user's, or an instance of one."""
+        owner = value if is_a(value, type) else type(value)
+        return vars(owner).get("__module__") in self._outlines.modules.by_name
+
+
+def _is_mutator(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Attribute) and call.func.attr in MUTATORS

@@ -1,0 +1,158 @@
+"""Runs the engine, makes the cells' names follow it, and puts into words what it did and left undone."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+import traceback
+from collections import deque
+from collections.abc import Iterable
+
+from repld_kernel import clock
+from repld_kernel.execution import tracebacks
+from repld_kernel.handle import Kernel
+from repld_kernel.live.cells import CellNames
+from repld_kernel.live.following import follow
+from repld_kernel.live.leftovers import Leftovers
+from repld_kernel.live.loaded import Loaded
+from repld_kernel.live.reading.outlines import Step
+from repld_kernel.live.tracker import Tracker
+from repld_kernel.live.updating.changes import Changes
+from repld_kernel.live.updating.engine import Engine, pin_source
+from repld_kernel.live.updating.update import Failed
+from repld_kernel.live.wording import RESTART, listed, relative
+from repld_kernel.protocol.live import Reload, Stale
+from repld_kernel.records.preview import one_line
+
+_REMEMBERED = 20
+_UNEXPECTED = "repld could not apply the edit"
+_QUOTED_CHARS = 50
+
+
+class Reloader:
+    """One thread at a time."""
+
+    def __init__(self, kernel: Kernel, tracker: Tracker, cells: CellNames) -> None:
+        self.history: deque[Reload] = deque(maxlen=_REMEMBERED)
+        self._kernel = kernel
+        self._tracker = tracker
+        self._cells = cells
+        self._engine = Engine(tracker.modules, cells.main)
+        self._leftovers = Leftovers(kernel, tracker.modules)
+
+    def reload(self, edited: list[Loaded]) -> dict[Loaded, Failed]:
+        news = [each for each in edited if each.behind and not each.failed]
+        changes, failures = self._engine.apply(edited)
+        for loaded, failure in failures.items():
+            loaded.error = self._describe(failure).removeprefix(f"{self._file(loaded)}, ")
+            if failure.unexpected:
+                loaded.error = _UNEXPECTED
+                self._kernel.report_bug("".join(traceback.format_exception(failure.error)))
+            pin_source(loaded)
+        done = [each for each in news if each not in failures]
+        for loaded in edited:
+            self._tracker.recount(loaded)
+        files = {
+            verb: [self._file(each) for each in done if (each.content is None) == gone]
+            for verb, gone in (("reloaded", False), ("unloaded", True))
+        }
+        if changes:
+            self._finish(changes, [f"{verb} {listed(each)}" for verb, each in files.items() if each])
+        return failures
+
+    def settle(self, names: Iterable[str]) -> None:
+        if self._engine.current:
+            self._engine.current.settle(names)
+
+    def before_import(self, name: str, wanted: Iterable[str], *, by_cell: bool) -> None:
+        """Raise what a fresh import would. For a cell, also run what is pending."""
+        edited = self._tracker.edited
+        family = self._tracker.modules.family([name, *(f"{name}.{each}" for each in wanted)]) if edited else []
+        behind = [each for each in family if each.name in edited and each.loading_on is None]
+        if not self._kernel.settings.reload:
+            behind = [each for each in behind if each.gist_loader]
+        if behind and (failures := self.reload([*{*behind, *(each for each in edited.values() if each.error)}])):
+            for failure in filter(None, map(failures.get, behind)):
+                if not failure.unexpected:
+                    linecache.cache.pop(failure.loaded.path, None)
+                    raise failure.error
+        if by_cell and (asked := self._asked_for(name, wanted)):
+            try:
+                changes = self._engine.run_pending(asked)
+            except Failed as failure:
+                error = failure.error
+            else:
+                self._finish(changes, [f"ran what was pending in {listed(map(self._file, asked))}"])
+                return
+            raise error
+
+    def stale(self, first_imports: list[tuple[str, tuple[str, ...]]]) -> list[Stale]:
+        """`first_imports` are about to run, so what they mend is left out."""
+        broken: dict[str, list[str]] = {}
+        for loaded in self._tracker.edited.copy().values():
+            if loaded.error:
+                pin_source(loaded)
+                broken.setdefault(loaded.error, []).append(self._file(loaded))
+        lines = [
+            Stale(
+                reason=f"{listed(files)} did not reload ({why}), so the old code still runs.",
+                step=f"Use {RESTART}." if why == _UNEXPECTED else "Fix that line.",
+            )
+            for why, files in broken.items()
+        ]
+        soon = {each for name, wanted in first_imports for each in self._asked_for(name, wanted)}
+        pending = self._pending()
+        for loaded, steps in pending.items():
+            if obstacles := [name for step in steps for name in step.tables]:
+                reason = f"In {self._file(loaded)}, {listed(obstacles)} cannot change once mapped to a table."
+                lines.append(Stale(reason=reason, step=f"Use {RESTART}."))
+            elif loaded not in soon and not (soon and all(step.waits for step in steps)):
+                lines.append(self._describe_pending(loaded, steps))
+        return lines + self._leftovers.lines()
+
+    def _pending(self) -> dict[Loaded, list[Step]]:
+        current = self._tracker.modules.by_name
+        found = self._engine.pending.items()
+        return {each: steps for each, steps in found if current.get(each.name) is each and each.name in sys.modules}
+
+    def _asked_for(self, name: str, wanted: Iterable[str]) -> list[Loaded]:
+        """The modules with pending statements that an import names, with those of its package or the gist's gists."""
+        submodules = [f"{name}.{each}" for each in wanted if f"{name}.{each}" in sys.modules]
+        inside = tuple(f"{each}." for each in submodules or [name])
+        modules = self._tracker.modules
+        is_gist = name in modules.by_name and modules.by_name[name].gist_loader
+        gists = [each for each in modules.family([name]) if each.gist_loader] if is_gist else []
+        return [
+            each
+            for each, steps in self._pending().items()
+            if (each in gists or f"{each.name}.".startswith(inside) or f"{name}.".startswith(f"{each.name}."))
+            and not all(step.tables or step.waits for step in steps)
+        ]
+
+    def _finish(self, changes: Changes, said: list[str]) -> None:
+        follow(self._cells, changes)
+        self._leftovers.take(changes, self._cells)
+        if said or changes.remarks:
+            self.history.append(Reload(time=clock.now(), text="; ".join([*said, *changes.remarks])))
+            self._kernel.display.note(self.history[-1]["text"])
+
+    def _describe_pending(self, loaded: Loaded, steps: list[Step]) -> Stale:
+        quoted = (
+            f"line {step.statement.line} `{one_line(step.statement.lines[0].strip(), _QUOTED_CHARS)}`" for step in steps
+        )
+        step = "It waits for the rest." if all(step.waits for step in steps) else f"`import {loaded.name}` runs it."
+        return Stale(reason=f"Pending in {self._file(loaded)}: {listed(quoted)}.", step=step)
+
+    def _describe(self, failure: Failed) -> str:
+        error = failure.error
+        places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or failure.loaded.path, error.lineno or 1))
+        path, line = next(
+            (each for each in places[::-1] if self._tracker.is_own(each[0]) and each[0][:1] == "/"), ("", 0)
+        )
+        where = f"{relative(path, self._kernel.project)}, line {line}" if path else self._file(failure.loaded)
+        return f"{where}: {tracebacks.describe(error).headline}"
+
+    def _file(self, loaded: Loaded) -> str:
+        return relative(loaded.path, self._kernel.project)

@@ -1,0 +1,1 @@
+"""Brings edited modules, and those that depend on them, up to date as one transaction."""

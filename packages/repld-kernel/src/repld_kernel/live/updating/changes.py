@@ -1,0 +1,87 @@
+"""What one update has changed so far."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any, NamedTuple
+
+from repld_kernel.live.loaded import Loaded
+from repld_kernel.live.reading.footprint import IMPORTERS, Footprint
+from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
+
+
+class Place(NamedTuple):
+    loaded: Loaded | None
+    line: int
+
+
+EVERYWHERE = Place(None, 0)
+
+
+class Change(NamedTuple):
+    tick: int
+    place: Place
+    onward_only: bool = False
+    """Modules that were imported before its own did not see it either."""
+
+    def reaches(self, place: Place, since: int) -> bool:
+        """A statement does not see what later ones of its module do."""
+        (writer, line), reader = self.place, place.loaded
+        if writer is None or reader is None or self.tick <= since:
+            return self.tick > since
+        return line < place.line if writer is reader else not (self.onward_only and writer.rank > reader.rank)
+
+
+@dataclass
+class Changes:
+    tick: int = 0
+    rebound: dict[Symbol, list[Change]] = field(default_factory=dict)
+    """Variables that have another value. ANY_NAME stands for each of a module's."""
+    before: dict[Symbol, Any] = field(default_factory=dict)
+    altered: dict[int, list[Change]] = field(default_factory=dict)
+    """By id: functions' nodes, classes and containers that are the same objects, and yet differ."""
+    modules: dict[str, Change] = field(default_factory=dict)
+    """Those whose import would now go another way."""
+    names: set[str] = field(default_factory=set)
+    """A statement that mentions none of these cannot be affected."""
+    old_code: list[CodeType] = field(default_factory=list)
+    retired: list[Any] = field(default_factory=list)
+    """Functions and classes that no longer follow the source."""
+    lacking: list[tuple[type, list[str]]] = field(default_factory=list)
+    """Attributes that a class's new instances get, and older ones may not have."""
+    remarks: list[str] = field(default_factory=list)
+    _alive: list[object] = field(default_factory=list)
+
+    def now(self, place: Place) -> Change:
+        self.tick += 1
+        return Change(self.tick, place)
+
+    def rebind(self, owner: object, name: str, before: object, place: Place) -> None:
+        """`owner` is a module's namespace or a class."""
+        change = self.now(place)
+        for each in (name, ANY_NAME):
+            self.rebound.setdefault((id(owner), each), []).append(change)
+        self.before.setdefault((id(owner), name), before)
+        self.names |= {name, *IMPORTERS}
+        self._alive.append(owner)
+
+    def alter(self, value: object, place: Place) -> None:
+        self.altered.setdefault(id(value), []).append(self.now(place))
+        self._alive.append(value)
+
+    def modify(self, footprint: Footprint, place: Place) -> None:
+        for (_, name), value in footprint.modifies.items():
+            self.altered.setdefault(id(value), []).append(self.now(place)._replace(onward_only=True))
+            self.names.add(name)
+            self._alive.append(value)
+
+    def was(self, namespace: dict[str, Any], name: str) -> Any:
+        return self.before.get((id(namespace), name), namespace.get(name, MISSING))
+
+    def affect(self, footprint: Footprint, place: Place, since: int = 0) -> bool:
+        # One statement's addition to a registry is no reason for another's to be made again.
+        looked_into = footprint.uses.difference(map(id, footprint.modifies.values()))
+        found = [self.rebound[each] for each in footprint.reads if each in self.rebound]
+        found += [self.altered[each] for each in looked_into if each in self.altered]
+        return any(change.reaches(place, since) for changes in found for change in changes)

@@ -1,0 +1,216 @@
+"""One update: every statement that an edit concerns runs, or is left pending. If one raises, nothing has changed.
+
+Modules are visited in the order in which they were imported, and their statements in the order of the file.
+An import cycle, or a statement that needs an earlier one to run again, calls for another round.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from repld_kernel.live.loaded import Loaded, is_running, namespace_of
+from repld_kernel.live.reading.footprint import Footprint
+from repld_kernel.live.reading.harmless import package_of
+from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
+from repld_kernel.live.reading.outlines import Step
+from repld_kernel.live.updating.caches import Caches
+from repld_kernel.live.updating.changes import EVERYWHERE, Place
+from repld_kernel.live.updating.prerequisites import prerequisites, saw_other_code
+from repld_kernel.live.updating.revising import revise, set_presence
+from repld_kernel.live.updating.running import Run, remove
+from repld_kernel.live.updating.workbench import Workbench
+
+_MOST_RUNS = 4
+# Their decorators compile a function once, so that new code in it changes nothing.
+_COMPILERS = ("numba", "jax", "jaxlib", "torch", "tensorflow")
+
+
+@dataclass
+class Failed(Exception):
+    loaded: Loaded
+    error: BaseException
+    unexpected: bool = False
+    """No statement raised it."""
+
+
+class Update:
+    def __init__(self, bench: Workbench, unsettled: Collection[Loaded], asked: Collection[Loaded] = ()) -> None:
+        """`unsettled` have pending statements. Those of `asked` may run, whatever they do."""
+        self._bench = bench
+        self._changes = bench.changes
+        self._modules = bench.outlines.modules
+        self._asked = asked
+        self._caches = Caches(bench)
+        self._deleted: dict[Loaded, list[Step]] = {}
+        self._active: set[Loaded] = set()
+        self._touched: dict[Loaded, int] = {}
+        self._errors: dict[Step, Failed] = {}
+        self._runs: dict[Step, int] = {}
+        self._blocked: dict[Step, set[Symbol]] = {}
+        self.busy_with: Loaded | None = None
+        self.visited: set[Loaded] = set()
+        for loaded in unsettled:
+            bench.to_visit.add(loaded)
+            self._blocked |= {step: _symbols(loaded, step) for step in bench.steps(loaded) if step.due}
+
+    def run(self, edited: Iterable[Loaded]) -> None:
+        """Raises `Failed`. Taking the changes back is up to the caller."""
+        for loaded in edited:
+            try:
+                self._begin(loaded)
+            except (SyntaxError, ValueError) as error:
+                raise Failed(loaded, error.with_traceback(None)) from None
+        tick = -1
+        while self._bench.to_visit or (self._errors and tick != self._changes.tick):
+            if not self._bench.to_visit:  # what they lacked may be there now
+                tick = self._changes.tick
+                self._bench.to_visit.update(each.loaded for each in self._errors.values())
+            self._visit(min(self._bench.to_visit, key=lambda each: each.rank))
+        if self._errors:
+            raise next(iter(self._errors.values()))
+        self._caches.clear_stale()
+
+    def settle(self, names: Iterable[str]) -> None:
+        """A statement is about to import these modules."""
+        family = set(self._modules.family(names)) - self._active if self._bench.to_visit else set()
+        while ready := family & self._bench.to_visit:
+            self._visit(loaded := min(ready, key=lambda each: each.rank))
+            family.discard(loaded)
+
+    def _begin(self, loaded: Loaded) -> None:
+        bench, content, self.busy_with = self._bench, loaded.on_disk, loaded
+        if (superseded := loaded.superseded) is not None:
+            bench.undo.assign(loaded, "superseded", None)
+            for name, was in superseded.items():
+                if loaded.namespace.get(name, MISSING) is not was and not name.startswith("__"):
+                    self._changes.rebind(loaded.namespace, name, was, EVERYWHERE)
+            bench.to_visit.update(self._modules.importers(loaded))
+        if loaded.failed or (content is None) != (loaded.content is None):
+            bench.to_visit.update(self._modules.importers(loaded))
+            set_presence(bench, loaded, present=content is not None and not loaded.failed)
+        if content is not None and not loaded.failed and loaded.behind:
+            if loaded.gist_loader:
+                loaded.gist_loader.prepare(content)
+            self._deleted[loaded] = revise(bench, loaded, content)
+            bench.to_visit.add(loaded)
+        bench.undo.assign(loaded, "content", content)
+        bench.undo.assign(loaded, "moved", False)
+
+    def _visit(self, loaded: Loaded) -> None:
+        bench, names = self._bench, self._changes.names
+        bench.to_visit.discard(loaded)
+        if not is_running(loaded) or not (self._changes.modules or bench.outlines.may_mention(loaded, names)):
+            return
+        self.visited.add(loaded)
+        self.busy_with = loaded
+        self._active.add(loaded)
+        tick = self._changes.tick
+        try:
+            for step in bench.steps(loaded):
+                step.statement.expand_stars(loaded)
+            for step in self._deleted.pop(loaded, ()):
+                remove(bench, loaded, step.in_effect or step.statement, step.classes.values())
+            bench.to_visit.discard(loaded)
+            concerned = self._spread(loaded)
+            for step in bench.steps(loaded):
+                if self._is_due(loaded, step):
+                    self._attempt(loaded, step)
+                    concerned = self._spread(loaded)
+        finally:
+            self._active.discard(loaded)
+        if self._changes.tick != tick or concerned > self._touched.get(loaded, 0):
+            self._touched[loaded] = concerned
+            names.add(loaded.name.rpartition(".")[2])
+            bench.to_visit.update(self._modules.importers(loaded))
+
+    def _spread(self, loaded: Loaded) -> int:
+        """Whatever mentions a changed name may behave differently itself. Returns how many statements do."""
+        names = self._changes.names
+        rest = [step.statement for step in self._bench.steps(loaded)]
+        count = len(rest)
+        while found := [each for each in rest if each.has_star or not names.isdisjoint(each.mentions)]:
+            rest = [each for each in rest if each not in found]
+            for statement in found:
+                names |= statement.uses.binds | statement.modifies
+                if statement.definition and statement.definition.decorator_list:
+                    names.update(name for _, name in self._bench.footprint(statement.uses, loaded).modifies)
+                for name in statement.uses.binds if not statement.only_imports else ():
+                    self._caches.watch(loaded.namespace.get(name))
+        return count - len(rest)
+
+    def _is_due(self, loaded: Loaded, step: Step) -> bool:
+        if not step.due and self._is_affected(loaded, step):
+            self._bench.mark(step, outdated=True)
+        return step.due
+
+    def _is_affected(self, loaded: Loaded, step: Step) -> bool:
+        bench, changes, statement = self._bench, self._changes, step.statement
+        place, since = Place(loaded, statement.line), bench.ran_at.get(step, 0)
+        watched = [(id(loaded.namespace), name) for name in statement.uses.binds]
+        for each in statement.uses.imports if changes.modules or statement.has_star else ():
+            module = loaded.absolute(each.module, each.level)
+            moves = filter(None, map(changes.modules.get, (module, f"{module}.{each.name}")))
+            if any(change.tick > since for change in moves):
+                return True
+            if each.name == ANY_NAME:
+                exported = changes.rebound.get((id(namespace_of(module)), ANY_NAME), ())
+                if any(change.tick > since for change in exported):
+                    return True
+        # An earlier statement has overwritten what this one bound.
+        found = (change for each in watched for change in changes.rebound.get(each, ()) if change.place.loaded)
+        if any(change.reaches(place, since) for change in found):
+            return True
+        if statement.definition and statement.definition.name in changes.names:
+            value = loaded.namespace.get(statement.definition.name)
+            if package_of(value) in _COMPILERS and (source := getattr(value, "__wrapped__", None)):
+                return changes.affect(Footprint.of_call(bench.outlines, source, None), place, since)
+        if changes.names.isdisjoint(statement.names):
+            return False
+        footprint = bench.footprint(statement.uses, loaded)
+        return changes.affect(footprint, place, since) or (not since and saw_other_code(bench, loaded, step, footprint))
+
+    def _attempt(self, loaded: Loaded, step: Step) -> None:
+        bench, statement = self._bench, step.statement
+        self._errors.pop(step, None)
+        self._blocked.pop(step, None)
+        self.settle(loaded.absolute(each.module, each.level) for each in statement.uses.imports)
+        statement.expand_stars(loaded)
+        run = Run(bench, loaded, step)
+        footprint = bench.footprint(run.rewrite.uses, loaded)
+        runs = self._runs.get(step, 0)
+        acts = footprint.acts and (loaded not in self._asked or runs > 0)
+        waits = any(footprint.reads & symbols for symbols in self._blocked.values())
+        needed = [] if acts or waits else prerequisites(bench, loaded, step, footprint)
+        tables = tuple(run.rewrite.tables)
+        if acts or waits or needed or tables or runs >= _MOST_RUNS:
+            for owner, other in needed if runs < _MOST_RUNS else ():
+                bench.require(owner, other)
+                self._blocked[other] = _symbols(owner, other)
+            self._blocked[step] = set() if tables else _symbols(loaded, step)
+            stale_members = step.stale_members or (step.outdated and not needed)
+            bench.mark(step, waits=bool(waits or needed), tables=tables, stale_members=stale_members)
+            return
+        self._caches.clear_stale()
+        savepoint = len(bench.undo)
+        try:
+            run.execute(footprint)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, ImportError) and loaded.gist_loader:
+                loaded.gist_loader.explain(error)
+            if footprint.acts:
+                raise Failed(loaded, error) from None
+            bench.undo.roll_back(savepoint)
+            self._errors[step] = Failed(loaded, error)
+            self._blocked[step] = _symbols(loaded, step)
+            return
+        self._runs[step] = runs + 1
+        bench.ran_at[step] = self._changes.now(EVERYWHERE).tick
+        bench.mark(step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=())
+        bench.to_visit.update(
+            each for each in self.visited - self._active if any(one.waits for one in bench.steps(each))
+        )
+
+
+def _symbols(loaded: Loaded, step: Step) -> set[Symbol]:
+    return {(id(loaded.namespace), name) for name in step.statement.uses.binds | step.statement.modifies}

@@ -1,0 +1,255 @@
+"""Live code on libraries and frameworks as they are published."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Agent, Project
+from harness.installing import uv
+
+pytestmark = pytest.mark.heavy
+
+RELEASES = [
+    ("packaging", "23.2", "24.2", "from packaging.requirements import Requirement as R", "R('a[b]>=1; os_name>\"x\"')"),
+    ("click", "8.1.3", "8.1.8", "import click", "click.Context(click.Command('x')).get_help()"),
+    ("jinja2", "3.0.3", "3.1.4", "import jinja2", "jinja2.Template('{{ y|upper }}').render(y='ab')"),
+    ("more-itertools", "9.1.0", "10.5.0", "import more_itertools", "list(more_itertools.batched('abc', 2))"),
+    ("sqlparse", "0.4.4", "0.5.3", "import sqlparse", "sqlparse.format('select a,b from t', reindent=True)"),
+    ("markdown", "3.5.2", "3.7", "import markdown", "markdown.markdown('# a *b*')"),
+    ("tomlkit", "0.12.3", "0.13.2", "import tomlkit", "tomlkit.dumps(tomlkit.parse('[a]\\nb = 1 # c'))"),
+    ("rich", "13.7.1", "13.9.4", "from rich import console, table", "console.Console().measure(table.Table('a'))"),
+]
+# Every name of every module: plain values, and where each function and method is.
+SURVEY = """
+def survey(package):
+    import inspect, sys
+    def seen(value, deep):
+        value = getattr(value, "fget", None) if type(value) is property else value
+        value = value.__func__ if type(value) in (staticmethod, classmethod) else value
+        if inspect.isfunction(value):
+            code = getattr(inspect.unwrap(value), "__code__", value.__code__)
+            return code.co_filename.startswith("<") or [code.co_qualname, code.co_firstlineno, code.co_names]
+        if isinstance(value, type) and deep and value.__module__.startswith(package):
+            return [each.__name__ for each in value.__mro__]
+        return repr(value) if type(value) in (str, int, bool) else type(value).__name__
+    found = {}
+    for module in [each for each in sys.modules.values() if each.__name__.partition(".")[0] == package]:
+        for name, value in vars(module).items():
+            if not name.startswith("__") and not inspect.ismodule(value):
+                found[f"{module.__name__}.{name}"] = seen(value, True)
+                own = isinstance(value, type) and value.__module__ == module.__name__
+                for key, member in vars(value).items() if own else ():
+                    if not key.startswith("__") or inspect.isfunction(member):
+                        found[f"{module.__name__}.{name}:{key}"] = seen(member, False)
+    return found
+"""
+
+
+@pytest.fixture(scope="module")
+async def shared_agent():
+    project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
+    project.make_venv(project.env.get("REPLD_PYTHON", sys.executable))
+    project.env["REPLD_PYTHON"] = python = f"{project.path}/.venv/bin/python"
+    wanted = ("fastapi", "uvicorn", "flask", "sqlalchemy", "django", "attrs", "typing-extensions", "pygments")
+    uv("pip", "install", "--python", python, *wanted)
+    agent = await Agent(project).open()
+    agent.project = project
+    yield agent
+    await agent.close()
+    project.clean_up()
+
+
+@pytest.mark.parametrize(("name", "old", "new", "imports", "use"), RELEASES, ids=[each[0] for each in RELEASES])
+async def test_a_library_is_overwritten_with_its_next_release(scene, tmp_path, name, old, new, imports, use):
+    package = name.replace("-", "_")
+    for version in (old, new):
+        uv("pip", "install", "--no-deps", "--link-mode=copy", "--target", tmp_path / version, f"{name}=={version}")
+    await scene.agent.call("restart")
+    await scene.open()
+    shutil.copytree(tmp_path / old / package, scene.folder / package)
+    await scene.run(f"{SURVEY}\n{imports}\n{use}")
+    shutil.rmtree(scene.folder / package)
+    shutil.copytree(tmp_path / new / package, scene.folder / package)
+    findings = f"json.dumps([repr({use}), survey({package!r})])"
+    probe = f"import {package}, json\nopen({str(tmp_path / 'found')!r}, 'w').write({findings});"
+    notes = await scene.run(probe)
+    result, names = json.loads((tmp_path / "found").read_text())
+    scene.fresh(f"import site; site.main()\n{SURVEY}\n{imports}\n{probe}")
+    fresh_result, fresh_names = json.loads((tmp_path / "found").read_text())
+    modules = {each.rpartition(".")[0] for each in fresh_names}
+    of_the_process = {"rich._IMPORT_CWD", "click.termui.visible_prompt_func"}
+    keys = {key for key in (*names, *fresh_names) if key.rpartition(".")[0] in modules} - of_the_process
+    assert {key: names.get(key) for key in keys} == {key: fresh_names.get(key) for key in keys}, notes
+    assert result == fresh_result
+    assert await scene.show("1") == ([], 1)
+
+
+GET = """
+import json, socket, threading, urllib.request, urllib.error, repld
+def get(path):
+    try:
+        return json.load(urllib.request.urlopen(f"http://127.0.0.1:{port}{path}"))
+    except urllib.error.HTTPError as error:
+        return error.code
+"""
+
+
+async def test_a_served_fastapi_app_follows_its_routes(scene):
+    scene.write(
+        models="""
+        from pydantic import BaseModel
+        class Item(BaseModel):
+            name: str = "mug"
+            «¦price: int = 3»
+        """,
+        items="""
+        from fastapi import APIRouter, Depends
+        from models import Item
+        router = APIRouter(prefix="/items")
+        def user(): return «"ann"¦"bob"»
+        «¦@router.get("/new")
+        def new(): return "new"»
+        @router.get("/{number}")
+        def item(number: int, who: str = Depends(user)) -> Item: return {"name": who}
+        """,
+        main="""
+        from fastapi import FastAPI
+        import items
+        hits = []
+        app = FastAPI()
+        app.include_router(items.router)
+        @app.get("/count")
+        def count(«¦by: int = 10»):
+            hits.append(1)
+            return len(hits) * «1¦by»
+        @app.get(«"/old"¦"/moved"»)
+        async def where(): return app.state.mark
+        """,
+    )
+    await scene.run(f"""{GET}
+import main, uvicorn
+listener = socket.create_server(("127.0.0.1", 0))
+port = listener.getsockname()[1]
+main.app.state.mark = "kept"
+main.app.get("/cell")(lambda: "cell")
+repld.defer(uvicorn.Server(uvicorn.Config(main.app, log_level="error")).serve([listener]), "server")""")
+    probe = "[get(each) for each in '/count?by=5 /old /moved /items/1 /items/new /cell'.split()]"
+    probe += ", '/moved' in get('/openapi.json')['paths']"
+    assert await scene.show(probe) == ([], ([1, "kept", 404, {"name": "ann"}, 422, "cell"], False))
+    scene.edit()
+    notes, values = await scene.show(probe)
+    assert (len(notes), values) == (1, ([10, 404, "kept", {"name": "bob", "price": 3}, "new", "cell"], True)), notes
+    scene.undo()
+    assert (await scene.show(probe))[1] == ([3, "kept", 404, {"name": "ann"}, 422, "cell"], False)
+    await scene.agent.cancel("server")
+
+
+@pytest.mark.parametrize("factory", [False, True])
+async def test_a_served_flask_app_follows_its_routes(scene, factory):
+    build = """app = Flask(__name__)
+app.config["LIMIT"] = 1
+app.register_blueprint(views.pages, url_prefix="/pages")
+@app.route(«"/old"¦"/moved"»)
+def where(): return [app.config["MARK"]]
+"""
+    if factory:
+        build = (
+            "def create():\n"
+            + "".join(f"    {line}\n" for line in build.splitlines())
+            + "    return app\napp = create()"
+        )
+    scene.write(
+        views="""
+        from flask import Blueprint
+        pages = Blueprint("pages", __name__)
+        @pages.get("/first")
+        def first(): return [«1¦2»]
+        «¦@pages.get("/second")
+        def second(): return [3]»
+        """,
+        main=f"from flask import Flask\nimport views\n{build}",
+    )
+    await scene.run(f"""{GET}
+import logging, main, werkzeug.serving
+logging.getLogger("werkzeug").setLevel("ERROR")
+main.app.config["MARK"] = "kept"
+server = werkzeug.serving.make_server("127.0.0.1", 0, main.app)
+port = server.port
+threading.Thread(target=server.serve_forever, daemon=True).start()""")
+    probe = "[get(each) for each in '/old /moved /pages/first /pages/second'.split()]"
+    assert await scene.show(probe) == ([], [["kept"], 404, [1], 404])
+    scene.edit()
+    notes, values = await scene.show(probe)
+    assert (len(notes), values) == (1, [404, ["kept"], [2], [3]]), notes
+    await scene.run("server.shutdown()")
+
+
+async def test_pydantic_attrs_and_click(scene):
+    scene.write(
+        a="""
+        import attrs, click
+        from pydantic import BaseModel, Field, field_validator
+        class Line(BaseModel):
+            count: int = Field(1, le=«5¦50»)
+            «¦tags: list[str] = []»
+            @field_validator("count")
+            @classmethod
+            def double(cls, value): return value * «2¦3»
+        class Order(BaseModel):
+            lines: list[Line]
+        @attrs.define(slots=False)
+        class Point:
+            x: int = «1¦2»
+        @click.group()
+        def cli(): pass
+        @cli.command(«"one"¦"uno"»)
+        @click.option("--n", default=«1¦2»)
+        def command(n): return n
+        """
+    )
+    cell = "from a import *\nline, point = Line(), Point(7)\n"
+    await scene.run(cell)
+    scene.edit()
+    probe = """print(line.model_dump(), isinstance(line, Line), Order(lines=[{'count': 20}, line]),
+        type(Line()) is Line, type(Order(lines=[{}]).lines[0]) is Line, Order.model_json_schema(),
+        Point(), point == Point(7), list(cli.commands), cli(['uno'], standalone_mode=False))"""
+    assert await scene.run(probe) == ["reloaded a.py", scene.fresh(f"import site; site.main()\n{cell}{probe}")]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """
+        from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+        class Base(DeclarativeBase): pass
+        class Item(Base):
+            __tablename__ = "items"
+            id: Mapped[int] = mapped_column(primary_key=True)
+            # price: Mapped[int]
+        """,
+        """
+        import django, django.conf
+        django.conf.settings.configure(); django.setup()
+        from django.db import models
+        class Item(models.Model):
+            class Meta: app_label = "shop"
+            # price = models.IntegerField()
+        """,
+    ],
+    ids=["sqlalchemy", "django"],
+)
+async def test_a_mapped_model_takes_methods_and_asks_for_a_restart_for_columns(scene, source):
+    scene.write(a=source + "    def old(self): return «1¦2»\n            «¦def new(self): return 3»")
+    await scene.run("import a; item = a.Item()")
+    scene.edit()
+    assert await scene.show("item.old(), item.new()") == (["reloaded a.py"], (2, 3))
+    path = scene.folder / "a.py"
+    path.write_text(path.read_text().replace("# ", ""))
+    line = "In a.py, Item cannot change once mapped to a table. Use `restart(keep=true)`."
+    assert (await scene.run("pass"))[1:] == await scene.run("import a") == [line]
+    scene.edit()
+    assert await scene.run("pass") == ["reloaded a.py"]
