@@ -50,7 +50,9 @@ async def test_the_real_schema_and_its_check_follow_edits(kernel, gist):
     assert (await properties(kernel, "pack"))["count"]["maximum"] == 1000
 
     gist("_shapes", SHAPES + "        depth: int = 3\n")
-    assert (await kernel.call("pack", box={"width": 1, "depth": "2"})).text == "Box(width=1, depth=2)"
+    assert (
+        await kernel.call("pack", box={"width": 1, "depth": "2"})
+    ).text == "reloaded gists/_shapes.py\nBox(width=1, depth=2)"
 
     async def lists_depth():
         return "depth" in (await properties(kernel, "pack"))["box"]["properties"]

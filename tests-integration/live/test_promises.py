@@ -158,7 +158,7 @@ async def test_a_broken_edit_changes_nothing_and_holds_up_no_other(scene, line, 
     assert await scene.show(state) == ([broken], values)
     assert "def gone(): return 1 / 0" in (await scene.agent.exec("a.gone()")).text
     reply = await scene.agent.exec("import b")
-    assert reply.is_error and error.partition(": ")[2] in reply.text.splitlines()[-1]
+    assert reply.is_error and "\n" + error.partition(": ")[2] in reply.text
     (scene.folder / "a.py").write_text((scene.folder / "a.py").read_text().replace(line, ""))
     assert await scene.show(state) == (RELOADED, (2, 2, 2, 2, False, 2))
 
