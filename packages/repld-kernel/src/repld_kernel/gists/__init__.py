@@ -7,14 +7,17 @@ from repld_kernel.gists.checker import GistChecker
 from repld_kernel.gists.finder import GistFinder
 from repld_kernel.gists.modules import Modules
 from repld_kernel.gists.shared_folder import SharedFolder
+from repld_kernel.gists.tools import Tools
 from repld_kernel.handle import Kernel
-from repld_kernel.protocol.gists import CallTool
+from repld_kernel.protocol.gists import CallTool, DescribeTools
 
 
 def install(kernel: Kernel) -> None:
     shared = SharedFolder()
     modules = Modules()
     checker = GistChecker(kernel, shared)
-    kernel.serve_as_task(CallTool, ToolCalls(kernel, modules).plan)
+    tools = Tools(kernel.project, modules)
+    kernel.serve(DescribeTools, tools.describe)
+    kernel.serve_as_task(CallTool, ToolCalls(kernel, modules, tools).plan)
     GistFinder(kernel.project, modules, shared).install()
     checker.start(modules)

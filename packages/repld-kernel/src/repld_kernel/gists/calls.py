@@ -15,7 +15,7 @@ from repld_kernel.gists.finder import ALIAS, rival_of
 from repld_kernel.gists.modules import Modules
 from repld_kernel.gists.tools import Tools
 from repld_kernel.handle import Job, Kernel
-from repld_kernel.protocol.gists import CallTool, DescribeTools
+from repld_kernel.protocol.gists import CallTool
 from repld_kernel.tasks.task import Task
 
 # Long enough for `time.sleep` to take a cancel on any thread.
@@ -23,11 +23,10 @@ _IMPORT_POLL_SECONDS = 0.06
 
 
 class ToolCalls:
-    def __init__(self, kernel: Kernel, modules: Modules) -> None:
+    def __init__(self, kernel: Kernel, modules: Modules, tools: Tools) -> None:
         self._kernel = kernel
         self._modules = modules
-        self._tools = Tools(kernel.project, modules)
-        kernel.serve(DescribeTools, self._tools.describe)
+        self._tools = tools
 
     def plan(self, request: CallTool) -> Job:
         body = functools.partial(self._run_on_loop if request.is_async else self._run_blocking, request)
