@@ -35,13 +35,15 @@ async def test_a_restart_commits_closes_and_finalizes(kernel):
 
 
 async def test_a_restart_says_what_failed_and_what_was_cut_off(kernel):
+    kernel.project.write("late.py", "import gzip\nlog = gzip.open('late.gz', 'wt'); log.write('whole')")
     await kernel.run("""
-        import atexit, threading, time
+        import atexit, late, threading, time
         atexit.register(lambda: 1 / 0)
         threading.Thread(target=lambda: time.sleep(600), name='uploader').start()
     """)
     text = (await kernel.call("restart")).text
     assert "An exit handler failed: ZeroDivisionError" in text and "Thread uploader was cut off at <cell 1>" in text
+    assert "ran out of time" not in text and gzip.decompress((kernel.project.path / "late.gz").read_bytes()) == b"whole"
 
 
 def test_a_replaced_project_folder_is_followed(project):

@@ -61,13 +61,12 @@ def test_an_exception_is_set_only_for_a_thread_that_has_not_moved():
     assert caught
 
 
-def test_the_exit_can_be_taken_over():
+def test_the_exits_handlers_can_be_run_early():
     program = """if 1:
-        import atexit, concurrent.futures.thread, threading
+        import atexit, concurrent.futures.thread
         from repld_kernel.internals import interpreter
-        threading.Thread(target=threading.Event().wait).start()
         atexit.register(print, 'once')
-        print([handler() for handler in interpreter.take_thread_exit_handlers()] != [])
+        print([handler() for handler in interpreter.thread_exit_handlers()] != [])
         interpreter.run_exit_handlers()
         print('end')
     """

@@ -78,13 +78,20 @@ class Cancelling:
         return found if len(found) <= _LISTED else [*found[:_LISTED], f"{len(found) - _LISTED:,} more"]
 
     def _force(self, task: Task) -> None:
+        # Before the interrupt, since a child's own children are orphaned once it dies.
+        self._end_processes(task)
+        if not task.done:
+            # And again, for one that was being started at this very moment.
+            task.on_done.insert(0, lambda: self._end_processes(task))
+        self._interrupts.interrupt(task)
+
+    def _end_processes(self, task: Task) -> None:
         run = task.run
-        # Listed first, since a child's own children are orphaned once it dies.
         roots = [*(child.pid for child in run.children if child.returncode is None), *run.workers]
         roots += processes.with_variable(BRAND, run.brand) if run.brand else []
         family = processes.family(roots) if roots else []
-        run.processes_at_cancel = [process.pid for process in family]
-        self._interrupts.interrupt(task)
+        family = [process for process in family if process.pid not in run.processes_at_cancel]
+        run.processes_at_cancel += [process.pid for process in family]
         spared = {pid for work in run.pools.values() for pid in work.unkillable()}
         for work in run.pools.values():
             spawn(work.abandon)

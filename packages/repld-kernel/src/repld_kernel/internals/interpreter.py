@@ -31,9 +31,8 @@ def raise_in_thread(thread: int, error: type[BaseException], frame: FrameType, p
     return False
 
 
-def take_thread_exit_handlers() -> list[Callable[[], Any]]:
-    """The handlers with which pools end their threads. Python's exit then skips them, and joins no thread."""
-    threading._shutdown = lambda: None  # type: ignore[attr-defined]
+def thread_exit_handlers() -> list[Callable[[], Any]]:
+    """The handlers with which pools end their threads, before Python waits for those."""
     return threading._threading_atexits[::-1]  # type: ignore[attr-defined, no-any-return]
 
 

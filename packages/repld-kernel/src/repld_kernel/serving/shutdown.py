@@ -90,6 +90,8 @@ class Shutdown:
         if not self._exiting.acquire(blocking=False):
             threading.Event().wait()  # it came too late, and another thread is ending the process
         self._clean_up()
+        if _unfinished_threads():  # Python's exit would wait for them
+            self._exit_by_hand()
         self._redirects.uninstall()
         # From here on the control thread no longer runs, and there may be no launcher to keep a deadline.
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -112,7 +114,19 @@ class Shutdown:
             try:
                 self._clean_up()
             finally:
-                os._exit(0)
+                self._exit_by_hand()
+
+    def _exit_by_hand(self) -> None:
+        try:
+            for module in reversed(list(sys.modules.values())):
+                if type(module) is ModuleType and frames.is_users(vars(module).get("__file__") or frames.STDLIB):
+                    _drop_variables(vars(module))
+            gc.collect()
+            _flush_open_files()
+            with self._control.lock:
+                self._output.flush()
+        finally:
+            os._exit(0)
 
     def _clean_up(self) -> None:
         sys.unraisablehook = self._note_failure
@@ -121,23 +135,22 @@ class Shutdown:
             self._control.call_later(limits.EXIT_SECONDS / 2, lambda: spawn(_flush_open_files))
         call_user(interpreter.run_exit_handlers)
         self._failures.forget()
-        _drop_variables(self._namespace)
+        self._namespace.forget_results()
+        _drop_variables(self._namespace.names)
+        gc.collect()
         _flush_open_files()  # those that a thread which is still running holds
         with self._control.lock:
             self._output.flush()
 
     def _join_threads(self) -> None:
         def end_pools() -> None:
-            for handler in interpreter.take_thread_exit_handlers():
+            for handler in interpreter.thread_exit_handlers():
                 handler()
-
-        def unfinished() -> list[threading.Thread]:
-            return [each for each in threading.enumerate() if not each.daemon and each is not threading.main_thread()]
 
         pools = threading.Thread(target=end_pools, name="repld-exit", daemon=True)
         pools.start()
-        _wait_until(lambda: not pools.is_alive() and not unfinished(), _THREAD_SECONDS)
-        for thread in unfinished():
+        _wait_until(lambda: not pools.is_alive() and not _unfinished_threads(), _THREAD_SECONDS)
+        for thread in _unfinished_threads():
             self._note(f"Thread {thread.name} was cut off{_place_of(thread.ident)}.")
 
     def _give_up(self) -> None:
@@ -157,6 +170,10 @@ class Shutdown:
             file.write(problem.encode(errors="replace") + b"\n")
 
 
+def _unfinished_threads() -> list[threading.Thread]:
+    return [each for each in threading.enumerate() if not each.daemon and each is not threading.main_thread()]
+
+
 def _cancel_once(future: Any) -> None:
     if not future.cancelling():
         future.cancel()
@@ -173,14 +190,11 @@ def _place_of(thread: int | None) -> str:
     return f" at {line}" if line else ""
 
 
-def _drop_variables(namespace: Namespace) -> None:
+def _drop_variables(names: dict[str, Any]) -> None:
     """Data goes, newest first, while the functions and modules that its finalizers call are still there."""
-    namespace.forget_results()
-    names = namespace.names
     for name in reversed(list(names)):
         if not issubclass(type(names.get(name)), ModuleType | FunctionType | type) and name[:2] != "__":
             names.pop(name, None)
-    gc.collect()
 
 
 def _flush_open_files() -> None:

@@ -14,6 +14,7 @@ from repld_kernel.control.thread import Control
 from repld_kernel.output.router import Output
 from repld_kernel.output.spill import Spill
 from repld_kernel.patching import replace
+from repld_kernel.protection import protected
 from repld_kernel.tasks.run import BRAND
 from repld_kernel.tasks.task import Task, current_task
 
@@ -71,6 +72,7 @@ class Children:
             code = subprocess.call(command, shell=True)
             return -code if code < 0 else code << 8
 
+        @protected
         def fork_worker() -> int:
             if (task := self.running_task()) is None:
                 return fork()
@@ -92,6 +94,7 @@ class Children:
         return None if self._control.forked else current_task.get()
 
     @contextmanager
+    @protected
     def starting_worker(self, task: Task) -> Iterator[tuple[int, list[int], list[int]]]:
         """Gives a pipe, the worker's descriptors that should lead to it, and a list to put the worker's pid in."""
         output = WorkerOutput(task)
