@@ -142,6 +142,13 @@ def test_geminis_hook_is_opt_in(home):
     assert list((home.path / ".gemini/extensions").iterdir()) == []
 
 
+def test_a_server_that_was_added_to_gemini_by_hand_is_the_one_that_changes(home):
+    home.write(".gemini/settings.json", '{"mcpServers": {"repld": {"command": "repld", "args": ["bridge"]}}}')
+    assert "Set mcpServers.repld.command in" in home.install("gemini")
+    home.install("gemini", "--remove")
+    assert home.files() == {".gemini/settings.json": b'{"mcpServers": {}}'}
+
+
 def test_without_a_host_it_lists_those_found_and_runs_none(home):
     assert "No host was found" in home.install()
     home.write("bin/code", "not a program").chmod(0o755)

@@ -12,7 +12,7 @@ from anyio.abc import SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from repld_bridge.agent import Agent
-from repld_kernel.errors import RepldError
+from repld_kernel.errors import KernelBusy, RepldError
 from repld_kernel.protocol import wakeups, wire
 
 _LOOK_SECONDS = 0.25
@@ -85,4 +85,7 @@ class Waker:
 
     async def _is_busy(self) -> bool:
         name = self._agent.client.name
-        return any(task["kind"] != "every" and task["client"] == name for task in await self._agent.running())
+        try:
+            return any(task["kind"] != "every" and task["client"] == name for task in await self._agent.running())
+        except KernelBusy:
+            return True

@@ -78,16 +78,16 @@ def _codex(wish: Wish) -> list[Document]:
 
 
 def _gemini(wish: Wish) -> list[Document]:
-    extension = _folder("GEMINI_CLI_HOME", "") / ".gemini/extensions/repld"
-    manifest = Settings(extension / "gemini-extension.json")
-    if wish.command is None:
-        manifest.replace(None)
-    else:
-        manifest.text = manifest.text or json.dumps({"name": "repld", "version": "1.0.0"}, indent=2) + "\n"
-        register(manifest, "mcpServers", wish)
+    home = _folder("GEMINI_CLI_HOME", "") / ".gemini"
+    extension = home / "extensions/repld"
+    settings, manifest = Settings(home / "settings.json"), Settings(extension / "gemini-extension.json")
+    blank = json.dumps({"name": "repld", "version": "1.0.0"}, indent=2) + "\n"
+    manifest.replace(manifest.text or blank if wish.command else None)
+    # A server that was added by hand hides the extension's.
+    register(settings if settings.get(["mcpServers", "repld"], dict) else manifest, "mcpServers", wish)
     hook = {"type": "command", "command": _waking_by_exit_code(wish, "gemini"), "timeout": _HELD_TURN_SECONDS * 1000}
     hooks = {"hooks": {"AfterAgent": [{"hooks": [hook]}]}}
-    return [own_json(extension / "hooks/hooks.json", hooks, wish.wakes), manifest]
+    return [own_json(extension / "hooks/hooks.json", hooks, wish.wakes), manifest, settings]
 
 
 def _opencode(wish: Wish) -> list[Document]:

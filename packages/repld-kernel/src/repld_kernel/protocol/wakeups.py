@@ -35,6 +35,7 @@ class Waiter(TypedDict):
 
 class Headline(TypedDict):
     key: str
+    """The same in every bridge, which an event's number is not."""
     words: str
 
 
@@ -62,7 +63,7 @@ def host_of(pid: int) -> int:
 def headlines(events: Iterable[Event]) -> list[Headline]:
     """Most hosts hand a wake-up to the model as its user's words, so it holds nothing that a cell or a page wrote."""
     waking = [event for event in events if event["rank"] != "notice"][-_HEADLINES:]
-    return [Headline(key=f"{event['time']}:{event['seq']}", words=_words(event)) for event in waking]
+    return [Headline(key=repr(event["time"]), words=_words(event)) for event in waking]
 
 
 def _words(event: Event) -> str:
