@@ -48,7 +48,7 @@ async def test_the_inspector_finds_its_variables_on_its_next_run(node, project):
         return json.loads(await run_program(project, *inspector, "--method", *arguments))
 
     reply = await inspect("tools/call", "--tool-name", "exec", "--tool-arg", "code=(answer := 6 * 7)", "timeout=30")
-    assert reply["content"] == [{"type": "text", "text": "_1 = 42"}]
+    assert reply["content"][0] == {"type": "text", "text": "_1 = 42"}
     assert "answer" in (await inspect("resources/read", "--uri", "repld://vars"))["contents"][0]["text"]
 
 

@@ -65,6 +65,17 @@ async def test_only_brings_what_a_function_needs_and_overwrites_nothing_else(cle
     assert await cleared.value("area(2)") == 104
 
 
+async def test_saving_and_restoring_keep_their_place_among_cells(cleared):
+    await cleared.run("import asyncio; go = asyncio.Event(); rows = [1]")
+    changing = await cleared.begin("await go.wait(); rows = [2]", at="go.wait")
+    saving = await cleared.queue("repld.checkpoint('ordered', only='rows')", behind=changing)
+    changing_again = await cleared.queue("rows = [3]", behind=saving)
+    restoring = await cleared.queue("repld.restore('ordered')", behind=changing_again)
+    reading = await cleared.queue("print(rows)", behind=restoring)
+    await cleared.run("await asyncio.sleep(0); go.set()", now=True)
+    assert (await cleared.finished(reading))["text"] == "[2]\n"
+
+
 async def test_two_restores_share_no_writes(cleared):
     await cleared.run("import numpy\nfirst = numpy.zeros(1_000_000); repld.checkpoint('zeros')")
     await cleared.run("repld.restore('zeros'); first[0] = 1; changed = first; repld.restore('zeros')")

@@ -24,11 +24,20 @@ class Footprint:
     sets_attribute_of: set[str]
     imports: dict[str, str]
     uses_everything: bool
+    saves: bool
+    restores: bool
+    """A checkpoint may use any variable, and a restore may change any."""
     plain: bool
     """It touches only the standard library and plain values, so any thread will do."""
 
     def conflict_with(self, earlier: Footprint) -> str | None:
         """Why this cell has to wait for an `earlier` one, as in "changes `rows`"."""
+        if earlier.restores and (self.uses or self.uses_everything):
+            return "restores variables"
+        if earlier.saves and (self.restores or not all(map(_is_result, self.changes))):
+            return "saves the variables"
+        if self.restores and earlier.uses:
+            return "uses variables"
         same_imports = {name for name, dotted in self.imports.items() if earlier.imports.get(name) == dotted}
         theirs = {key: name for key, name in earlier.changes.items() if key not in same_imports}
         # Not the other way round: to set `server.should_exit` is how a running cell is told to stop.
@@ -41,7 +50,7 @@ class Footprint:
 
 def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str] = ()) -> Footprint:
     """`results` are the names that the cell's value will get, such as `_7`."""
-    effects, plain = _followed(statements, names)
+    effects, library_names, plain = _followed(statements, names)
     # Importing what a name already stands for changes nothing.
     imports = {name for name, dotted in effects.imports.items() if names.get(name) is not values.imported(dotted)}
     modified = {name for name in effects.modifies if not _is_code(names.get(name))}
@@ -57,12 +66,15 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str] = (
         changes=_keys(assigned | modified | set(results), names, by_identity=modified),
         sets_attribute_of={name for name in effects.sets_attribute_of if not _is_code(names.get(name, _is_code))},
         imports=effects.imports,
-        uses_everything=bool(effects.inputs & _SEE_EVERYTHING),
+        uses_everything=bool(effects.inputs & _SEE_EVERYTHING) or "repld.checkpoint" in library_names,
+        saves="repld.checkpoint" in library_names,
+        restores="repld.restore" in library_names,
         plain=plain,
     )
 
 
-def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, bool]:
+def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, list[str], bool]:
+    """The effects of all that it may call, the dotted names that those use, and whether all is plain."""
     effects, reach, plain = Effects(), values.Reach(names), True
     effects.add(statements)
     followed: set[str] = set()
@@ -80,7 +92,11 @@ def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, b
                 effects.add(each)
     modules = {name: values.module_name(names.get(name)) for name, _ in effects.attributes} | effects.imports
     dotted = [*effects.imports.values(), *(f"{modules[x]}.{y}" for x, y in effects.attributes if modules[x])]
-    return effects, plain and all(map(values.is_plain_name, dotted))
+    return effects, dotted, plain and all(map(values.is_plain_name, dotted))
+
+
+def _is_result(key: str | int) -> bool:
+    return isinstance(key, str) and not key.strip("_0123456789")
 
 
 def _keys(variables: set[str], names: Mapping[str, Any], *, by_identity: set[str]) -> dict[str | int, str]:
