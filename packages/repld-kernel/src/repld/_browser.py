@@ -19,6 +19,7 @@ class Browser:
 
     Error = errors.BrowserError
     DialogOpen = errors.DialogOpen
+    ActionFailed = errors.ActionFailed
 
     async def get(self, glob_or_id: str, timeout: float | None = None, *, fresh: bool = False) -> Tab:
         """The tab whose address fits a glob such as "*myapp.com*", or that has this id.

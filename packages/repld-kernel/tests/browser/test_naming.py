@@ -51,3 +51,12 @@ def test_a_chord_goes_down_in_order_and_comes_up_in_reverse():
         ("keyUp", "Control", 0, None),
     ]
     assert keys.chord("Shift+a")[1]["text"] == "A"
+
+
+@pytest.mark.parametrize(
+    ("chord", "key", "code", "modifiers"),
+    [("?", "?", "Slash", 8), ("A", "A", "KeyA", 8), ("Shift+2", "@", "Digit2", 8), ("Control+A", "a", "KeyA", 2)],
+)
+def test_a_shifted_key_is_sent_as_a_keyboard_sends_it(chord, key, code, modifiers):
+    down = [each for each in keys.chord(chord) if each["type"] != "keyUp"][-1]
+    assert (down["key"], down["code"], down["modifiers"]) == (key, code, modifiers)

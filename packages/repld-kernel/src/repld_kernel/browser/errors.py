@@ -15,6 +15,14 @@ class DialogOpen(BrowserError):
     """The page shows a dialog, and can do nothing until that is answered."""
 
 
+class ActionFailed(BrowserError):
+    """The input was sent, and did not do what was asked."""
+
+    def __init__(self, problem: str, receipt: object = None) -> None:
+        super().__init__(problem if receipt is None else f"{problem}\n{receipt!r}")
+        self.receipt = receipt
+
+
 class ScriptError(BrowserError):
     """JavaScript threw."""
 

@@ -71,14 +71,6 @@ class Receipt:
         return "\n".join([marked("\n".join(lines)), *notes])
 
 
-class ActionFailed(BrowserError):
-    """The input was sent, and did not do what was asked."""
-
-    def __init__(self, problem: str, receipt: Receipt | None = None) -> None:
-        super().__init__(problem if receipt is None else f"{problem}\n{receipt!r}")
-        self.receipt = receipt
-
-
 class Aftermath:
     def __init__(self, dom: Dom) -> None:
         self.receipt = Receipt()

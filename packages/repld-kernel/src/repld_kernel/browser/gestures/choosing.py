@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom, Element
 from repld_kernel.browser.acting.finding import NotYet, keep_trying
-from repld_kernel.browser.acting.receipt import ActionFailed, Aftermath, Receipt
+from repld_kernel.browser.acting.receipt import Aftermath, Receipt
 from repld_kernel.browser.cdp.connection import Json, Session
-from repld_kernel.browser.errors import BrowserError, BrowserTimeout
+from repld_kernel.browser.errors import ActionFailed, BrowserError, BrowserTimeout
 from repld_kernel.browser.gestures import keys, pointer
 from repld_kernel.browser.gestures.aiming import Spot, aim
 from repld_kernel.browser.gestures.sending import Prepared, acting, checked, prepare, send, witnessed
@@ -81,9 +81,17 @@ async def _pick(field: Prepared, options: Sequence[str], aftermath: Aftermath, t
         # In a popup, "selected" often marks only the option under the cursor.
         if not (row["isSelected"] and listed["isMultiple"]):
             await _toggle(element, row, aftermath, timeout, keeps_others=listed["isMultiple"] and listed["isList"])
-    for row in (await _listed(field, options))["others"]:
+    for row in (await element.step("listedOptions", list(options))).get("others", ()):
         await _toggle(element, row, aftermath, timeout, keeps_others=True)
+    if listed["isMultiple"]:
+        await _close(field)
     return picked
+
+
+async def _close(field: Prepared) -> None:
+    """Only if its popup is open, since otherwise Escape would close the dialog around it."""
+    if (await field.element.step("listedOptions", [])).get("isOpen"):
+        await send(field.element.frame.session, keys.chord("Escape"))
 
 
 async def _reveal(field: Prepared, option: str, aftermath: Aftermath, timeout: float) -> Json:
@@ -114,8 +122,7 @@ async def _reveal(field: Prepared, option: str, aftermath: Aftermath, timeout: f
     try:
         return await keep_trying(dom, attempt, timeout)
     except BrowserTimeout:
-        if not listed["isList"]:
-            await send(element.frame.session, keys.chord("Escape"))
+        await _close(field)
         raise
 
 

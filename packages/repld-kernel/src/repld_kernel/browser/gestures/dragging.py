@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom
-from repld_kernel.browser.acting.receipt import ActionFailed, Receipt
+from repld_kernel.browser.acting.receipt import Receipt
 from repld_kernel.browser.cdp.connection import Json, Session
+from repld_kernel.browser.errors import ActionFailed
 from repld_kernel.browser.gestures.aiming import Aim, Offset, Spot, aim
 from repld_kernel.browser.gestures.sending import acting
 
@@ -48,7 +49,7 @@ async def _destination(start: Aim, end: Aim | None, goal: Spot | Offset) -> Json
     assert end
     if goal.target is None:
         return end.in_page
-    found = await end.element.step("reachNow", goal.at) if end.element.frame.parent_id is None else {}
+    found = await end.element.step("dropPoint", goal.at, start.in_page) if end.element.frame.parent_id is None else {}
     point: Json | None = found.get("point")
     return point
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom, Element, description
-from repld_kernel.browser.acting.receipt import ActionFailed, Aftermath, Receipt
+from repld_kernel.browser.acting.receipt import Aftermath, Receipt
 from repld_kernel.browser.cdp.connection import Session
-from repld_kernel.browser.errors import BrowserError
+from repld_kernel.browser.errors import ActionFailed, BrowserError
 from repld_kernel.browser.gestures import keys
 from repld_kernel.browser.gestures.sending import Prepared, acting, prepare, send, witnessed
 from repld_kernel.browser.page_values import marked

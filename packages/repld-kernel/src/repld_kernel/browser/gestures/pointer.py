@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom
-from repld_kernel.browser.acting.receipt import ActionFailed, Aftermath, Receipt
+from repld_kernel.browser.acting.receipt import Aftermath, Receipt
 from repld_kernel.browser.cdp.connection import Json
-from repld_kernel.browser.errors import BrowserError
+from repld_kernel.browser.errors import ActionFailed, BrowserError
 from repld_kernel.browser.gestures import keys
 from repld_kernel.browser.gestures.aiming import Aim, Spot, aim
 from repld_kernel.browser.gestures.sending import acting, send, witnessed

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Iterator
 
 from repld_kernel.browser.acting.actor import Actor
@@ -23,9 +24,8 @@ async def outline(
     actor: Actor, selector: str | None, find: str | None, items: int, chars: int, timeout: float
 ) -> Outline:
     page = actor.page
-    # Only its first word is sure to be in one piece of the document.
-    needle = find.lower().split()[0].strip('"') if find else None
-    options = {"items": items, "chars": _SEARCHED_CHARS if find else chars, "needle": needle}
+    needles = re.findall(r"\w+", find.lower()) if find else None
+    options = {"items": items, "chars": _SEARCHED_CHARS if find else chars, "needles": needles}
 
     async def attempt() -> Outline:
         element = await find_one(dom, selector) if selector is not None else None

@@ -63,7 +63,7 @@ class Writer:
         """`text`, masked if the label before it says so. It is then the label of what follows."""
         value = text.strip()
         if self._label and (_ONE_VALUE.fullmatch(value) or (self._label.endswith(":") and " " not in value)):
-            text = mask(value, self._label)
+            text = text.replace(value, mask(value, self._label))
         self._label = value[-_LABEL_CHARS:] or self._label
         return text
 
@@ -117,7 +117,7 @@ class Writer:
     def _options(self, node: Json) -> list[Line]:
         options = [each for each in node["options"] if not self._find or self._find.casefold() in each.casefold()]
         left_out = node["optionCount"] - len(options)
-        texts = [shown(each, 60) for each in options] + [f"… {left_out} more"] * (left_out > 0)
+        texts = [shown(each, 80).replace("|", "\\|") for each in options] + [f"… {left_out} more"] * (left_out > 0)
         return [Line(" | ".join(texts))] if texts else []
 
     def _row(self, node: Json) -> Line:

@@ -40,9 +40,14 @@ function innerControl(hit, element) {
   const end = line.findIndex((each) => each === element || (each.localName === "label" && each.control === element));
   const acts = (each) => isControlRole(declaredRole(each)) || declaredRole(each) === "iframe" || each.control;
   // What listens inside a real button is decoration, such as a ripple.
-  const mayAct = (each) => isControl(each) && !(element.matches("button, label, input, summary") && !(listening.has(each) && !each.textContent.trim() && !covers(each, element)));
+  const isButton = declaredRole(element) === "button" || element.matches("label, input");
+  const mayAct = (each) => isControl(each) && (!isButton || isIconIn(each, element));
   return line.slice(0, Math.max(end, 0)).findLast((each) => each !== fieldOf(element) && (acts(each) || mayAct(each)));
 }
+
+// Whether it is a small control of its own, such as the cross on a tab.
+const isIconIn = (inner, outer) =>
+  listening.has(inner) && !inner.textContent.trim() && Boolean(outer.textContent.trim()) && !covers(inner, outer);
 
 function covers(inner, outer) {
   const area = (element) => element.getBoundingClientRect().width * element.getBoundingClientRect().height;
@@ -118,6 +123,14 @@ async function aim(element, { toPress, recentre, at }) {
   return notReady(element, toPress) ?? look();
 }
 
+// A little past its middle, as seen from where the drag starts, since that is when a sortable list makes room.
+function dropPoint(element, at, from) {
+  const { point } = at ? reachAt(element, at) : reach(element, false);
+  if (!point || at) return { point };
+  const beyond = { x: point.x + 3 * Math.sign(Math.round(point.x - from.x)), y: point.y + 3 * Math.sign(Math.round(point.y - from.y)) };
+  return { point: isPartOf(topmost(beyond.x, beyond.y), element) ? beyond : point };
+}
+
 // Whether a press there would still go where it was aimed.
 function isAt(element, { x, y }, exactly) {
   const hit = topmost(x, y);
@@ -150,7 +163,6 @@ async function corners(element) {
 
 // For a field, which keys reach without a pointer: whether something that a person would have to close lies over it.
 function notUncovered(field) {
-  const isProxy = (each) => styleOf(each).opacity === "0" || each.offsetWidth < 8 || each.offsetHeight < 8;
   const face = [field, ...labelsOf(field)].find((each) => isDrawn(each) && !isProxy(each)) ?? lineage(field).find((each) => !isProxy(each));
   if (!face) return null;
   if (!reach(face, false).point) showCentred(face);

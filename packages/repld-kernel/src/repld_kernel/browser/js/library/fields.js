@@ -41,9 +41,7 @@ function prepareTyping(element, text) {
   if (isTextInput(field)) field.select();
   else getSelection().selectAllChildren(field);
   witnessTyping(editor);
-  // A code editor or a terminal takes keys through a field that nobody sees, and keeps its text elsewhere.
-  const isProxy = field.editContext || styleOf(field).opacity === "0" || field.offsetWidth < 8 || field.offsetHeight < 8;
-  return { kind: isProxy ? "proxy" : isTextInput(field) ? "input" : "editor", before: heldBy(element), isPassword: field.type === "password" };
+  return { kind: field.editContext || isProxy(field) ? "proxy" : isTextInput(field) ? "input" : "editor", before: heldBy(element), isPassword: field.type === "password" };
 }
 
 // What the field holds, or null if it has gone.
@@ -125,6 +123,7 @@ function listedOptions(element, wanted) {
     others: isMultiple ? options.filter((each) => isSelected(each) && !found.includes(each)).map(row) : [],
     last: options.length ? handleOf(options.at(-1)) : null,
     isMultiple,
+    isOpen: field.matches("[aria-expanded=true]"),
     isList: declaredRole(field) === "listbox",
     canFilter: Boolean(textFieldOf(field)) && !textFieldOf(field).readOnly,
   };
@@ -142,9 +141,12 @@ function showsChosen(element, option, name) {
   const field = fieldOf(element);
   if (chosen?.isConnected && chosen.matches("[aria-selected=true], [aria-checked=true]")) return true;
   if (declaredRole(field) === "listbox") return !field.querySelector("[aria-selected=true]");
-  const faces = lineage(field).slice(0, 4).filter((each) => each.querySelectorAll("[role=combobox]").length < 2 && !(chosen && isVisible(chosen) && each.contains(chosen)));
-  const texts = [valueOf(textFieldOf(field) ?? field), nameOf(field), ...faces.flatMap(piecesOf), textOf(field)].map(squash);
-  return !field.isConnected || texts.some((text) => text && (rankOf(text, name) <= RANKS.wholeWords || rankOf(name, text) <= RANKS.wholeWords));
+  if (!field.isConnected) return true;
+  const own = [valueOf(textFieldOf(field) ?? field), nameOf(field), textOf(field)].map(squash).filter(Boolean);
+  const wrappers = lineage(field).slice(1, 5).filter((each) => each !== document.body && each.querySelectorAll("[role=combobox]").length < 2);
+  const listsIt = (each) => chosen?.isConnected && isVisible(chosen) && each.contains(chosen);
+  const holds = (text, part) => rankOf(text, part) <= RANKS.wholeWords;
+  return own.some((text) => holds(text, name) || holds(name, text)) || wrappers.some((each) => !listsIt(each) && holds(textOf(each), name));
 }
 
 // Says whether the element is a file input, or else may open a chooser.

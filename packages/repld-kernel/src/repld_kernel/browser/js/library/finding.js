@@ -11,7 +11,7 @@ const MID_WORD = new RegExp(`(?<=${LETTER}|\\p{L}[\\-'’])(?=${LETTER})|(?<=\\p
 function rankOf(text, wanted) {
   if (text === wanted) return RANKS.exact;
   [text, wanted] = [text.toLowerCase(), wanted.toLowerCase()];
-  if (text === wanted) return RANKS.anyCase;
+  if (text === wanted || text.replace(/[ :*]+$/, "") === wanted) return RANKS.anyCase;
   const splitsWord = (place) => ((MID_WORD.lastIndex = place), MID_WORD.test(text));
   let rank = RANKS.none;
   for (let start = text.indexOf(wanted); start >= 0; start = text.indexOf(wanted, start + 1)) {
@@ -24,7 +24,7 @@ function rankOf(text, wanted) {
 // Only the best rank counts. With `orHidden`, matches that are not visible will do if there are no others.
 function find({ kind, value, worstRank, role }, orHidden) {
   const search = { css: byCss, text: byText, label: byLabel, role: byRole }[kind];
-  const textFor = kind === "text" ? shownText : nameOf;
+  const textFor = kind === "text" ? shownText : role === "listitem" ? (each) => givenName(each) || textOf(each) : nameOf;
   const ranked = search(kind === "role" ? role : value).map((element) => {
     return { element, rank: kind === "css" || !value ? 0 : rankOf(textFor(element), value) };
   });
@@ -80,6 +80,12 @@ function byLabel() {
 const isTextButton = (element) => element.matches("input:is([type=submit], [type=button], [type=reset])");
 const shownText = (element) => (isTextButton(element) ? squash(element.value) : textOf(element));
 
+// The words on a button stand for the button.
+function controlAround(element) {
+  const control = lineage(element).slice(0, 6).find((each) => PRESSED.has(declaredRole(each)));
+  return control && control !== element && textOf(control) === textOf(element) ? control : element;
+}
+
 // The innermost elements that hold the text. Spaces come from the layout, so this first search ignores them.
 function byText(wanted) {
   const bare = (text) => text.replace(/[\s\u200b\ufeff]+/g, "").toLowerCase();
@@ -97,5 +103,5 @@ function byText(wanted) {
     if (top && holds(top)) descend(top);
     for (const input of root.querySelectorAll("input")) if (isTextButton(input)) found.add(input);
   }
-  return [...found];
+  return [...new Set([...found].map(controlAround))];
 }

@@ -93,7 +93,7 @@ function isOffStage(element, box) {
   for (const each of lineage(element).slice(1)) {
     const { overflowX, position } = styleOf(each);
     if (/auto|scroll/.test(overflowX) && each.scrollLeft) return false;
-    if (/hidden|clip/.test(overflowX)) return hasArea(each.getBoundingClientRect()) && isBeside(each.getBoundingClientRect());
+    if (/hidden|clip/.test(overflowX)) return each.clientWidth > 2 && isBeside(each.getBoundingClientRect());
     if (position === "fixed") return box.right <= 0;
     if (overflowX !== "visible") break;
   }
@@ -115,6 +115,13 @@ function isDrawn(element) {
   const { display, visibility } = styleOf(element);
   if (visibility !== "visible" || (display !== "contents" && !element.checkVisibility())) return false;
   return !isInClosed(element) && ownBoxes(element).length > 0;
+}
+
+// A field that nobody sees, through which a widget or a code editor takes keys.
+function isProxy(element) {
+  const isSpeck = (each) => each.offsetWidth < 8 || each.offsetHeight < 8;
+  const parent = parentOf(element);
+  return styleOf(element).opacity === "0" || isSpeck(element) || (parent && styleOf(parent).overflow === "hidden" && isSpeck(parent));
 }
 
 // A styled checkbox is often a hidden input, which its label stands for.

@@ -5,7 +5,7 @@ const UNREAD = words("script style template noscript head datalist title desc de
 const UNMARKED = words("paragraph rowgroup separator term definition blockquote strong emphasis code time caption document");
 const ENDS_HERE = "input, textarea, select, img, iframe, frame, canvas, video, audio, progress, meter";
 
-function read(handle, { items, chars, needle }) {
+function read(handle, { items, chars, needles }) {
   let room = chars;
   const seen = { cutPage: false };
   const modal = topModal();
@@ -56,7 +56,7 @@ function read(handle, { items, chars, needle }) {
     const children = childrenOf(element);
     const isRow = style.display.endsWith("flex") && style.flexDirection.startsWith("row");
     const mayThin = children.length > items && !within.editor && !element.closest("pre, code") && declaredRole(element) !== "row"
-      && !(needle && element.querySelector("[rowspan]"));
+      && !(needles && element.querySelector("[rowspan]"));
     const [shown, left] = [new Map(), new Map()];
     const isVisible = style.visibility === "visible";
     let previous = null;
@@ -67,8 +67,8 @@ function read(handle, { items, chars, needle }) {
       if (child.nodeType !== Node.ELEMENT_NODE) continue;
       const kind = mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
       const count = shown.get(kind) ?? 0;
-      if (kind && count >= items && !(needle && mentions(child, needle))) {
-        if (!needle && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
+      if (kind && count >= items && !(needles && needles.every((each) => mentions(child, each)))) {
+        if (!needles && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
         continue;
       }
       const part = [];
@@ -104,7 +104,7 @@ function read(handle, { items, chars, needle }) {
     room -= (acts ? 12 : 2) + (element.matches(ENDS_HERE) ? name.length + Math.min(node.value?.length ?? 0, 1000) : 0);
 
     if (element.localName === "select") {
-      node.options = [...element.options].slice(0, needle ? undefined : items).map((each) => each.label);
+      node.options = [...element.options].slice(0, needles ? undefined : items).map((each) => each.label);
       node.optionCount = element.options.length;
     } else if (!element.matches(ENDS_HERE)) {
       node.isEditor = role === "textbox" && element.isContentEditable;
@@ -121,7 +121,7 @@ function read(handle, { items, chars, needle }) {
 function printedRole(element, { control }) {
   const role = roleOf(element);
   if (role === "clickable" || role === "draggable") {
-    const isOwn = !control || (listening.has(element) && (!declaredRole(control) || !element.textContent.trim()));
+    const isOwn = !control || (listening.has(element) && (!declaredRole(control) || isIconIn(element, control)));
     if (isOwn && ownBoxes(element).length && !onlyWrapsControls(element) && !isWindowEdge(element)) return role;
     return "";
   }
@@ -136,8 +136,12 @@ function printedRole(element, { control }) {
 
 // A wrapper that hears the events of the controls inside it is no control itself.
 function onlyWrapsControls(element) {
-  const inner = [...descendants(element)].filter((each) => isControl(each) && isVisible(each));
-  if (!inner.length || behaviour(element) === "draggable") return false;
+  if (behaviour(element) === "draggable") return false;
+  const all = [...descendants(element)];
+  const isSection = (each) => /^(list|table|grid|tree|tablist|menu|textbox|searchbox|combobox|listbox|alert)$/.test(declaredRole(each));
+  if (styleOf(element).cursor !== "pointer" && all.some((each) => isSection(each) && isVisible(each))) return true;
+  const inner = all.filter((each) => isControl(each) && isVisible(each));
+  if (!inner.length) return false;
   return piecesOf(element).every((text) => inner.some((each) => piecesOf(each).includes(text) || nameOf(each).includes(text)));
 }
 
@@ -148,9 +152,9 @@ const isIcon = (element) => element.matches(":is(i, span):empty") && /(^|\s)(fa|
 
 // Pages hide icons from screen readers even when an icon is the whole button, or the whole cell.
 function isLoneIcon(element, { control }) {
-  if (control || !(element.matches("svg, img") || isIcon(element) || !element.firstChild)) return false;
+  if (control || element.textContent.trim() || element.matches("input, select, textarea, iframe")) return false;
   const parent = parentOf(element);
-  return Boolean(behaviour(element)) || (CELLS.has(declaredRole(parent)) && !parent.textContent.trim());
+  return isControl(element) || (CELLS.has(declaredRole(parent)) && !parent.textContent.trim());
 }
 
 const standsInFor = (label, control) => Boolean(label) && standIns(control)[0] === label && !isDrawn(control) && isDrawn(label);

@@ -135,7 +135,7 @@ function textOf(element, named = null) {
   return squash(read(element));
 }
 
-const pictureName = (element) => (element.matches("img, svg") ? givenName(element) : "");
+const pictureName = (element) => (element.matches("img, svg") ? givenName(element) : !element.firstChild && attribute(element, "title"));
 
 function standsApart(element) {
   const style = styleOf(element);

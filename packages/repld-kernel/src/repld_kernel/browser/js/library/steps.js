@@ -12,8 +12,7 @@ const DOCUMENT_STEPS = {
 const ELEMENT_STEPS = {
   aim, approachValue, candidate, choose, corners, describe, heldBy, lift, listedOptions, prepareChoice, prepareFiles,
   prepareKeys, prepareTyping, releaseSlider, scrollInside, scrollRoomAround, setValue, showCentred, showsChosen,
-  noteSemantics, selectText, witnessPress,
-  reachNow: (element, at) => (at ? reachAt(element, at) : reach(element, false)),
+  noteSemantics, selectText, witnessPress, dropPoint,
   checkedState: (element) => checkedState(fieldOf(element)),
 };
 
