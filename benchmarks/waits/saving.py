@@ -1,4 +1,4 @@
-"""Keeping a large state across a restart, and sharing it with a named kernel: `uv run benchmarks/saving.py [MB...]`.
+"""Keeping a large state across a restart, and sharing it with a named kernel.
 
 It needs Linux, and disk space of four times the size in the temporary folder.
 """
@@ -6,14 +6,15 @@ It needs Linux, and disk space of four times the size in the temporary folder.
 from __future__ import annotations
 
 import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
+from collections.abc import Iterator
 
 import rig
-from rig import Install, Project, figure, milliseconds
+from rig import Install, Project, Row, milliseconds
 
+LIBRARIES = ("numpy", "pandas", "polars", "pyarrow", "dill")
+USUAL_MB = 75
 IMPORTS = "import numpy as np, pandas as pd, polars as pl, pyarrow\n"
 # By size: 45% a pandas frame, 30% an array, 10% a polars frame and 15% records.
 STATE = """
@@ -46,7 +47,7 @@ def until_result(project: Project, code: str) -> tuple[float, float]:
     return (float(end) - start) * 1000, float(memory)
 
 
-def measure(project: Project, folder: str, mb: int) -> list[tuple[str, float, float]]:
+def compare(project: Project, folder: str, mb: int) -> list[Row]:
     state = IMPORTS + STATE.format(mb=mb)
     libraries = script(project, f"{IMPORTS}print({PRIVATE_MB})")
     dumping = script(
@@ -71,30 +72,21 @@ def measure(project: Project, folder: str, mb: int) -> list[tuple[str, float, fl
         def in_named(code: str) -> str:
             return session.call("exec", code=code, kernel="trial", timeout=120)
 
-        naming = milliseconds(lambda: in_named(f"repld.restore('loaded')\n{RESULT}"))
-        named_mb = float(in_named(f"print({PRIVATE_MB})"))
-    project.cli("stop", "--all")
+        try:
+            naming = milliseconds(lambda: in_named(f"repld.restore('loaded')\n{RESULT}"))
+            named_mb = float(in_named(f"print({PRIVATE_MB})"))
+        finally:
+            project.cli("stop", "--kernel", "trial", check=False)
+    keeping, named = f"`restart(keep=true)` with {mb} MB", f"A named kernel with {mb} MB"
     return [
-        ("`restart(keep=true)` to a result, beside dill (ms)", restarting, dumping * 1000 + loading),
-        ("Peak memory meanwhile, beside that at rest (MB)", peak, resident),
-        ("A named kernel to a result, beside pickle (ms)", naming, unpickling),
-        ("Its own memory, less the libraries' (MB)", named_mb - libraries, unpickled_mb - libraries),
+        Row(f"{keeping}, to a result, ms", "dill's dump and load", restarting, dumping * 1000 + loading, 0.35),
+        Row(f"{keeping}, peak MB", "the kernel at rest", peak, resident),
+        Row(f"{named}, to a result, ms", "a process that loads a pickle", naming, unpickling, 0.7),
+        Row(f"{named}, MB beyond the libraries", "the same", named_mb - libraries, unpickled_mb - libraries, 0.2),
     ]
 
 
-def main() -> None:
-    rows = []
-    with tempfile.TemporaryDirectory(prefix="repld-bench-") as parent:
-        install = Install.of_checkout(Path(parent), sys.executable)
-        libraries = ("numpy", "pandas", "polars", "pyarrow", "dill")
-        rig.uv("pip", "install", "--quiet", "--compile-bytecode", "--python", install.folder, *libraries)
-        for mb in map(int, sys.argv[1:] or (75, 750)):
-            with rig.project(install) as project, tempfile.TemporaryDirectory(dir=parent) as folder:
-                project.env["XDG_STATE_HOME"] = folder  # on disk, as it is for a user
-                for name, ours, theirs in measure(project, folder, mb):
-                    rows.append([name, str(mb), figure(ours), figure(theirs), f"{ours / theirs:.2f}"])
-    rig.print_table(["Work", "State (MB)", "repld", "Beside", "Ratio"], rows)
-
-
-if __name__ == "__main__":
-    main()
+def measure(install: Install, scale: int) -> Iterator[Row]:
+    with rig.project(install) as project, tempfile.TemporaryDirectory(prefix="repld-bench-") as folder:
+        project.env["XDG_STATE_HOME"] = folder  # on disk, as it is for a user
+        yield from compare(project, folder, USUAL_MB * scale)

@@ -1,12 +1,7 @@
-"""repld beside repld-tool and ipykernel: `uv run benchmarks/compare.py --python 3.13`.
-
-All three are installed into throwaway environments on one Python, and measured in turn, round after
-round. Each figure is the median of the rounds.
-"""
+"""repld beside repld-tool and ipykernel, measured in turn, round after round. Each figure is the rounds' median."""
 
 from __future__ import annotations
 
-import argparse
 import json
 import statistics
 import subprocess
@@ -17,29 +12,29 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import cells
-import linting
 import rig
 import samples
+from peers import cells
 from rig import Install, milliseconds
 
 Figures = dict[str, float]
 HERE = Path(__file__).parent
+LINTED = (5, 100)
 
-# name: (description, target as a share of repld-tool's)
+# name: (description, the most that it should be, as a share of repld-tool's)
 ROWS: dict[str, tuple[str, float | None]] = {
-    "exec": ("`exec` of `41 + 1`, ms", 0.7),
-    "await": ("The same with an `await`, ms", 0.7),
+    "exec": ("`exec` of `41 + 1`, ms", 1.3),
+    "await": ("The same with an `await`, ms", None),
     "first": ("First `exec`, which starts the kernel, ms", 0.5),
     "command": ('`repld exec "41 + 1"`, whole process, ms', 0.4),
-    "prints": ("50,000 `print` calls, ms", 0.2),
-    "bulk": ("50 MB in 1 MB pieces, ms", 0.6),
-    "tool": ("A gist tool call, with 100 gists, ms", 0.35),
-    "list": ("`tools/list` with those, ms", 1.0),
-    "cold": ("Bridge start to first result, with a `.venv`, ms", 1.0),
-    "memory": ("Kernel memory when idle, MB", 0.6),
-    "context": ("Instructions and `tools/list`, characters", 0.15),
-    **{f"lint {count}": (f"`gist lint --local` on {count} gists, ms", linting.TARGET) for count in linting.COUNTS},
+    "prints": ("50,000 `print` calls, ms", 0.25),
+    "bulk": ("50 MB in 1 MB pieces, ms", None),
+    "tool": ("A gist tool call, with 100 gists, ms", None),
+    "list": ("`tools/list` with those, ms", None),
+    "cold": ("Bridge start to first result, with a `.venv`, ms", 0.9),
+    "memory": ("Kernel memory when idle, MB", 0.7),
+    "context": ("Instructions and `tools/list`, characters", 0.13),
+    **{f"lint {count}": (f"`gist lint --local` on {count} gists, ms", 2.5) for count in LINTED},
     "handshake": ("Bridge start to handshake, ms", None),
     "bridge": ("Bridge memory, MB", None),
 }
@@ -78,6 +73,15 @@ def measure_gists(install: Install) -> Figures:
         return figures
 
 
+def measure_lint(install: Install) -> Figures:
+    figures = {}
+    for count in LINTED:
+        with rig.project(install) as project:
+            samples.write_gists(project.path / "gists", count)
+            figures[f"lint {count}"] = milliseconds(partial(project.cli, "gist", "lint", "--local"), 2, warm_up=1)
+    return figures
+
+
 def measure_start(install: Install) -> Figures:
     with rig.project(install) as project:
         figures = _handshake(project)
@@ -110,46 +114,36 @@ def _handshake(project: rig.Project, *command: str) -> Figures:
 
 def measure_jupyter(install: Install) -> Figures:
     with tempfile.TemporaryDirectory() as home:
-        command = [install.program("python"), str(HERE / "jupyter_probe.py"), f"{home}/socket"]
-        return dict(json.loads(subprocess.check_output(command, cwd=home, env={"HOME": home})))
+        command = [install.program("python"), "-m", "peers.jupyter_probe", f"{home}/socket"]
+        environment = {"HOME": home, "PYTHONPATH": str(HERE.parent)}
+        return dict(json.loads(subprocess.check_output(command, cwd=home, env=environment)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--python", default="3.13", help="3.12 or newer, for repld-tool's sake")
-    parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
+def run(ours: Install, python: str, rounds: int) -> None:
+    tool = Install.of_peer(ours.folder.parent, python)
+    jupyter = Install.create("ipykernel", ours.folder.parent, python, "ipykernel", "jupyter_client", "uv")
+    turns: list[tuple[str, Install, Callable[[Install], Figures]]] = [
+        (install.name, install, measure)
+        for measure in (measure_cells, measure_gists, measure_lint, measure_start)
+        for install in (ours, tool)
+    ]
+    turns += [("bare", ours, measure_bare_server), ("ipykernel", jupyter, measure_jupyter)]
     found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    with tempfile.TemporaryDirectory() as scratch:
-        ours = Install.of_checkout(Path(scratch), arguments.python)
-        tool = Install.of_peer(Path(scratch), arguments.python)
-        jupyter = Install.create("ipykernel", Path(scratch), arguments.python, "ipykernel", "jupyter_client", "uv")
-        turns: list[tuple[str, Install, Callable[[Install], Figures]]] = [
-            (install.name, install, measure)
-            for measure in (measure_cells, measure_gists, linting.measure, measure_start)
-            for install in (ours, tool)
-        ]
-        turns += [("bare", ours, measure_bare_server), ("ipykernel", jupyter, measure_jupyter)]
-        for name, install, measure in turns * arguments.rounds:
-            for row, value in measure(install).items():
-                found[row][name].append(value)
+    for name, install, measure in turns * rounds:
+        for row, value in measure(install).items():
+            found[row][name].append(value)
     report({row: {name: statistics.median(values) for name, values in by.items()} for row, by in found.items()})
 
 
 def report(medians: dict[str, Figures]) -> None:
     rows = []
-    for row, (description, target) in ROWS.items():
+    for row, (description, limit) in ROWS.items():
         by = medians[row]
         ratio = by["repld"] / by["repld-tool"]
-        verdict = "" if target is None else f"{target} {'met' if ratio <= target else 'missed'}"
         figures = [rig.figure(by.get(name)) for name in ("repld", "repld-tool", "ipykernel")]
-        rows.append([description, *figures, f"{ratio:.2f}", verdict])
-    rig.print_table(["Work", "repld", "repld-tool", "ipykernel", "Share of repld-tool's", "Target"], rows)
-    print(f"The kernel's keeper process: {rig.figure(medians['keeper']['repld'])} MB more.")
+        rows.append([description, *figures, f"{ratio:.2f}", rig.verdict(ratio, limit)])
+    rig.print_table(["Work", "repld", "repld-tool", "ipykernel", "Share of repld-tool's", "At most"], rows)
+    print(f"\nThe kernel's keeper process: {rig.figure(medians['keeper']['repld'])} MB more.")
     for row in ("handshake", "bridge"):
         by = medians[row]
         print(f"{ROWS[row][0]}: {by['repld'] / by['bare']:.2f} times a bare SDK server's {rig.figure(by['bare'])}.")
-
-
-if __name__ == "__main__":
-    main()

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from typing import Any
 
-import cells
+from peers import cells
 from rig import milliseconds, resident_mb
 
 

@@ -1,0 +1,1 @@
+"""The same small jobs in repld, in repld-tool and in ipykernel."""
