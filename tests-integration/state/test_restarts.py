@@ -80,6 +80,49 @@ async def test_keep_gives_a_fresh_process_with_the_same_variables(kernel):
     assert await kernel.value("[variables is os.environ, int(row[0])]") == [True, 7]
 
 
+async def test_classes_come_back_as_they_were_defined(kernel):
+    await kernel.run("""
+        import abc, enum, sys, typing
+        class Planet(enum.Enum):
+            EARTH = (1, 2)
+            def __init__(self, mass, radius): self.mass = mass
+        class Plugin(abc.ABC):
+            tags: list = []
+            def __init_subclass__(cls, tag): cls.tags.append(tag)
+            @abc.abstractmethod
+            def run(self, times: int) -> str: return "base"
+        class Mine(Plugin, tag="mine"):
+            def run(self, times): return super().run(times) + " and mine"
+            class Slim:
+                __slots__ = ("size", "__hidden")
+        class Refusal(Exception):
+            def __init__(self, text, code): super().__init__(text); self.code = code
+        class Pair(typing.NamedTuple):
+            left: int
+            right: int = 2
+        class Row(typing.TypedDict):
+            name: str
+        pair = Pair(1)
+        Id = typing.NewType("Id", int)
+        slim, refusal, here = Mine.Slim(), Refusal("no", 7), [globals(), sys.stdout]
+        slim.size = 3
+        if sys.version_info >= (3, 12):
+            exec("type Rows[T] = list[T]\\nclass Box[T]:\\n    def get(self) -> T: ...\\nbox = Box[int]()")
+    """)
+    assert "Not restored" not in (await kernel.call("restart", keep=True)).text
+    for fact in (
+        "Planet.EARTH.mass == 1",
+        "Plugin.tags == ['mine'] and Mine().run(1) == 'base and mine' and Plugin.__abstractmethods__ == {'run'}",
+        "type('Next', (Plugin,), {}, tag='next').tags == ['mine', 'next']",
+        "Plugin.__annotations__ == {'tags': list} and Plugin.run.__annotations__['times'] is int",
+        "slim.size == 3 and not hasattr(slim, '__dict__') and type(slim).__qualname__ == 'Mine.Slim'",
+        "str(refusal) == 'no' and refusal.code == 7 and Id(1) == 1",
+        "pair == Pair(1) == (1, 2) and pair.right == 2 and Row.__required_keys__ == {'name'}",
+        "here[0] is globals() and here[1] is sys.stdout",
+    ):
+        assert await kernel.value(f"bool({fact})"), fact
+
+
 async def test_imports_and_the_init_file_are_made_anew(project, agent):
     project.write("shop.py", "RATES = {'vat': 1}\nclass Cart: pass\n")
     project.write("repld_init.py", "import os\nserver = {'pid': os.getpid()}\nmode = 'first'\n")

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import struct
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NotRequired, TypedDict, cast
@@ -95,9 +96,10 @@ def drafted(path: str) -> Iterator[int]:
     except BaseException:
         with suppress(OSError):
             os.unlink(draft)
+        # Closing it frees its blocks, which takes a while, and a cell may be waiting for this save to give way.
+        threading.Thread(target=os.close, args=[file], name="repld-task", daemon=True).start()
         raise
-    finally:
-        os.close(file)
+    os.close(file)
 
 
 def write_at(file: int, data: bytes | memoryview, offset: int) -> int:

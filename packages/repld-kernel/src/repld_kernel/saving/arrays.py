@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from repld_kernel.saving import rebuild
-from repld_kernel.saving.reducers import Reduced
+from repld_kernel.saving.classes import Reduced
 from repld_kernel.work.sizes import package_of
 
 LARGE_BYTES = 64 * 1024

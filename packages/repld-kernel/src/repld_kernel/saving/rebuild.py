@@ -7,6 +7,7 @@ import importlib
 import linecache
 import marshal
 import sys
+import typing
 from collections.abc import Callable
 from importlib.util import MAGIC_NUMBER
 from types import CellType, CodeType, FunctionType
@@ -44,6 +45,35 @@ def cell() -> CellType:
 def set_attributes(target: object, attributes: dict[str, Any]) -> None:
     for name, value in attributes.items():
         setattr(target, name, value)
+
+
+def empty_class(make: Callable[..., type], arguments: tuple[Any, ...], bases: tuple[type, ...]) -> type:
+    """What the cells' `__init_subclass__` hooks did is in the save already, so they do not run again."""
+    hook = "__init_subclass__"
+    ancestors = {each for base in bases for each in base.__mro__ if each.__module__ == "__main__"}
+    hooks = {each: vars(each)[hook] for each in ancestors if hook in vars(each)}
+    try:
+        for each in hooks:
+            type.__delattr__(each, hook)
+        return make(*arguments)
+    finally:
+        for each, original in hooks.items():
+            type.__setattr__(each, hook, original)
+
+
+def fill_class(kind: Any, saved: tuple[Callable[[type, Any], object], Any, dict[str, dict[str, Any]]]) -> None:
+    set_state, state, members = saved
+    set_state(kind, state)
+    for name, attributes in members.items():
+        vars(kind[name]).update(attributes)
+
+
+def exception(kind: type[BaseException], arguments: tuple[Any, ...]) -> BaseException:
+    return kind.__new__(kind, *arguments)
+
+
+def type_alias(name: str, value: object, parameters: tuple[Any, ...]) -> object:
+    return vars(typing)["TypeAliasType"](name, value, type_params=parameters)
 
 
 def module(name: str) -> object:

@@ -23,9 +23,8 @@ from typing import Any
 from repld_kernel.errors import RepldError
 from repld_kernel.protection import nested_code
 from repld_kernel.saving import rebuild
+from repld_kernel.saving.classes import Reduced, annotations_of
 from repld_kernel.work.sizes import package_of
-
-Reduced = tuple[Any, ...]
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
@@ -71,10 +70,14 @@ class Reducers:
             return self._by_type[kind]
         if issubclass(kind, ModuleType):
             return _module
-        if package_of(kind) in ("repld", "repld_kernel"):
-            return _refuse_part_of_kernel
         if hasattr(kind, "fileno") and not issubclass(kind, io.StringIO | io.BytesIO):
             return _refuse_descriptor
+        if package_of(kind) in ("repld", "repld_kernel"):
+            return _refuse_part_of_kernel
+        if kind is getattr(typing, "TypeAliasType", None):
+            return _type_alias
+        if issubclass(kind, BaseException) and kind.__reduce__ is BaseException.__reduce__:
+            return _exception if type(kind.__init__) is FunctionType else None
         return None
 
     def _function(self, function: FunctionType) -> Reduced | None:
@@ -90,10 +93,9 @@ class Reducers:
                 if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME")
             }
         attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES} | vars(function)
-        if annotate := getattr(function, "__annotate__", None):  # reading them would evaluate them
-            attributes["__annotate__"] = annotate
-        else:
-            attributes["__annotations__"] = function.__annotations__
+        attributes["__annotations__"] = annotations_of(function)
+        if parameters := getattr(function, "__type_params__", None):
+            attributes["__type_params__"] = parameters
         arguments = (function.__code__, module, function.__closure__)
         return rebuild.function, arguments, attributes, None, None, rebuild.set_attributes
 
@@ -154,6 +156,17 @@ def _new_type(kind: Any) -> Reduced | None:
     if kind.__module__ != "__main__":
         return None
     return typing.NewType, (kind.__name__, kind.__supertype__), {"__module__": "__main__"}
+
+
+def _type_alias(alias: Any) -> Reduced | None:
+    if alias.__module__ not in ("__main__", rebuild.__name__):
+        return None
+    return rebuild.type_alias, (alias.__name__, alias.__value__, alias.__type_params__)
+
+
+def _exception(error: BaseException) -> Reduced:
+    """Pickle would call its class with `args`, which an `__init__` of its own seldom takes."""
+    return rebuild.exception, (type(error), error.args), vars(error)
 
 
 def _weak_dictionary(dictionary: Any) -> Reduced:

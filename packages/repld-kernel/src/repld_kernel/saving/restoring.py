@@ -19,6 +19,7 @@ from repld_kernel.saving.reader import Reader, imported
 from repld_kernel.saving.rebuild import keep_source
 from repld_kernel.saving.reducers import of_kernel
 from repld_kernel.saving.snapshot import reason_of
+from repld_kernel.tasks.task import current_task
 from repld_kernel.wording import listed
 from repld_kernel.work.authors import Author
 from repld_kernel.work.namespace import Namespace
@@ -111,7 +112,9 @@ def _author_of(name: str, entry: Entry, index: Index) -> Author:
     statements = [f"import {each}" for each in entry.get("submodules", ())]
     if entry.get("attribute"):
         statements.append(f"from {entry['module']} import {entry['attribute']} as {name}")
+    task = current_task.get()
     return Author(
+        peer=task.client if task and task.client and task.client.name == entry["client"] else None,
         place=of_kernel(entry["place"], index["pid"]),
         client=entry["client"],
         imports="\n".join(statements),

@@ -80,6 +80,7 @@ class Snapshot:
         """Settle the variables that need no pickle, and measure the others."""
         for name, value in self._kernel.namespace.provided.items():
             writer.refer(value, Import("repld", name))
+        writer.refer(self._kernel.namespace.names, Import("__main__", "__dict__"))
         sizes = {}
         submodules = {name for author in set(self.authors.values()) for name in imports.submodules_in(author.imports)}
         for name, value in self.values.items():

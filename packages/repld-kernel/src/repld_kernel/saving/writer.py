@@ -17,8 +17,9 @@ from repld_kernel import bundled, known_secrets
 from repld_kernel.errors import RepldError
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Part
-from repld_kernel.saving import arrays, screening
-from repld_kernel.saving.reducers import Reduced, Reducers, is_importable
+from repld_kernel.saving import arrays, classes, screening
+from repld_kernel.saving.classes import Reduced
+from repld_kernel.saving.reducers import Reducers, is_importable
 from repld_kernel.work.imports import Import
 from repld_kernel.work.sizes import package_of
 
@@ -205,5 +206,7 @@ class Writer:
 class _Pickler(CloudPickler):
     own_reducer: Callable[[object], Reduced | None]
 
-    def reducer_override(self, value: object) -> Any:
-        return self.own_reducer(value) or super().reducer_override(value)
+    def reducer_override(self, value: Any) -> Any:
+        reduced: Any = self.own_reducer(value) or super().reducer_override(value)
+        is_copied_class = issubclass(type(value), type) and reduced is not NotImplemented and len(reduced) > 2
+        return classes.completed(value, reduced) if is_copied_class else reduced
