@@ -212,6 +212,24 @@ async def test_an_autosave_gives_way_to_a_cell_and_is_tried_again(kernel):
     await autosaved(kernel, 2)
 
 
+async def test_a_stopping_kernel_does_not_save_what_is_left_of_it(kernel):
+    await kernel.run("""
+        from repld_kernel.saving import Saving
+        rows = [1]
+        class Last:
+            def __del__(self, saver=Saving.active.saver(), suppress=__import__("contextlib").suppress):
+                with suppress(Exception):
+                    saver.autosave_while_idle(1, lambda: None)
+            def __reduce__(self):
+                return list, ()
+        first = Last()
+        after = [2]
+        last = Last()
+    """)
+    await kernel.call("restart", keep=True)
+    assert await kernel.value("[rows, after, first]") == [[1], [2], []]
+
+
 @pytest.mark.parametrize("keep", [False, True])
 def test_with_the_autosave_off_a_restart_leaves_nothing_on_disk(project, keep):
     project.write("pyproject.toml", "[tool.repld]\nautosave = false\n")

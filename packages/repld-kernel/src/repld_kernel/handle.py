@@ -91,6 +91,10 @@ class Kernel:
     def forked(self) -> bool:
         return self._control.forked
 
+    @property
+    def stopping(self) -> bool:
+        return self._tasks.stopping
+
     def emit(
         self,
         kind: str,

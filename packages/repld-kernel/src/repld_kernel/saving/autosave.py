@@ -56,9 +56,11 @@ class Autosave:
 
     @contextmanager
     def suspension(self) -> Iterator[None]:
+        """For a save that takes the autosave's place."""
         self._suspended = True
         try:
             yield
+            self._saved_work = self._activity.work_seconds
         finally:
             self._suspended = False
 
@@ -78,7 +80,7 @@ class Autosave:
             self._save(max(work * _SHARE - self._spent, (work - self._saved_work) * _SHARE / 4), objection)
         except Exception as error:
             complaint = str(error) if isinstance(error, RepldError) else repr(error)
-        if complaint and objection():
+        if complaint and (objection() or self._kernel.stopping):
             self._pause = min(2 * self._pause, _LAST_PAUSE)
         else:
             if complaint not in ("", self._complaint):

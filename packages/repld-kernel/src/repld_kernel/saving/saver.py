@@ -153,6 +153,8 @@ class Saver:
         def check(size: int) -> None:
             if objection and (reason := objection()):
                 raise Abandoned(reason)
+            if objection and self._kernel.stopping:  # its variables are being finalized, one by one
+                raise Abandoned("the kernel is stopping")
             if size > room:
                 raise Abandoned(f"it would leave less than {in_bytes(spare)} free on the disk of {self.folder.path}")
             if size > cap:
