@@ -45,7 +45,8 @@ def test_a_session_from_install_to_removal(sandbox, host):
         "gists/shop.py", '"""Shop."""\ndef _tool_order(n: int) -> str:\n    "Order."\n    return "mug" * n'
     )
     session = installed(host, sandbox)
-    opening = session.start_once().everything
+    session.start_once()
+    opening = session.connected().everything
     if host is Codex:  # its model has to look a tool up
         session.say(session.script("text(ALL_TOOLS.filter(tool => tool.name.includes('repld')))"))
         opening = session.next_prompt().news
@@ -77,6 +78,7 @@ def test_a_session_from_install_to_removal(sandbox, host):
 def test_an_event_wakes_the_idle_model_and_the_hook_ends_with_the_host(sandbox, host):
     session = installed(host, sandbox, "--wake")
     session.start_lasting()
+    session.connected()
     session.exec("import asyncio; defer(asyncio.sleep(600), 'server')")
     task_id = task_id_in(session.exec(JOB))
     session.say("I will wait.")
@@ -103,6 +105,7 @@ def test_an_event_wakes_the_idle_model_and_the_hook_ends_with_the_host(sandbox, 
 def test_a_cell_outlasts_the_shortest_timeout_of_any_host(sandbox):
     session = installed(OpenCode, sandbox)
     session.start_once()
+    session.connected()
     task_id = task_id_in(session.exec(JOB.replace("defer(job(), 'LAB' + 'EL')", "await job()"), timeout=3600))
     sandbox.project.write("go", "")
     assert "RESULT" in session.call("get_task", task_id=task_id, wait=30).news
@@ -111,6 +114,7 @@ def test_a_cell_outlasts_the_shortest_timeout_of_any_host(sandbox):
 def test_a_completion_that_a_subagent_was_shown_is_named_to_its_parent(sandbox):
     session = installed(Claude, sandbox)
     session.start_once()
+    session.connected()
     task_id = task_id_in(session.exec(JOB))
     session.use("Agent", description="help", prompt="Help.", subagent_type="general-purpose", run_in_background=False)
     sandbox.project.write("go", "")
@@ -140,7 +144,8 @@ def test_copilot_keeps_a_bridge_that_answers_its_probe_late(sandbox):
     server = {"type": "local", "command": "sh", "args": ["-c", late], "tools": ["*"]}
     sandbox.write(".copilot/mcp-config.json", {"mcpServers": {"repld": server}})
     session.start_once()
-    sandbox.until(lambda: "_1 = 42" in session.exec("6 * 7").news)
+    session.connected()
+    assert "_1 = 42" in session.exec("6 * 7").news
 
 
 # Those that ask for what repld does not offer: prompts, logging, completion, sampling, elicitation, subscriptions,

@@ -87,10 +87,18 @@ class Sandbox:
     def start_on_terminal(self, *command):
         self.run(*self._tmux, "new-session", "-d", "-x", "140", "-y", "45", f"{shlex.join(command)}; read line")
 
-    def answer(self, question, *keys):
-        """As its user would, once the terminal shows it."""
-        self.until(lambda: question in self.screen())
-        self.run(*self._tmux, "send-keys", *keys)
+    def press(self, key):
+        self.run(*self._tmux, "send-keys", key)
+
+    def press_while(self, shown, key):
+        """From when the terminal shows this until it no longer does, since a host may drop an early key."""
+
+        def is_gone():
+            self.press(key)
+            return shown not in self.screen()
+
+        self.until(lambda: shown in self.screen())
+        self.until(is_gone)
 
     def until(self, condition):
         try:

@@ -45,6 +45,11 @@ class Session:
         for pid in self.sandbox.running(self.known_by):
             send_signal(pid, signal.SIGKILL)
 
+    def connected(self):
+        """The first prompt that has repld's tools. On a busy machine a host may begin without them."""
+        self.sandbox.until(lambda: "No events" in self.call("wait", timeout=0).news)
+        return self.prompt
+
     def next_prompt(self, patience=3 * PATIENCE):
         try:
             self.prompt = self.sandbox.model.prompts.get(timeout=patience)
@@ -115,7 +120,8 @@ class Codex(Session):
         with open(self.sandbox.project.home / ".codex/config.toml", "a") as config:  # for its daemon to read
             config.write('default_tools_approval_mode = "approve"\n')
         self.sandbox.start_on_terminal(self.name, OPENING)
-        self.sandbox.answer("Hooks need review", "Down", "Enter")
+        self.sandbox.press_while("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} 1. Review hooks", "2")
+        self.sandbox.press("Enter")
         return self.next_prompt()
 
     def repld_call(self, tool, arguments):
@@ -178,7 +184,7 @@ class Copilot(Session):
 
     def start_lasting(self):
         self.sandbox.start_on_terminal(self.name, *self.headless[:2], "--experimental", "--interactive", OPENING)
-        self.sandbox.answer("Do you trust the files in this folder?", "Enter")
+        self.sandbox.press_while("Do you trust the files in this folder?", "Enter")
         return self.next_prompt()
 
 

@@ -5,8 +5,11 @@ import { joinSession } from "@github/copilot-sdk/extension"
 const [program, ...words] = WAIT_COMMAND
 const session = await joinSession({})
 
-session.on("session.idle", () => {
+function wait() {
   execFile(program, words, (error, prompt) => {
     if (!error) session.send({ prompt })
   })
-})
+}
+
+session.on("session.idle", wait)
+wait() // the first turn may have ended before this joined
