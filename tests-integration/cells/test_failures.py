@@ -131,3 +131,18 @@ async def test_a_running_tasks_frame_can_be_read(kernel):
     await kernel.begin("train()", at="sleep")
     assert await kernel.value("epoch", at="train()") == 7
     assert "Only a paused task's locals can be set" in (await kernel.exec("epoch = 0", at="train()")).text
+
+
+async def test_a_traceback_has_short_paths_and_marks_only_the_failing_line(kernel):
+    kernel.project.write(
+        "prices.py", "def each(row):\n    return row[0] / row[1]\ndef all_of(rows):\n    return 1 + each(*rows)"
+    )
+    assert (await kernel.exec("import prices; 1 + prices.all_of([(6, 0)])")).text.splitlines()[1:-2] == [
+        '  File "<cell 1>", line 1, in <module>',
+        "    import prices; 1 + prices.all_of([(6, 0)])",
+        '  File "prices.py", line 4, in all_of',
+        "    return 1 + each(*rows)",
+        '  File "prices.py", line 2, in each',
+        "    return row[0] / row[1]",
+        "           ~~~~~~~^~~~~~~~",
+    ]

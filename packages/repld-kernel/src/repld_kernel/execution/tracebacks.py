@@ -33,9 +33,16 @@ class Explain(Protocol):
 
 
 class _FoldedStack(traceback.StackSummary):
-    """Shows the user's frames and the innermost one. A run of library frames becomes one line."""
+    """Shows the user's frames and the innermost one. A run of library frames becomes one line.
+
+    Only the user's innermost line has its failing part marked.
+    """
 
     def format(self, **options: Any) -> list[str]:
+        marked = next((frame for frame in reversed(self) if not frames.is_library(frame.filename)), None)
+        for frame in self:
+            if frame is not marked:  # Python's marks under a line are as long as the line
+                frame.colno = frame.end_colno = None
         lines = []
         for in_library, group in itertools.groupby(self[:-1], lambda frame: frames.is_library(frame.filename)):
             run = traceback.StackSummary(group)

@@ -39,6 +39,7 @@ class Failures:
     ) -> tracebacks.Failure:
         """Its traceback, ending with the values on the failing line."""
         text, headline = tracebacks.describe(error)
+        text = text.replace(f'  File "{self._project}/', '  File "')
         with suppress(Exception):  # no descriptors, memory or stack left to do it with
             places, values = self._modules
             found = places.of_error(error, start)
