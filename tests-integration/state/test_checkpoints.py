@@ -83,6 +83,21 @@ async def test_two_restores_share_no_writes(cleared):
     assert await cleared.value("[first[0], changed[0], first.flags.owndata]") == [0, 1, False]
 
 
+async def test_arrays_that_are_larger_than_their_memory_are_not_copied(cleared):
+    report = await cleared.run("""
+        import numpy as np
+        wide = np.broadcast_to(np.arange(10), (10**11, 10))
+        windows = np.lib.stride_tricks.sliding_window_view(np.arange(20_000), 1000)
+        mapped = np.memmap("mapped", "i8", "w+", shape=(10**6, 100)); piece = mapped[5:7]
+        every_other, dates = np.arange(40_000)[::-2], np.arange(20_000).astype("datetime64[D]")
+        repld.checkpoint("arrays"); repld.restore("arrays")
+        piece[0, 0] = 9
+    """)
+    assert " KB) as checkpoint" in report and "Not " not in report
+    values = "wide[-1, 3], windows[7, 2], np.fromfile('mapped', 'i8', 501)[-1], every_other[1], dates[3].item().day"
+    assert await cleared.value(f"[int(each) for each in ({values})]") == [3, 9, 9, 39_997, 4]
+
+
 @pytest.mark.parametrize(
     ("call", "named"),
     [

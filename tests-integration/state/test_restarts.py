@@ -163,6 +163,16 @@ async def test_a_plain_restart_is_fresh_and_can_be_undone(kernel, saves):
     assert b"def connect" in stored and not any(word in stored for word in (b"hunter22", b"a8f5f167", b"sesame"))
 
 
+async def test_an_autosave_does_not_use_up_the_last_memory(kernel):
+    await kernel.run("""
+        from repld_kernel import memory
+        memory.read = lambda: {"available": 1_000_000}
+        rows, small = [str(n) for n in range(20_000)], [1]
+    """)
+    assert "except rows" in (await kernel.call("restart")).text
+    assert "rows (cell 1): too little memory" in await kernel.run("repld.restore(); assert small")
+
+
 async def test_keep_carries_secrets_and_leaves_none_on_disk(kernel, saves):
     await kernel.run("from repld_kernel.known_secrets import remember\nremember(word := 'open' + ' barley')")
     await kernel.call("restart", keep=True)

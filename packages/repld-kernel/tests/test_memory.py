@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from repld_kernel.bearings import memory
+from repld_kernel import memory
 from repld_kernel.work.sizes import measure
 
 MACHINE = {"proc/meminfo": "MemTotal: 8000 kB\nMemAvailable: 4000 kB\n", "proc/self/status": "VmRSS:\t 10 kB\n"}

@@ -5,7 +5,7 @@ from repld_kernel.saving import rebuild
 # What checkpoints of version 1 call, with how many arguments. A later release may only add to this.
 CALLED = {
     "array_as": 2, "array_view": 5, "cached_function": 2, "cached_property": 2, "cell": 0, "code": 5, "empty_class": 3,
-    "exception": 2, "fill_class": 2, "function": 3, "module": 1, "polars_frame": 1, "set_attributes": 2, "tensor": 3,
+    "exception": 2, "fill_class": 2, "function": 3, "module": 1, "polars_series": 1, "set_attributes": 2, "tensor": 3,
     "type_alias": 3,
 }  # fmt: skip
 

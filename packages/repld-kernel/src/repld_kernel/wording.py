@@ -23,6 +23,11 @@ def ago(time: float) -> str:
     return f"{seconds:.0f} s ago"
 
 
+def as_of(cell: int) -> str:
+    """The moment that a save holds. Before any cell, that is what a restart carried over."""
+    return f"as of cell {cell}" if cell else "as of the kernel's start"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -15,7 +15,7 @@ from repld_kernel.protocol.views import Variable
 from repld_kernel.records.preview import one_line
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.tasks.task import current_task
-from repld_kernel.wording import ago, in_bytes, listed
+from repld_kernel.wording import ago, as_of, in_bytes, listed
 from repld_kernel.work.imports import import_of
 from repld_kernel.work.sizes import measure
 
@@ -107,7 +107,7 @@ def _saves(kernel: Kernel, health: Health) -> list[str]:
         facts = [f"{view['name']} ({in_bytes(view['bytes'])}, {ago(view['time'])})" for view in named]
         lines.append(f"Checkpoints: {listed(facts, 8)}")
     if save := health["last_save"]:
-        lines.append(f"Saved as of cell {save['cell']}, {ago(save['time'])}.")
+        lines.append(f"Saved {as_of(save['cell'])}, {ago(save['time'])}.")
     elif left := next((view for view in views if view["automatic"] and view["kernel"] == kernel.paths.kernel), None):
         names = listed([one_line(name, 24) for name in left["variables"]], 8)
         lines.append(f"repld.restore() brings back what an earlier kernel saved {ago(left['time'])}: {names}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import sys
 from collections.abc import Callable, Container, Iterable
 from typing import Any
@@ -20,13 +21,22 @@ def reducer_for(kind: type, views: Container[int]) -> Callable[[Any], Reduced | 
     match package_of(kind), kind.__name__:
         case "numpy", "ndarray":
             return lambda array: _view(array) if id(array) in views else _array(array)
+        case "numpy", "memmap":
+            return _mapped_file
         case "pandas", "DataFrame" | "Series":
             return _pandas
         case "polars", "DataFrame":
-            return _polars
+            return _polars_frame
+        case "polars", "Series":
+            return _polars_series
         case "torch", "Tensor":
             return _tensor
     return None
+
+
+def saves_in_place(value: object) -> bool:
+    """Whether saving it takes next to no memory, as a rule."""
+    return package_of(type(value)) in ("numpy", "pandas", "pyarrow")
 
 
 def shared_views(values: Iterable[Any]) -> set[int]:
@@ -57,8 +67,26 @@ def _array(array: Any) -> Reduced | None:
         return None
     if array.dtype.kind in "Mm":  # dates have no buffer of their own
         return rebuild.array_as, (array.view("i8"), array.dtype)
-    # NumPy's own way with a strided array copies it twice, and holds the interpreter meanwhile.
-    return None if array.flags.forc else (rebuild.array_as, (array.copy(), array.dtype))
+    if array.flags.forc:
+        return None
+    # A broadcast or a sliding window repeats its items, and a copy could be larger than all memory.
+    span = sum((length - 1) * stride for length, stride in zip(array.shape, array.strides, strict=True))
+    if span < array.nbytes and all(stride >= 0 and not stride % array.itemsize for stride in array.strides):
+        tricks = sys.modules["numpy"].lib.stride_tricks
+        items = tricks.as_strided(array, (span // array.itemsize + 1,), (array.itemsize,))
+        return rebuild.array_view, (items, array.dtype, array.shape, 0, array.strides)
+    # NumPy's own way copies it twice, and holds the interpreter meanwhile.
+    return rebuild.array_as, (array.copy(), array.dtype)
+
+
+def _mapped_file(array: Any) -> Reduced | None:
+    """It is opened again. NumPy would read it all into memory, and writes would no longer reach the file."""
+    if type(array.base) is mmap.mmap and array.filename and array.mode != "c":
+        mode, order = "r" if array.mode == "r" else "r+", "C" if array.flags.c_contiguous else "F"
+        return type(array), (array.filename, array.dtype, mode, array.offset, array.shape, order)
+    if type(whole := array.base) is type(array) and whole.flags.forc and array.size:
+        return _view(array)
+    return rebuild.array_as, (array.view(sys.modules["numpy"].ndarray), array.dtype)
 
 
 def _pandas(frame: Any) -> Reduced:
@@ -67,14 +95,20 @@ def _pandas(frame: Any) -> Reduced:
     return reduced
 
 
-def _polars(frame: Any) -> Reduced | None:
-    if "pyarrow" not in sys.modules or frame.estimated_size() < LARGE_BYTES:
+def _polars_frame(frame: Any) -> Reduced | None:
+    """Column by column, since polars' own way makes a copy of the whole frame."""
+    return (type(frame), (frame.get_columns(),)) if frame.estimated_size() >= LARGE_BYTES else None
+
+
+def _polars_series(series: Any) -> Reduced | None:
+    kind, levels = str(series.dtype), getattr(sys.modules["polars"], "CompatLevel", None)
+    if series.estimated_size() < LARGE_BYTES or not kind.startswith(_POLARS_TYPES) or "128" in kind:
         return None
-    if not all(str(kind).startswith(_POLARS_TYPES) and "128" not in str(kind) for kind in frame.dtypes):
-        return None
-    if not (levels := getattr(sys.modules["polars"], "CompatLevel", None)):
-        return None
-    return rebuild.polars_frame, (frame.to_arrow(compat_level=levels.newest()),)
+    if "pyarrow" in sys.modules and levels:
+        return rebuild.polars_series, (series.to_frame().to_arrow(compat_level=levels.newest()),)
+    if "numpy" in sys.modules and series.dtype.is_numeric() and not series.null_count():
+        return type(series), (series.name, series.to_numpy())
+    return None
 
 
 def _tensor(tensor: Any) -> Reduced | None:

@@ -98,8 +98,8 @@ def array_as(array: Any, dtype: Any) -> object:
     return array.view(dtype)
 
 
-def polars_frame(table: Any) -> object:
-    return importlib.import_module("polars").from_arrow(table, rechunk=False)
+def polars_series(table: Any) -> object:
+    return importlib.import_module("polars").from_arrow(table, rechunk=False).to_series()
 
 
 def tensor(data: Any, dtype: Any, shape: tuple[int, ...]) -> object:

@@ -20,7 +20,7 @@ from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.autosave import Objection
 from repld_kernel.saving.snapshot import NO_ROOM, Plan, Snapshot
 from repld_kernel.saving.writer import Abandoned, Rules
-from repld_kernel.wording import ago, counted, in_bytes, listed
+from repld_kernel.wording import ago, as_of, counted, in_bytes, listed
 from repld_kernel.work.authors import Author
 
 _CALL = "repld.restore()"
@@ -101,7 +101,7 @@ class Saver:
             raise RepldError(f"{error} {others[0]} tries the save before it." if others else str(error)) from None
         index = outcome.index
         source = f"kernel {index['pid']}'s autosave" if save.startswith(AUTOSAVE_PREFIX) else f"checkpoint {save!r}"
-        return reports.restored(outcome, f" from {source} (cell {index['cell']}, {ago(index['time'])})")
+        return reports.restored(outcome, f" from {source} ({as_of(index['cell'])}, {ago(index['time'])})")
 
     def _load(self, save: str, only: Collection[str] | None) -> restoring.Outcome:
         namespace = self._kernel.namespace

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from types import FunctionType
 
-from repld_kernel import clock, known_secrets
+from repld_kernel import clock, known_secrets, memory
 from repld_kernel.errors import RepldError
 from repld_kernel.execution import tracebacks
 from repld_kernel.handle import Kernel
@@ -19,6 +19,7 @@ from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import screening
 from repld_kernel.saving.activity import Activity
+from repld_kernel.saving.arrays import saves_in_place
 from repld_kernel.saving.reducers import PYTHON, source_of_class
 from repld_kernel.saving.writer import SECRET, Rules, Writer
 from repld_kernel.wording import in_bytes
@@ -105,11 +106,16 @@ class Snapshot:
     def _trim(self, sizes: dict[str, Size], older_of: Callable[[str], Older | None]) -> None:
         """What no earlier save has comes first, and then what is cheap."""
         seconds, room, taken = self._plan.seconds, self._plan.bytes, set()
+        # A save that nobody asked for must not be what makes the kernel run out of memory.
+        spare_memory = memory.read()["available"] if self._plan.rules.inert_only else None
         for name in sorted(sizes, key=lambda name: (older_of(name) is not None, _seconds_for(sizes[name]))):
             size = sizes[name]
             if id(self.values[name]) in taken:
                 continue
-            if size.bytes <= room and _seconds_for(size) <= max(seconds, 0.001):
+            if spare_memory is not None and 2 * size.bytes > spare_memory and not saves_in_place(self.values[name]):
+                self._entries[name]["left_out"] = f"too little memory was free to save its {in_bytes(size.bytes)}"
+                del sizes[name]
+            elif size.bytes <= room and _seconds_for(size) <= max(seconds, 0.001):
                 seconds, room = seconds - _seconds_for(size), room - size.bytes
                 taken.add(id(self.values[name]))
             else:

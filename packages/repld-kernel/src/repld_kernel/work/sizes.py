@@ -45,7 +45,10 @@ class Size(NamedTuple):
 def measure(root: object, visits: int = 2000) -> Size:
     """A large container is judged by a sample, each member of which stands for those around it."""
     walk = _Walk(root)
-    size, objects = walk.visit(root, visits, _DEPTH, _SCALED_LEVELS)
+    try:
+        size, objects = walk.visit(root, visits, _DEPTH, _SCALED_LEVELS)
+    except Exception:  # such as a class whose metaclass makes it unhashable
+        return Size(0, 1)
     return Size(int(size + walk.common_bytes), int(objects))
 
 
