@@ -149,3 +149,12 @@ async def test_a_crashs_stack_is_shown_once(kernel):
     reply = await kernel.exec("import ctypes; precious = 1\nctypes.string_at(0)")
     assert (reply.text + reply.digest).count("in string_at") == 1
     assert "[kernel_crashed] The kernel died" in reply.digest
+
+    task_id = await kernel.begin(
+        "import ctypes, os\nwhile not os.path.exists('go'): __import__('time').sleep(0.01)\nctypes.string_at(0)"
+    )
+    watching = asyncio.create_task(kernel.call("get_task", task_id=task_id, wait=30))
+    await kernel.task("ambient")
+    kernel.project.write("go", "")
+    reply = await watching
+    assert (reply.text + reply.digest).count("in string_at") == 1

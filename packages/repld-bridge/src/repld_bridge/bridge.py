@@ -10,9 +10,9 @@ from typing import Any, Self
 import anyio
 from mcp.server.runner import serve_loop
 
-from repld_bridge.eras import serve_either_era
-from repld_bridge.server import RepldServer
 from repld_bridge.service import Service
+from repld_bridge.serving.eras import serve_either_era
+from repld_bridge.serving.server import RepldServer
 from repld_kernel.client import find_project
 
 

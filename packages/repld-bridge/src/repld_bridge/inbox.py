@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
@@ -80,16 +81,17 @@ class Inbox(EventQueue):
             while not events and not self.mailbox:
                 await self.arrival()
         if not events:
-            events += self._take_oldest()
-            self._for_waiters = [] if events else events
+            events += self._take_oldest()  # in place, for the others that hold this list
+            if events:
+                self._for_waiters = []
         return list(events)
 
     def in_full(self, events: list[Event]) -> str:
-        return "\n".join([*_folded(f"{_tag(event)} {event['content']}" for event in events), *self._remainder()])
+        return "\n".join([*_folded(events, lambda event: event["content"]), *self._remainder()])
 
     def take_repeated(self, unless: Sequence[Event] = ()) -> list[str]:
         events, self.to_repeat = self.to_repeat, []
-        lines = _folded(_digest_line(event, "") for event in events if event not in unless)
+        lines = _folded((event for event in events if event not in unless), _in_brief)
         return [f"(Again, in case `wait` was interrupted.) {line}" for line in lines]
 
     def take_digest(self, reply: str) -> str | None:
@@ -106,14 +108,14 @@ class Inbox(EventQueue):
         self._shown(essential + ordinary)
         self.finished_in_digests += (event for event in essential if kind_of(event) == "task_done")
         listed = essential + [event for event in ordinary if _identity(event) in latest]
-        lines = _folded(_digest_line(event, reply) for event in sorted(listed, key=lambda event: event["time"]))
+        lines = _folded(sorted(listed, key=lambda event: event["time"]), lambda event: _in_brief(event, reply))
         earlier = [f"({skipped:,} earlier events are in `repld log`.)"] if skipped else []
         return "\n".join(["Events:", *self.take_repeated(), *earlier, *lines, *self._remainder()])
 
     def _take_oldest(self) -> list[Event]:
         """As many as fit one reply."""
         taken: list[Event] = []
-        distinct: set[tuple[str, str]] = set()
+        distinct: set[tuple[str, ...]] = set()
         room = limits.INLINE_CHARS
         while self.mailbox:
             oldest = self.mailbox.oldest()
@@ -135,34 +137,32 @@ class Inbox(EventQueue):
             self._shown_seqs += seqs
 
 
-def _tag(event: Event) -> str:
-    words = [event["meta"].get("kind", "notify"), *listed_meta(event)]
-    return f"[{one_line(' '.join(words), _DIGEST_LINE_CHARS)}]"
+def _tag(event: Event, count: int) -> str:
+    words = one_line(" ".join([event["meta"].get("kind", "notify"), *listed_meta(event)]), _DIGEST_LINE_CHARS)
+    return f"[{words}]" if count == 1 else f"[{words} \N{MULTIPLICATION SIGN}{count}]"
 
 
-def _identity(event: Event) -> tuple[str, str]:
-    return _tag(event), event["content"]
+def _identity(event: Event) -> tuple[str, ...]:
+    return event["origin"], event["meta"].get("kind", ""), event["content"], *listed_meta(event)
 
 
-def _folded(lines: Iterable[str]) -> list[str]:
+def _folded(events: Iterable[Event], text_of: Callable[[Event], str]) -> list[str]:
     """Each once, with its count, where it last stood: the last word on a subject stays the last."""
-    counts: dict[str, int] = {}
-    for line in lines:
-        counts[line] = counts.pop(line, 0) + 1
-    return [
-        line if count == 1 else line.replace("] ", f" \N{MULTIPLICATION SIGN}{count}] ", 1)
-        for line, count in counts.items()
-    ]
+    groups: dict[tuple[str, ...], list[Event]] = {}
+    for event in events:
+        groups[_identity(event)] = [*groups.pop(_identity(event), []), event]
+    return [f"{_tag(group[0], len(group))} {text_of(group[0])}" for group in groups.values()]
 
 
-def _digest_line(event: Event, reply: str) -> str:
+def _in_brief(event: Event, reply: str = "") -> str:
     content = event["content"]
     if policy_of(event).ending:
-        # The reply of the task that was lost has the kernel's last output too.
+        # The reply about a task that was lost has the kernel's last output too, as text or in JSON.
         cause, *rest = content.splitlines()
-        content = "\n".join([cause, *(line for line in rest if line not in reply)])
-    elif kind_of(event) == "task_done":
-        content = shorten(content, 2 * _DIGEST_LINE_CHARS, "`get_task` has the rest")
-    elif event["rank"] == "normal":
-        content = shorten(content, 3 * _DIGEST_LINE_CHARS, "`repld log` has the rest")
-    return f"{_tag(event)} {content}"
+        unsaid = (line for line in rest if line not in reply and json.dumps(line)[1:-1] not in reply)
+        return "\n".join([cause, *unsaid])
+    if kind_of(event) == "task_done":
+        return shorten(content, 2 * _DIGEST_LINE_CHARS, "`get_task` has the rest")
+    if event["rank"] == "normal":
+        return shorten(content, 3 * _DIGEST_LINE_CHARS, "`repld log` has the rest")
+    return content

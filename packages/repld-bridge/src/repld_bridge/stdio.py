@@ -19,7 +19,7 @@ from pydantic_core import PydanticSerializationError
 
 from repld_bridge import internals
 from repld_bridge.bridge import Bridge
-from repld_bridge.waking import Waker
+from repld_bridge.serving.waking import Waker
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol import wire
 

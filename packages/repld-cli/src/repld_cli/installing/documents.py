@@ -155,7 +155,7 @@ class TomlSettings(Settings):
 
 
 class ClaudeState(Settings):
-    """Running sessions rewrite this file, so Claude Code's own command, which locks it, adds and removes a server."""
+    """Running sessions rewrite this file, so Claude Code's own command adds and removes a server."""
 
     _command: tuple[str, ...] = ()
 

@@ -9,9 +9,10 @@ import anyio
 from mcp_types import CallToolResult, Tool, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from repld_bridge import offsets, replies, waiting
+from repld_bridge import replies
 from repld_bridge.agent import Agent
 from repld_bridge.texts import read_text
+from repld_bridge.tools import offsets, waiting
 from repld_kernel import limits
 from repld_kernel.client import task_id_of
 from repld_kernel.errors import RepldError

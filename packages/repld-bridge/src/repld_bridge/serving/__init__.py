@@ -1,0 +1,1 @@
+"""What a host and its hooks connect to."""
