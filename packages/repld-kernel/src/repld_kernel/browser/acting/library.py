@@ -27,9 +27,11 @@ class Library:
     loader_id: str
     context_id: int
     object_id: str
-    document_node_id: int = 0
+    document_in_page: str = ""
+    """The document as an object of the page's own world."""
     listeners: set[int] = field(default_factory=set)
     """Chrome's ids of the nodes that it has been told are listening."""
+    was_read: bool = False
     is_lost: bool = False
 
     @classmethod
@@ -38,8 +40,7 @@ class Library:
         context_id = made["executionContextId"]
         reply = await session.call("Runtime.evaluate", expression=_source(), contextId=context_id)
         library = cls(session, loader_id, context_id, scripts.result_of(reply)["objectId"])
-        document = (await library.send("document"))["objectId"]
-        library.document_node_id = (await session.call("DOM.describeNode", objectId=document))["node"]["backendNodeId"]
+        library.document_in_page = await library.in_page((await library.send("document"))["objectId"])
         return library
 
     async def call(self, step: str, *arguments: Any, within: float = limits.CALL_SECONDS) -> Any:
@@ -67,6 +68,11 @@ class Library:
         if "objectId" not in found:
             raise Refused("That element has gone.")
         return Remote(found["objectId"])
+
+    async def in_page(self, object_id: str) -> str:
+        """One of our nodes, as an object of the page's own world."""
+        node_id = (await self.session.call("DOM.describeNode", objectId=object_id))["node"]["backendNodeId"]
+        return str((await self.session.call("DOM.resolveNode", backendNodeId=node_id))["object"]["objectId"])
 
     def _command(self, step: str, arguments: tuple[Any, ...]) -> Json:
         sent = [{"objectId": each.object_id} if isinstance(each, Remote) else {"value": each} for each in arguments]

@@ -20,34 +20,39 @@ _WITH_ROOTS = {
 }
 
 
-async def probe_listeners(dom: Dom, frame: Frame, within: Element | None = None) -> None:
-    """Find the elements that listen for a press, in a document or inside one element."""
+async def probe_listeners(dom: Dom, frame: Frame, within: Element | None = None) -> bool:
+    """Find the elements that listen for a press, in a document or inside one element. True if any is new."""
     library = await dom.library(frame)
-    session = frame.session
     # Chrome compiles `onclick=` handlers in the world of the object that it is asked about. In ours, the tab crashes.
-    top = await session.call(
-        "DOM.resolveNode", backendNodeId=await within.node_id() if within else library.document_node_id
-    )
-    in_page = {"objectId": top["object"]["objectId"]}
+    top = await library.in_page(await within.object_id()) if within else library.document_in_page
     try:
-        reply = await session.call("DOMDebugger.getEventListeners", **in_page, depth=-1, pierce=True)
+        reply = await frame.session.call("DOMDebugger.getEventListeners", objectId=top, depth=-1, pierce=True)
     finally:
-        session.post("Runtime.releaseObject", **in_page)
+        if within:
+            frame.session.post("Runtime.releaseObject", objectId=top)
     found = dict.fromkeys(each["backendNodeId"] for each in reply["listeners"] if each["type"] in _PRESSES)
     new = [each for each in found if each not in library.listeners][:_LISTENERS_AT_ONCE]
     if new:
         await library.call("noteListening", *await _resolved(dom, library, new))
         library.listeners.update(new)
+    return bool(new)
 
 
-async def probe_components(dom: Dom, frame: Frame) -> None:
-    """Open closed shadow roots to the library, and learn the roles that custom elements keep to themselves."""
+async def probe_components(dom: Dom, frame: Frame) -> bool:
+    """Open closed shadow roots to the library, and learn the roles that custom elements keep to themselves.
+
+    True if it learned anything.
+    """
     library = await dom.library(frame)
+    has_opened = False
     for _ in range(_DEEPEST_ROOTS):
         asked = await library.call("toProbe")
         if not asked["hosts"] or not await _open_roots(dom, library, asked["hosts"]):
             break
-    await asyncio.gather(*(_learn_role(Element(dom, frame, handle)) for handle in asked["widgets"]))
+        has_opened = True
+    return (
+        any(await asyncio.gather(*(_learn_role(Element(dom, frame, each)) for each in asked["widgets"]))) or has_opened
+    )
 
 
 async def _open_roots(dom: Dom, library: Library, hosts: list[int]) -> bool:
@@ -59,7 +64,7 @@ async def _open_roots(dom: Dom, library: Library, hosts: list[int]) -> bool:
     return bool(ids)
 
 
-async def _learn_role(element: Element) -> None:
+async def _learn_role(element: Element) -> bool:
     with suppress(Refused):
         options = {"objectId": await element.object_id(), "fetchRelatives": False}
         node = (await element.frame.session.call("Accessibility.getPartialAXTree", **options))["nodes"][0]
@@ -68,6 +73,8 @@ async def _learn_role(element: Element) -> None:
             states = {each["name"]: each["value"].get("value") for each in node.get("properties", ())}
             facts = {"role": role["value"], "name": node.get("name", {}).get("value"), "checked": states.get("checked")}
             await element.step("noteSemantics", facts)
+            return True
+    return False
 
 
 async def _resolved(dom: Dom, library: Library, node_ids: Iterable[int]) -> list[Remote]:

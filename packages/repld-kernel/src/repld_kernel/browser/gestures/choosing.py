@@ -134,7 +134,7 @@ async def _listed(field: Prepared, options: Sequence[str]) -> Json:
 
 
 async def _toggle(within: Element, row: Json, aftermath: Aftermath, timeout: float, *, keeps_others: bool) -> None:
-    _, held, _ = keys.holding([await within.dom.call(within.frame, "addingKey")] if keeps_others else [])
+    _, held, _ = keys.holding([await within.dom.call(within.frame, "commandKey")] if keeps_others else [])
     await _click(Element(within.dom, within.frame, row["handle"]), aftermath, timeout, held)
     await within.dom.redrawn(after_change=False)
 

@@ -68,7 +68,10 @@ async def _enter(field: Prepared, text: str, clear: bool) -> None:
     elif kind == "slider":
         await _slide(element, field.name, text)
     else:
-        await _type(session, text, clear, has_text=bool(field.facts["before"]))
+        has_text = bool(field.facts["before"])
+        if kind == "proxy" and has_text:  # a code editor keeps its own selection
+            await send(session, keys.chord(await element.dom.call(element.frame, "commandKey") + "+a"))
+        await _type(session, text, clear, has_text)
 
 
 async def _type(session: Session, text: str, clear: bool, has_text: bool) -> None:
@@ -100,7 +103,10 @@ async def _slide(element: Element, name: str, text: str) -> None:
 async def _check(field: Prepared, text: str, clear: bool, aftermath: Aftermath) -> str | None:
     """What is wrong with the value that the field now holds. A change of form alone is only noted."""
     kind, before = field.facts["kind"], field.facts.get("before", "")
-    held = None if kind == "proxy" else await aftermath.unless_leaving(field.element.step("heldBy"))
+    if kind == "proxy":
+        aftermath.receipt.notes.append("The page shows this text outside the field, so look at what it made of it.")
+        return None
+    held = await aftermath.unless_leaving(field.element.step("heldBy"))
     wanted = (text if clear else before + text).replace("\r\n", "\n")
     if not isinstance(held, str) or held == wanted or (kind == "editor" and held.split() == wanted.split()):
         return None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom, Element, Frame
@@ -55,9 +57,13 @@ async def outline(
 
 async def _read(dom: Dom, frame: Frame, handle: int | None, options: Json) -> Json:
     """Each frame in it gets its own reading as `document`, or None if it does not answer."""
-    await dom.library(frame)
-    await asyncio.gather(probe_components(dom, frame), probe_listeners(dom, frame))
-    reading: Json = await dom.call(frame, "read", handle, options)
+    library = await dom.library(frame)
+    read = partial(dom.call, frame, "read", handle, options)
+    # After a document's first reading the probes seldom learn anything, so a later one does not wait for them.
+    first_try = [read()] if library.was_read else []
+    learned = await asyncio.gather(probe_components(dom, frame), probe_listeners(dom, frame), *first_try)
+    reading: Json = json.loads(learned[2] if first_try and not any(learned[:2]) else await read())
+    library.was_read = True
 
     async def read_frame(node: Json) -> None:
         child = dom.frames.get((await Element(dom, frame, node["handle"]).node()).get("frameId", ""))

@@ -53,11 +53,12 @@ class Writer:
         lines: list[Line] = []
         for is_text, pieces in itertools.groupby(flow, _is_text):
             if is_text:
-                texts = mask_text("\n".join(_text_lines(pieces))).split("\n")  # a key may span lines
+                block = "\n".join(_text_lines(pieces))
+                texts = mask_text(block).split("\n") if block else []  # a key may span lines
                 lines += [Line(said, is_text=True, name=said) for text in texts if (said := self._said(text)).strip()]
             else:
                 lines += [line for node in pieces if (line := self._node(node))]
-        return without_labels(lines)
+        return without_labels(lines) if len(lines) > 1 else lines
 
     def _said(self, text: str) -> str:
         """`text`, masked if the label before it says so. It is then the label of what follows."""

@@ -38,10 +38,11 @@ function prepareTyping(element, text) {
     return { kind: field.type === "range" ? "range" : "picker" };
   }
   if (declaredRole(field) === "slider") return { kind: "slider" };
+  witnessTyping(editor);
+  if (field.editContext || isProxy(field)) return { kind: "proxy", before: field.editContext?.text ?? heldBy(element) };
   if (isTextInput(field)) field.select();
   else getSelection().selectAllChildren(field);
-  witnessTyping(editor);
-  return { kind: field.editContext || isProxy(field) ? "proxy" : isTextInput(field) ? "input" : "editor", before: heldBy(element), isPassword: field.type === "password" };
+  return { kind: isTextInput(field) ? "input" : "editor", before: heldBy(element), isPassword: field.type === "password" || isDotted(field) };
 }
 
 // What the field holds, or null if it has gone.
@@ -93,12 +94,13 @@ function prepareChoice(element, wanted) {
   const chosen = chosenIn(field, wanted);
   if (chosen.includes(undefined)) return { wait: "has no such option among", detail: [...field.options].map((each) => each.label).join(" | ") };
   if (chosen.some((each) => each.matches(":disabled"))) return { wait: "has that option disabled" };
-  return prepareKeys(element) ?? { kind: "select", labels: chosen.map((each) => squash(each.label)) };
+  return notUsable(element) ?? { kind: "select", labels: chosen.map((each) => squash(each.label)) };
 }
 
 function choose(element, wanted) {
   const field = fieldOf(element);
   const chosen = chosenIn(field, wanted);
+  field.focus();
   for (const option of field.options) option.selected = chosen.includes(option);
   announce(field, "input", "change");
 }
@@ -149,10 +151,11 @@ function showsChosen(element, option, name) {
   return own.some((text) => holds(text, name) || holds(name, text)) || wrappers.some((each) => !listsIt(each) && holds(textOf(each), name));
 }
 
-// Says whether the element is a file input, or else may open a chooser.
+// Says whether the element is or holds a file input, or else may open a chooser.
 function prepareFiles(element, count) {
-  const field = fieldOf(element);
-  if (field.localName !== "input" || field.type !== "file") return { kind: "button" };
+  const inside = [fieldOf(element), ...descendants(element)].filter((each) => each.matches("input[type=file]"));
+  if (inside.length !== 1) return { kind: "button" };
+  const [field] = inside;
   if (count > 1 && !field.multiple) return { refuse: "takes one file only" };
   return field.matches(":disabled") ? { wait: "is disabled" } : { kind: "input", handle: handleOf(field) };
 }

@@ -93,7 +93,7 @@ function byText(wanted) {
   const holds = (node) => node.nodeType !== Node.COMMENT_NODE && bare(node.textContent ?? "").includes(needle);
   const found = new Set();
   const descend = (node) => {
-    const holders = [...childNodesOf.call(node)].filter(holds);
+    const holders = [...node.childNodes].filter(holds);
     const inner = holders.filter((child) => child.nodeType === Node.ELEMENT_NODE);
     if (!inner.length || inner.length < holders.length) found.add(node instanceof ShadowRoot ? node.host : node);
     inner.filter((child) => !child.matches("script, style, head, noscript")).forEach(descend);

@@ -10,7 +10,6 @@ const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 // A form's fields shadow its own properties, so one named "id" or "labels" must not be taken for them.
 const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
 const labelsOf = (element) => (element.labels instanceof NodeList ? [...element.labels] : []);
-const childNodesOf = Object.getOwnPropertyDescriptor(Node.prototype, "childNodes").get;
 
 // Remembers a function of one element until the current step returns to the page.
 function perStep(compute) {
@@ -36,7 +35,9 @@ function childrenOf(element) {
   const slotted = element.localName === "slot" ? element.assignedNodes() : [];
   if (slotted.length) return slotted;
   if (element.localName === "details" && !element.open) return [...element.querySelectorAll(":scope > summary")];
-  return [...childNodesOf.call(rootOf(element) ?? element)];
+  const children = [];
+  for (let each = (rootOf(element) ?? element).firstChild; each; each = each.nextSibling) children.push(each);
+  return children;
 }
 
 // The element, and then its ancestors.
@@ -63,14 +64,18 @@ const inPill = (element) => lineage(element).some((each) => each.localName === P
 // Whether it hides itself and all inside it, in any of the ways that menus and drawers are closed.
 const isClosed = perStep((element) => {
   const style = styleOf(element);
-  if (style.display === "none") return true;
-  if (style.display === "contents" || element === document.body || element === document.documentElement) return false;
-  if (style.opacity === "0" && style.pointerEvents === "none" && style.position !== "static") {
+  const { display } = style;
+  if (display === "none") return true;
+  if (display === "contents" || display.startsWith("table-") || element === document.body || element === document.documentElement) return false;
+  const { position } = style;
+  if (position !== "static" && style.opacity === "0" && style.pointerEvents === "none") {
     return ![...descendants(element)].some((each) => styleOf(each).pointerEvents !== "none");
   }
-  const isMoved = style.transform !== "none" || style.translate !== "none" || /fixed|absolute/.test(style.position);
-  const clips = style.overflowX !== "visible" && style.overflowY !== "visible" && style.display !== "inline";
-  if (!isMoved && !clips && parseFloat(style.marginLeft) >= 0) return false;
+  const isPlaced = position === "fixed" || position === "absolute";
+  if (!isPlaced && (display === "inline" || element.localName === "input")) return false;
+  const clips = !style.overflow.includes("visible");
+  const isMoved = () => style.transform !== "none" || style.translate !== "none" || style.marginLeft.startsWith("-");
+  if (!isPlaced && !clips && !isMoved()) return false;
   const box = element.getBoundingClientRect();
   if (hasArea(box)) return isOffStage(element, box);
   const isFlat = clips && !element.matches("input, textarea");
@@ -150,6 +155,7 @@ function topModal() {
 function scrollRoom(element) {
   const isPage = element === document.scrollingElement;
   const style = styleOf(element);
+  if (!isPage && !/auto|scroll/.test(style.overflow)) return null;
   if (element === document.body && !isPage && styleOf(document.documentElement).overflow === "visible") return null;
   const scrolls = (overflow) => (isPage ? !/hidden|clip/.test(overflow) : /auto|scroll/.test(overflow));
   const tall = scrolls(style.overflowY) ? element.scrollHeight - element.clientHeight : 0;

@@ -3,17 +3,20 @@
 
 const UNREAD = words("script style template noscript head datalist title desc defs rp");
 const UNMARKED = words("paragraph rowgroup separator term definition blockquote strong emphasis code time caption document");
+const DEEPEST = 40;
 const ENDS_HERE = "input, textarea, select, img, iframe, frame, canvas, video, audio, progress, meter";
 
 function read(handle, { items, chars, needles }) {
   let room = chars;
-  const seen = { cutPage: false };
+  let cutPage = false;
   const modal = topModal();
   const top = handle ? elementOf(handle) : (modal ?? document.body ?? document.documentElement);
   const flow = [];
-  if (top) visit(top, flow, { isTop: true });
+  if (top) visit(top, flow, { isTop: true, depth: 0 });
   const scroll = !handle && document.scrollingElement ? scrollRoom(document.scrollingElement) : null;
-  return { flow, scroll, title: document.title, ...seen };
+  // As one text, which crosses to the kernel faster. A cut may have split a character in two.
+  const whole = (key, value) => (typeof value === "string" ? value.toWellFormed() : value);
+  return JSON.stringify({ flow, scroll, title: document.title, cutPage }, whole);
 
   function spend(flow, text, piece = text) {
     room -= text.length;
@@ -24,7 +27,8 @@ function read(handle, { items, chars, needles }) {
     const parent = parentOf(node);
     const style = styleOf(parent);
     if (style.visibility !== "visible" || (parent instanceof SVGElement && !parent.closest("text, foreignObject"))) return;
-    const text = node.data.slice(0, Math.max(room, 0) + 2000);
+    const data = node.data.slice(0, Math.max(room, 0) + 2000);
+    const text = isDotted(parent) ? data.replace(/\S/g, "•") : data;
     const keepsLines = /^(preserve|break-spaces)/.test(style.whiteSpaceCollapse);
     if (keepsLines) spend(flow, text, { pre: text });
     else spend(flow, text.trim(), text.replace(/\s+/g, " "));
@@ -38,7 +42,7 @@ function read(handle, { items, chars, needles }) {
     if (style.display === "none" || (isClosed(element) && !within.isTop)) return;
     if (isSetAside(element) && !within.isTop && !isLoneIcon(element, within)) return;
     if (tag === "label" && element.control && standsInFor(element, element.control)) flow.push(nodeFor(element.control, within));
-    const role = style.visibility === "visible" ? printedRole(element, within) : "";
+    const role = style.visibility === "visible" && (within.depth < DEEPEST || element.matches("a, button, input")) ? printedRole(element, within) : "";
     if (role) return void (standsInFor(labelsOf(element)[0], element) || flow.push(nodeFor(element, within, role)));
     if (style.contentVisibility === "hidden" || element.matches(ENDS_HERE)) return;
 
@@ -58,17 +62,22 @@ function read(handle, { items, chars, needles }) {
     const mayThin = children.length > items && !within.editor && !element.closest("pre, code") && declaredRole(element) !== "row"
       && !(needles && element.querySelector("[rowspan]"));
     const [shown, left] = [new Map(), new Map()];
-    const isVisible = style.visibility === "visible";
+    const showsGenerated = style.visibility === "visible" && !within.editor; // there it is a placeholder
     let previous = null;
-    if (isVisible) flow.push(generated(element, "::before"));
+    const [before, after] = showsGenerated ? generated(element) : [];
+    if (before) flow.push(before);
     for (const child of children) {
-      if (room <= 0) return void (seen.cutPage = true);
+      if (room <= 0) return void (cutPage = true);
       if (child.nodeType === Node.TEXT_NODE) visitText(child, flow);
       if (child.nodeType !== Node.ELEMENT_NODE) continue;
       const kind = mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
       const count = shown.get(kind) ?? 0;
       if (kind && count >= items && !(needles && needles.every((each) => mentions(child, each)))) {
         if (!needles && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
+        continue;
+      }
+      if (!kind && !isRow) {
+        visit(child, flow, within);
         continue;
       }
       const part = [];
@@ -84,7 +93,7 @@ function read(handle, { items, chars, needles }) {
         previous = child;
       } else if (content.length || !isRow) for (const piece of part) flow.push(piece);
     }
-    if (isVisible) flow.push(generated(element, "::after"));
+    if (after) flow.push(after);
     for (const [more, count] of left) flow.push({ more, count, handle: handleOf(element) });
   }
 
@@ -100,17 +109,18 @@ function read(handle, { items, chars, needles }) {
     if (CELLS.has(role)) node.span = cellSpan(element);
     if (role === "canvas") node.size = [element.clientWidth, element.clientHeight];
     if (FIELDS.has(role) || element.matches(ENDS_HERE) || role === "progressbar") Object.assign(node, fieldFacts(element, name));
-    node.scroll = element === document.scrollingElement ? null : scrollRoom(element);
+    node.scroll = (element !== document.scrollingElement && scrollRoom(element)) || undefined;
     room -= (acts ? 12 : 2) + (element.matches(ENDS_HERE) ? name.length + Math.min(node.value?.length ?? 0, 1000) : 0);
 
     if (element.localName === "select") {
       node.options = [...element.options].slice(0, needles ? undefined : items).map((each) => each.label);
       node.optionCount = element.options.length;
     } else if (!element.matches(ENDS_HERE)) {
-      node.isEditor = role === "textbox" && element.isContentEditable;
+      if (role === "textbox" && element.isContentEditable) node.isEditor = true;
       const control = PRESSED.has(role) || /^(checkbox|radio|switch)$/.test(role) ? element : within.control;
-      visitInside(element, node.flow, { control, editor: within.editor || node.isEditor });
-      node.isNamedByContent = NAMED_BY_CONTENT.has(role) && !givenName(element);
+      visitInside(element, node.flow, { control, editor: within.editor || node.isEditor, depth: within.depth + 1 });
+      if (name && NAMED_BY_CONTENT.has(role) && !givenName(element)) node.isNamedByContent = true;
+      if (node.flow.length === 1 && node.flow[0] === name && acts && name.length < 100) node.flow = [];
     }
     if (!name && (isControlRole(role) || role === "image")) node.hint = hintOf(element).slice(0, 60);
     return node;

@@ -45,6 +45,8 @@ function tagRole(element) {
       return element.multiple || element.size > 1 ? "listbox" : "combobox";
     case "img":
       return attribute(element, "alt") === "" ? "" : "image";
+    case "object":
+      return element.contentWindow ? "iframe" : "";
     case "svg":
       return "image";
     case "header":
@@ -129,8 +131,8 @@ function textOf(element, named = null) {
       const label = named && !FIELDS.has(declaredRole(node)) && (attribute(node, "aria-label") || pictureName(node));
       if (label) return ` ${label} `;
     }
-    const text = generated(node, "::before") + childrenOf(node).map(read).join("") + generated(node, "::after");
-    return standsApart(node) ? ` ${text} ` : text;
+    const text = generated(node).join(childrenOf(node).map(read).join(""));
+    return node !== element && standsApart(node) ? ` ${text} ` : text;
   };
   return squash(read(element));
 }
@@ -140,21 +142,23 @@ const pictureName = (element) => (element.matches("img, svg") ? givenName(elemen
 function standsApart(element) {
   const style = styleOf(element);
   if (style.display === "contents") return false;
-  const sides = [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight];
-  return style.display !== "inline" || sides.some((side) => parseFloat(side) > 2);
+  return style.display !== "inline" || ["marginLeft", "marginRight", "paddingLeft", "paddingRight"].some((side) => parseFloat(style[side]) > 2);
 }
 
-// Text that a style sheet puts there. An icon font's glyphs are no text.
-function generated(element, where) {
-  const { content } = getComputedStyle(element, where);
-  const text = /^"((?:[^"\\]|\\.)*)"$/.exec(content)?.[1] ?? "";
-  return text.replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1").replace(/\p{Co}/gu, "");
-}
+// The text that a style sheet puts before and after it. An icon font's glyphs are no text.
+const generated = perStep((element) =>
+  ["::before", "::after"].map((where) => {
+    const text = /^"((?:[^"\\]|\\.)*)"$/.exec(getComputedStyle(element, where).content)?.[1];
+    return text ? text.replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1").replace(/\p{Co}/gu, "") : "";
+  }),
+);
+
+const isDotted = (element) => styleOf(element).webkitTextSecurity !== "none";
 
 function valueOf(element) {
   if (element.localName === "select") return [...element.selectedOptions].map((each) => each.label).join(", ");
   if (element.type === "file") return [...element.files].map((each) => each.name).join(", ");
-  if (element.type === "password") return "•".repeat(element.value.length);
+  if (element.type === "password" || (element.matches("input, textarea") && isDotted(element))) return "•".repeat(element.value.length);
   const spoken = attribute(element, "aria-valuetext");
   if (spoken) return spoken;
   if (element.matches("input, textarea")) return /^(button|checkbox|radio|switch)$/.test(declaredRole(element)) ? "" : element.value;
@@ -174,19 +178,20 @@ function checkedState(element) {
 function statesOf(element) {
   const aria = (name) => attribute(element, `aria-${name}`);
   const expanded = element.localName === "summary" ? String(element.parentElement?.open) : aria("expanded");
+  const isField = "validity" in element || element.localName.includes("-");
   const settings = {
-    disabled: element.matches(":disabled") || aria("disabled"),
+    disabled: (isField && element.matches(":disabled")) || aria("disabled"),
     checked: checkedState(element),
     pressed: aria("pressed"),
     selected: aria("selected"),
     current: aria("current"),
     expanded,
     collapsed: expanded === "false" && declaredRole(element) !== "combobox",
-    invalid: aria("invalid") ?? element.matches(":user-invalid"),
+    invalid: aria("invalid") ?? (isField && element.matches(":user-invalid")),
     multiline: element.localName === "textarea",
-    required: element.matches(":required") || aria("required"),
-    readonly: element.matches("input[readonly], textarea[readonly]") || aria("readonly"),
-    modal: element.matches(":modal") || aria("modal"),
+    required: element.required === true || aria("required"),
+    readonly: element.readOnly === true || aria("readonly"),
+    modal: (element.localName === "dialog" && element.matches(":modal")) || aria("modal"),
     focused: element.getRootNode().activeElement === element && !rootOf(element) && element !== document.body,
   };
   const on = Object.entries(settings).filter(([, setting]) => setting && setting !== "false");

@@ -3,8 +3,8 @@
 const DOCUMENT_STEPS = {
   elementAt, elementOf, endWitness, find, handleOf, mainScroller, noteClosedRoots, noteListening, read,
   standing, toProbe, witnessDrop,
-  // The key that adds to a selection.
-  addingKey: () => (navigator.platform.startsWith("Mac") ? "Meta" : "Control"),
+  // The modifier of the platform's shortcuts.
+  commandKey: () => (navigator.platform.startsWith("Mac") ? "Meta" : "Control"),
   elementsOf: (list) => list.map(elementOf),
   document: () => document,
 };
