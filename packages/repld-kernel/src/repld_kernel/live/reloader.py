@@ -102,12 +102,13 @@ class Reloader:
         ]
         soon = {each for name, wanted in first_imports for each in self._asked_for(name, wanted)}
         pending = self._pending()
+        has_start = any(not step.waits for steps in pending.values() for step in steps)
         for loaded, steps in pending.items():
             if obstacles := [name for step in steps for name in step.tables]:
                 reason = f"In {self._file(loaded)}, {listed(obstacles)} cannot change once mapped to a table."
                 lines.append(Stale(reason=reason, step=f"Use {RESTART}."))
             elif loaded not in soon and not (soon and all(step.waits for step in steps)):
-                lines.append(self._describe_pending(loaded, steps))
+                lines.append(self._describe_pending(loaded, steps, has_start))
         return lines + self._leftovers.lines()
 
     def _pending(self) -> dict[Loaded, list[Step]]:
@@ -136,11 +137,13 @@ class Reloader:
             self.history.append(Reload(time=clock.now(), text="; ".join([*said, *changes.remarks])))
             self._kernel.display.note(self.history[-1]["text"])
 
-    def _describe_pending(self, loaded: Loaded, steps: list[Step]) -> Stale:
+    def _describe_pending(self, loaded: Loaded, steps: list[Step], has_start: bool) -> Stale:
         quoted = (
             f"line {step.statement.line} `{one_line(step.statement.lines[0].strip(), _QUOTED_CHARS)}`" for step in steps
         )
-        step = "It waits for the rest." if all(step.waits for step in steps) else f"`import {loaded.name}` runs it."
+        step = f"`import {loaded.name}` runs it."
+        if all(each.waits for each in steps):
+            step = "It waits for the rest." if has_start else "`importlib.reload` runs the whole file."
         return Stale(reason=f"Pending in {self._file(loaded)}: {listed(quoted)}.", step=step)
 
     def _describe(self, failure: Failed) -> str:

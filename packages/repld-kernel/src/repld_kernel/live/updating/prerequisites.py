@@ -32,7 +32,9 @@ def prerequisites(bench: Workbench, loaded: Loaded, step: Step, footprint: Footp
     names = (moved_on & reads) | ((modified_later & reads) - held - statement.modifies)
     if not isinstance(statement.nodes[0], _UNCONDITIONAL):  # it may leave a name as an earlier one bound it
         names |= moved_on & statement.uses.binds
-    needed = [(loaded, each) for each in steps[:index] if each.statement.uses.binds & names]
+    binders = {name: each for each in steps[:index] for name in each.statement.uses.binds & names}
+    spoiled_at = max(bench.ran_at.get(each, -1) for each in steps[index:])
+    needed = [(loaded, each) for each in binders.values() if bench.ran_at.get(each, -1) <= spoiled_at]
 
     modifies = {**(bench.footprint(old.uses, loaded).modifies if old else {}), **footprint.modifies}
     for symbol, value in modifies.items():

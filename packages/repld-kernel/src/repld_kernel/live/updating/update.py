@@ -6,6 +6,7 @@ An import cycle, or a statement that needs an earlier one to run again, calls fo
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ from repld_kernel.live.updating.revising import revise, set_presence
 from repld_kernel.live.updating.running import Run, remove
 from repld_kernel.live.updating.workbench import Workbench
 
-_MOST_RUNS = 4
+_MOST_RUNS = 8
 # Their decorators compile a function once, so that new code in it changes nothing.
 _COMPILERS = ("numba", "jax", "jaxlib", "torch", "tensorflow")
 
@@ -46,7 +47,8 @@ class Update:
         self._active: set[Loaded] = set()
         self._touched: dict[Loaded, int] = {}
         self._errors: dict[Step, Failed] = {}
-        self._runs: dict[Step, int] = {}
+        self._runs: Counter[Step] = Counter()
+        self._held_up: dict[Step, Loaded] = {}
         self._blocked: dict[Step, set[Symbol]] = {}
         self.busy_with: Loaded | None = None
         self.visited: set[Loaded] = set()
@@ -61,11 +63,12 @@ class Update:
                 self._begin(loaded)
             except (SyntaxError, ValueError) as error:
                 raise Failed(loaded, error.with_traceback(None)) from None
-        tick = -1
-        while self._bench.to_visit or (self._errors and tick != self._changes.tick):
-            if not self._bench.to_visit:  # what they lacked may be there now
-                tick = self._changes.tick
-                self._bench.to_visit.update(each.loaded for each in self._errors.values())
+        runs = -1
+        while self._bench.to_visit or runs != self._runs.total():
+            if not self._bench.to_visit:  # what some statements lacked may be there now
+                runs = self._runs.total()
+                self._bench.to_visit.update(self._held_up.values())
+                continue
             self._visit(min(self._bench.to_visit, key=lambda each: each.rank))
         if self._errors:
             raise next(iter(self._errors.values()))
@@ -105,11 +108,11 @@ class Update:
         self.visited.add(loaded)
         self.busy_with = loaded
         self._active.add(loaded)
-        tick = self._changes.tick
+        runs, deleted = self._runs.total(), self._deleted.pop(loaded, None)
         try:
             for step in bench.steps(loaded):
                 step.statement.expand_stars(loaded)
-            for step in self._deleted.pop(loaded, ()):
+            for step in deleted or ():
                 remove(bench, loaded, step.in_effect or step.statement, step.classes.values())
             bench.to_visit.discard(loaded)
             concerned = self._spread(loaded)
@@ -119,7 +122,7 @@ class Update:
                     concerned = self._spread(loaded)
         finally:
             self._active.discard(loaded)
-        if self._changes.tick != tick or concerned > self._touched.get(loaded, 0):
+        if deleted is not None or self._runs.total() != runs or concerned > self._touched.get(loaded, 0):
             self._touched[loaded] = concerned
             names.add(loaded.name.rpartition(".")[2])
             bench.to_visit.update(self._modules.importers(loaded))
@@ -173,18 +176,20 @@ class Update:
     def _attempt(self, loaded: Loaded, step: Step) -> None:
         bench, statement = self._bench, step.statement
         self._errors.pop(step, None)
+        self._held_up[step] = loaded
         self._blocked.pop(step, None)
         self.settle(loaded.absolute(each.module, each.level) for each in statement.uses.imports)
         statement.expand_stars(loaded)
         run = Run(bench, loaded, step)
         footprint = bench.footprint(run.rewrite.uses, loaded)
-        runs = self._runs.get(step, 0)
+        runs = self._runs[step]
         acts = footprint.acts and (loaded not in self._asked or runs > 0)
-        waits = any(footprint.reads & symbols for symbols in self._blocked.values())
-        needed = [] if acts or waits else prerequisites(bench, loaded, step, footprint)
+        later = bench.steps(loaded)[bench.steps(loaded).index(step) :] if self._blocked else []
+        waits = any(footprint.reads & symbols and each not in later for each, symbols in self._blocked.items())
+        needed = [] if acts or waits or runs >= _MOST_RUNS else prerequisites(bench, loaded, step, footprint)
         tables = tuple(run.rewrite.tables)
         if acts or waits or needed or tables or runs >= _MOST_RUNS:
-            for owner, other in needed if runs < _MOST_RUNS else ():
+            for owner, other in needed:
                 bench.require(owner, other)
                 self._blocked[other] = _symbols(owner, other)
             self._blocked[step] = set() if tables else _symbols(loaded, step)
@@ -207,9 +212,7 @@ class Update:
         self._runs[step] = runs + 1
         bench.ran_at[step] = self._changes.now(EVERYWHERE).tick
         bench.mark(step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=())
-        bench.to_visit.update(
-            each for each in self.visited - self._active if any(one.waits for one in bench.steps(each))
-        )
+        del self._held_up[step]
 
 
 def _symbols(loaded: Loaded, step: Step) -> set[Symbol]:

@@ -46,9 +46,10 @@ class Workbench:
                 self.undo.assign(step, name, value)
 
     def require(self, loaded: Loaded, step: Step) -> None:
+        if not step.due:
+            self.to_visit.add(loaded)
         self.mark(step, outdated=True)
         self.required.add(step)
-        self.to_visit.add(loaded)
 
     def functions_of(self, statement: Statement, loaded: Loaded) -> dict[int, list[FunctionType]]:
         """The live functions that it has made, by the id of their code."""
