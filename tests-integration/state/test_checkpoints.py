@@ -155,7 +155,10 @@ async def test_a_kill_in_the_middle_of_a_save_leaves_the_last_one_whole(cleared,
     for path in (old, old.with_name("kept.state")):
         shutil.copy(old.with_name("safe.state"), path)
         os.utime(path, (0, 0))
-    await cleared.run("repld_kernel.savefiles.folder.SaveFolder('elsewhere').expire()")
+    new = shutil.copy(old, old.with_name("autosave-2.state"))
+    await cleared.run("repld_kernel.limits.AUTOSAVE_TOTAL_BYTES = 1")
+    await cleared.run("repld_kernel.savefiles.folder.SaveFolder('').expire()")
+    assert new.exists()
     assert not list(old.parent.glob("*.draft")) and not old.exists() and old.with_name("kept.state").exists()
 
 

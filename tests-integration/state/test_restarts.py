@@ -131,6 +131,7 @@ async def test_imports_and_the_init_file_are_made_anew(project, agent):
     project.write("shop.py", "RATES = {'vat': 22}\nclass Basket: pass\n")
     reply = await agent.call("restart", keep=True)
     assert "cart (cell 1): AttributeError" in reply.text and "repld.restore(only=['Cart', 'cart'])" in reply.text
+    assert "Left as repld_init.py made them: os, server" in reply.text
     facts = "[RATES, app[0] is server, server['pid'] == os.getpid(), mode, rows]"
     assert await agent.value(facts) == [{"vat": 22}, True, True, "mine", [1]]
     assert "Left as repld_init.py made them: os, server" in await agent.run("repld.restore('all')")
@@ -149,6 +150,7 @@ async def test_a_plain_restart_is_fresh_and_can_be_undone(kernel, saves):
         query, rows, password = Query(), [1, 2], "hunter22"
         def connect(): return password
         settings = {"api_key": "a8f5f167f44f4964e6c998dee827110c"}
+        calls = [settings] * 500
         from repld_kernel import known_secrets
         known_secrets.remember(word := "open" + " sesame"); notes = ["say " + word] * 500
     """)
@@ -157,7 +159,10 @@ async def test_a_plain_restart_is_fresh_and_can_be_undone(kernel, saves):
     report = await kernel.run("repld.restore()")
     assert await kernel.value("rows") == [1, 2]
     assert "query (cell 1): pickling a Query runs its own code" in report
-    assert "password (cell 1), settings (cell 1), word (cell 1), notes (cell 1): it holds a secret" in report
+    assert (
+        "password (cell 1), settings (cell 1), calls (cell 1), word (cell 1), notes (cell 1): it holds a secret"
+        in report
+    )
     assert not (kernel.project.path / "queried").exists()
     stored = b"".join(path.read_bytes() for path in saves(kernel.project).iterdir())
     assert b"def connect" in stored and not any(word in stored for word in (b"hunter22", b"a8f5f167", b"sesame"))

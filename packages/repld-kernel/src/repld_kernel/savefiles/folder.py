@@ -21,6 +21,8 @@ _SUFFIX = ".state"
 _NAME = re.compile(r"\w[\w .-]{0,59}")
 # Of each kernel's name: the running process, and two before it.
 _PROCESSES_KEPT = 3
+# A restart may still be about to load a save of this age, however large it is.
+_AWAITED_SECONDS = 3600
 
 
 class SaveFolder:
@@ -116,7 +118,8 @@ class SaveFolder:
         unwanted, total = [], 0
         for modified, size, path in sorted(found, reverse=True):
             total += size
-            if total > limits.AUTOSAVE_TOTAL_BYTES or modified < clock.now() - limits.AUTOSAVE_DAYS * 86400:
+            age = clock.now() - modified
+            if (total > limits.AUTOSAVE_TOTAL_BYTES and age > _AWAITED_SECONDS) or age > limits.AUTOSAVE_DAYS * 86400:
                 unwanted.append(path)
         if drafts := glob(f"{escape(self._root)}/*/*{layout.DRAFT_SUFFIX}"):
             living = {str(pid) for pid in processes.living()}

@@ -18,6 +18,7 @@ Objection = Callable[[], str | None]
 
 _WORTH_SECONDS = 2.0
 _SHARE = 0.1
+_DEBT_SECONDS = 1.0
 _FIRST_PAUSE = 0.5
 _LAST_PAUSE = 4.0
 _GIVE_WAY_SECONDS = 0.02
@@ -44,6 +45,7 @@ class Autosave:
         """A chore."""
         activity = self._activity
         is_due = activity.work_seconds - self._saved_work >= _WORTH_SECONDS
+        is_due = is_due and self._spent < activity.work_seconds * _SHARE + _DEBT_SECONDS
         is_idle = not activity.busy and clock.monotonic() - activity.quiet_since >= self._pause
         if is_due and is_idle and self._resting.is_set() and not self._suspended:
             self._resting.clear()

@@ -26,10 +26,6 @@ from repld_kernel.work.authors import Author
 _CALL = "repld.restore()"
 
 
-class NotSaved(RepldError):
-    """A whole save failed, and earlier ones are as they were."""
-
-
 class Saver:
     def __init__(self, kernel: Kernel, activity: Activity) -> None:
         self.folder = SaveFolder(kernel.project)
@@ -137,13 +133,14 @@ class Saver:
             finally:
                 self._writing.release()
         except (Abandoned, OSError) as error:
-            raise NotSaved(f"Nothing was saved: {getattr(error, 'strerror', None) or error}.") from None
+            raise RepldError(f"Nothing was saved: {getattr(error, 'strerror', None) or error}.") from None
         for variable in reports.saved_names(index):
             self._held[variable] = snapshot.authors[variable], Older(save=name, time=index["time"])
         self._held = {variable: held for variable, held in self._held.items() if variable in snapshot.values}
         if not checkpoint:
             self._has_autosave = True
-            lacking = [each for each in reports.left_out(index) if "older" not in index["variables"][each]]
+            entries = index["variables"]
+            lacking = [each for each in reports.left_out(index) if not entries[each].keys() & {"older", "init"}]
             self._note(_CALL, index["cell"], lacking)
         return name, index
 
@@ -167,7 +164,7 @@ class Saver:
             self.folder.create()
             return shutil.disk_usage(self.folder.path).free
         except OSError as error:
-            raise NotSaved(f"Cannot save in {self.folder.path}: {error.strerror}. Check XDG_STATE_HOME.") from None
+            raise RepldError(f"Cannot save in {self.folder.path}: {error.strerror}. Check XDG_STATE_HOME.") from None
 
     def _earlier(self) -> list[str]:
         return self.folder.left_before(self._kernel.paths.kernel, self._activity.started)

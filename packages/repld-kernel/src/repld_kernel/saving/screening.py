@@ -5,7 +5,7 @@ from __future__ import annotations
 import copyreg
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
@@ -50,8 +50,8 @@ def _is_trusted(module: str) -> bool:
     return package in _INERT_MODULES or module in _INERT_MODULES
 
 
-def looks_secret(name: str, value: object) -> bool:
-    """Whether a variable, or a field near its top, is named or shaped like a secret. Bulk data is not searched."""
+def secrets_in(name: str, value: object) -> Iterator[object]:
+    """The variable, or the fields near its top, if named or shaped like a secret. Bulk data is not searched."""
     pending = deque([(name, value)])
     seen: dict[int, object] = {}
     for _ in range(_LOOKS):
@@ -60,12 +60,11 @@ def looks_secret(name: str, value: object) -> bool:
         label, each = pending.popleft()
         if type(each) in (str, bytes, int):
             if (type(each) is int or len(each) < _SHORT_TEXT) and masking.holds_secret(each, label):  # type: ignore[arg-type]
-                return True
+                yield each
         elif id(each) not in seen:
             seen[id(each)] = each
             with suppress(Exception):
                 pending += _fields(label, each)
-    return False
 
 
 def _fields(label: str, value: Any) -> Iterable[tuple[str, object]]:

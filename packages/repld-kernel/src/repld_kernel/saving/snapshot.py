@@ -96,8 +96,9 @@ class Snapshot:
                 entry["submodules"] = sorted(each for each in submodules if each.startswith(f"{source.module}."))
             elif author.is_init and not self._plan.with_init:
                 writer.refer(value, Import("__main__", name))
-                del self._entries[name]
-            elif not self._plan.rules.secrets and screening.looks_secret(name, value):
+                entry["left_out"] = "repld_init.py made it, and has not made it here"
+            elif not self._plan.rules.secrets and (secrets := list(screening.secrets_in(name, value))):
+                writer.forbid(secrets)
                 entry["left_out"] = SECRET
             else:
                 sizes[name] = measure(value)
@@ -141,7 +142,7 @@ class Snapshot:
             self._entries[name]["part"] = number
             if source := source_of_class(self.values[name]):
                 self._entries[name]["source"] = source
-            if self._plan.rules.secrets and screening.looks_secret(name, self.values[name]):
+            if self._plan.rules.secrets and any(screening.secrets_in(name, self.values[name])):
                 self._secret_names.append(name)
             needed = [each for each in part["uses"] if each not in wanted]
             wanted.update(needed)

@@ -31,9 +31,12 @@ else:
 SECRET = "it holds a secret"
 # A mapping starts at a multiple of the page size, on any machine that may read the file.
 PAGE_BYTES = 64 * 1024
+_SEARCH_BYTES = 512 * 1024
+_SEARCH_OVERLAP = 64 * 1024
 _ALIGNMENT = 64
 _CHUNK_BYTES = 4 * 1024 * 1024
 _LONG_TEXT = 1000
+_TELLING_BYTES = 12
 _NUMBERS = frozenset({int, float, bool, complex, type(None)})
 _VALUE_PACKAGES = ("datetime", "decimal", "pathlib", "zoneinfo", "typing", "fractions", "uuid", "logging", "re", "enum")
 _NUMPY_VALUES = ("generic", "dtype", "ufunc")
@@ -69,6 +72,7 @@ class Writer:
         self._rules = rules
         self._views = arrays.shared_views(values)
         self._end = layout.HEADER.size
+        self._forbidden: list[bytes] = []
         self._drafts: list[_Draft] = []
         self._owners: dict[int, int | tuple[str, str]] = {}
         self._owned: list[object] = []  # keeps their ids from passing to other objects
@@ -80,6 +84,11 @@ class Writer:
         """Wherever a part holds this value, it is to be looked up in a module."""
         if self._matters(value):
             self._owners[id(value)] = (source.module, source.attribute)
+
+    def forbid(self, secrets: list[object]) -> None:
+        """A part that holds one of these fails. A short one could as well be a word in someone's data."""
+        texts = (each.encode(errors="surrogatepass") if type(each) is str else each for each in secrets)
+        self._forbidden += (each for each in texts if type(each) is bytes and len(each) >= _TELLING_BYTES)
 
     def add(self, value: object, *, is_last: bool = False) -> tuple[int, Part]:
         """Write a value as the next part. If that raises, nothing of it remains."""
@@ -127,10 +136,7 @@ class Writer:
 
         def write(data: Any) -> None:
             view = data.raw() if type(data) is pickle.PickleBuffer else memoryview(data)
-            if known_secrets.occurs_in(view):
-                if not self._rules.secrets:
-                    raise RepldError(SECRET)
-                self.holds_secrets = True
+            self._screen(view)
             part["checksum"] = zlib.crc32(view, part["checksum"])
             try:
                 self._write(view)
@@ -149,6 +155,16 @@ class Writer:
             pickler.dump([each for _, each in draft.lent.values()])
         pickler.dump(draft.value)
         part.update({"length": self._end - part["offset"], "uses": sorted(self._reducers.used_globals)})
+
+    def _screen(self, data: memoryview) -> None:
+        # In pieces that overlap, so that no search holds the interpreter for long.
+        for start in range(0, len(data) if self._forbidden or known_secrets.values() else 0, _SEARCH_BYTES):
+            self._rules.check(self._end)
+            piece = bytes(data[start : start + _SEARCH_BYTES + _SEARCH_OVERLAP])
+            if known_secrets.occurs_in(piece) or any(each in piece for each in self._forbidden):
+                if not self._rules.secrets:
+                    raise RepldError(SECRET)
+                self.holds_secrets = True
 
     def _sharing(self, number: int, claims: bool) -> Callable[[object], object]:
         """Pickle's `persistent_id`, which it calls for every object."""
