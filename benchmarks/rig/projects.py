@@ -36,6 +36,8 @@ class Project:
         self.env |= {
             "HOME": str(sandbox / "home"),
             "XDG_RUNTIME_DIR": str(self.runtime),
+            # What an install caches on its first start, it does not make again for each project.
+            "XDG_CACHE_HOME": str(install.folder / "cache"),
             "UV_CACHE_DIR": uv("cache", "dir").strip(),
             "PATH": os.pathsep.join([str(install.folder / "bin"), os.path.dirname(find_uv_bin()), os.defpath]),
             "REPLD_CHROME_PORT": str(self._no_browser.getsockname()[1]),

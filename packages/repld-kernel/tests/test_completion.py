@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from repld_kernel.adapters.completion import complete
+from repld_kernel.adapters.completion.matching import complete
 
 
 class Account:

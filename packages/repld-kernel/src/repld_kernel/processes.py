@@ -1,7 +1,5 @@
 """Facts about other processes. The only place that tells Linux from macOS."""
 
-from __future__ import annotations
-
 import os
 import socket
 import struct

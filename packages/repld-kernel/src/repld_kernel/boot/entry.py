@@ -3,6 +3,7 @@
 It makes just repld's packages importable. Its syntax suits any Python 3, so that an old one can say so.
 """
 
+import gc
 import sys
 
 if sys.version_info < (3, 11):  # noqa: UP036
@@ -38,8 +39,11 @@ if __name__ == "__main__":
 
     inherited = fork_kernel(sys.argv[1], lock=3)
 
+    gc.disable()  # imports leave no garbage to look for
     from repld_kernel.boot.assemble import run_kernel
     from repld_kernel.errors import RepldError
+
+    gc.enable()
 
     try:
         run_kernel(sys.argv[1], inherited)

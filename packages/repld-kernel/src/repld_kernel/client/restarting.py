@@ -1,7 +1,5 @@
 """A restart that saves the variables first, and can carry them over."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

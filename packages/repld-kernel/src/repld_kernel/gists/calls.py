@@ -10,7 +10,6 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from repld_kernel.gists import values
 from repld_kernel.gists.finder import ALIAS, rival_of
 from repld_kernel.gists.modules import Modules
 from repld_kernel.gists.tools import Tools
@@ -61,5 +60,7 @@ class ToolCalls:
     def _present(self, task: Task, value: object) -> None:
         display = self._kernel.display
         if value is not None and value is not task.run.undisplayed:
-            text = values.result_text(value, display.render)
+            from repld_kernel.gists.values import result_text  # late: most kernels run no tool
+
+            text = result_text(value, display.render)
             display.result(task, display.render(text, as_text=str))

@@ -1,7 +1,5 @@
 """Answers questions about a project's past from its journal, with or without a live kernel."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile

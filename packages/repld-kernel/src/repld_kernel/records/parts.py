@@ -1,7 +1,5 @@
 """Reads a task's output back as typed parts: what it printed, what it displayed, and its value or error."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Views of a spill file that fit a character budget. A large file is never read whole."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

@@ -5,23 +5,19 @@ from __future__ import annotations
 import builtins
 import inspect
 import keyword
+import pkgutil
 import re
 import sys
 import types
 from collections.abc import Iterable, Mapping
 
-from repld_kernel.handle import Kernel
-from repld_kernel.protocol.completion import Complete, Completions
+from repld_kernel.protocol.completion import Completions
 
 _MATCHES = 500
 _LINE_CHARS = 300
 # A chain of names that does not continue some other expression, as the `a.b` of `f().a.b` does.
 _CHAIN = r"(?<![\w.])([^\W\d]\w*(?:\.\w+)*)"
 _UNKNOWN = object()
-
-
-def install(kernel: Kernel) -> None:
-    kernel.serve(Complete, lambda request: complete(request.line, kernel.namespace.names))
 
 
 def complete(line: str, names: Mapping[str, object]) -> Completions:
@@ -75,8 +71,6 @@ def _keys(value: object) -> list[object]:
 
 
 def _modules(package: str | None) -> list[str]:
-    import pkgutil  # late: a kernel boots without it
-
     if package is None:
         return [*sys.builtin_module_names, *(module.name for module in pkgutil.iter_modules())]
     return [module.name for module in pkgutil.iter_modules(getattr(sys.modules.get(package), "__path__", []))]

@@ -1,0 +1,39 @@
+"""A feature that is not used is not imported."""
+
+import ast
+import subprocess
+from pathlib import Path
+
+import repld_kernel
+
+# What each feature needs in order to notice its first use. Everything else in its folder loads then.
+AT_BOOT = {
+    "adapters.completion": set(),
+    "bearings": {"memory", "notices"},
+    "browser": {"errors"},
+    "debugging": {"entries", "servers"},
+    "failures": {"comprehensions", "latest", "places"},
+    "forms": {"bundle", "choice", "drawing"},
+    "gists": {"calls", "checker", "finder", "modules", "shared_folder", "tools"},
+    "live": {"cells", "importlib_bootstrap", "loaded", "session", "tracker", "watching", "wording"},
+    "masking": set(),
+    "saving": {"activity", "autosave"},
+    "work.ordering": set(),
+    "workers": {"children", "pools"},
+}
+# Each of these costs milliseconds or megabytes, and asyncio does without them.
+COSTLY = {"ctypes", "decimal", "email", "hashlib", "http", "multiprocessing", "pathlib", "pdb", "pickle", "pkgutil"}
+COSTLY |= {"pprint", "random", "shutil", "sqlite3", "tempfile", "tomllib", "urllib", "uuid", "zipfile"}
+
+
+def test_a_kernel_that_only_runs_cells_loads_no_more_than_it_needs(project):
+    project.make_venv()  # an editable install's hooks import modules of their own
+    project.cli("exec", "import asyncio, sys; rows = [1, 2]; print(rows); await asyncio.sleep(0, rows)", check=0)
+    python, loaded = ast.literal_eval(project.cli("exec", "print([sys.executable, list(sys.modules)])", check=0).stdout)
+
+    for feature, allowed in AT_BOOT.items():
+        assert Path(repld_kernel.__file__).parent.joinpath(*feature.split(".")).is_dir()
+        prefix = f"repld_kernel.{feature}."
+        assert {name.removeprefix(prefix) for name in loaded if name.startswith(prefix)} <= allowed, feature
+    anyway = subprocess.check_output([python, "-c", "import asyncio, sys; print(*sys.modules)"], text=True).split()
+    assert {name for name in loaded if name in COSTLY or name.startswith("_repld_")} <= set(anyway)
