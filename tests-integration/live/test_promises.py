@@ -218,11 +218,14 @@ async def test_a_variable_that_cannot_follow_is_named_until_it_goes(scene, sourc
 
 
 async def test_a_replaced_class_is_followed_by_its_names(scene):
-    scene.write(a="class C:\n __slots__ = («¦'x',»)", b="from a import C\nclass D(C): __slots__ = ()")
-    await scene.run("import a, b; Alias = a.C")
+    scene.write(
+        a="class C:\n __slots__ = («¦'x',»)",
+        b="from a import C\nclass D(C):\n __slots__ = ()\n def m(self): return super().__eq__(self)",
+    )
+    await scene.run("import a, b; Alias, _old = a.C, b.D()")
     scene.edit()
-    notes, values = await scene.show("Alias is a.C is b.C, hasattr(b.D, 'x')")
-    assert (notes, values) == (["reloaded a.py; C, D had to be replaced, and old instances remain"], (True, True))
+    notes, values = await scene.show("Alias is a.C is b.C, hasattr(b.D, 'x'), b.D().m(), _old.m()")
+    assert (notes, values) == (["reloaded a.py; C, D had to be replaced, and old instances remain"], (True,) * 4)
 
 
 async def test_a_deleted_effect_is_mentioned(scene):

@@ -82,6 +82,7 @@ async def test_a_library_is_overwritten_with_its_next_release(scene, tmp_path, n
     fresh_result, fresh_names = json.loads((tmp_path / "found").read_text())
     modules = {each.rpartition(".")[0] for each in fresh_names}
     of_the_process = {"rich._IMPORT_CWD", "click.termui.visible_prompt_func"}
+    of_the_process.add("more_itertools.more.numeric_range:_EMPTY_HASH")
     keys = {key for key in (*names, *fresh_names) if key.rpartition(".")[0] in modules} - of_the_process
     assert {key: names.get(key) for key in keys} == {key: fresh_names.get(key) for key in keys}, notes
     assert result == fresh_result

@@ -78,7 +78,7 @@ class Reloader:
                     raise failure.error
         if by_cell and (asked := self._asked_for(name, wanted)):
             try:
-                changes = self._engine.run_pending(asked)
+                changes = self._engine.run_pending(self._named_by(name, wanted))
             except Failed as failure:
                 error = failure.error
             else:
@@ -117,18 +117,22 @@ class Reloader:
         return {each: steps for each, steps in found if current.get(each.name) is each and each.name in sys.modules}
 
     def _asked_for(self, name: str, wanted: Iterable[str]) -> list[Loaded]:
-        """The modules with pending statements that an import names, with those of its package or the gist's gists."""
+        """The modules whose pending statements an import would run."""
+        startable = [
+            each for each, steps in self._pending().items() if not all(one.tables or one.waits for one in steps)
+        ]
+        named = self._named_by(name, wanted) if startable else set()
+        return [each for each in startable if each in named]
+
+    def _named_by(self, name: str, wanted: Iterable[str]) -> set[Loaded]:
+        """The module, the packages around it, and the modules inside it. For a gist, the gists that it imports."""
+        modules = self._tracker.modules
         submodules = [f"{name}.{each}" for each in wanted if f"{name}.{each}" in sys.modules]
         inside = tuple(f"{each}." for each in submodules or [name])
-        modules = self._tracker.modules
-        is_gist = name in modules.by_name and modules.by_name[name].gist_loader
-        gists = [each for each in modules.family([name]) if each.gist_loader] if is_gist else []
-        return [
-            each
-            for each, steps in self._pending().items()
-            if (each in gists or f"{each.name}.".startswith(inside) or f"{name}.".startswith(f"{each.name}."))
-            and not all(step.tables or step.waits for step in steps)
-        ]
+        if name in modules.by_name and modules.by_name[name].gist_loader:
+            return {each for each in modules.family([name]) if each.gist_loader}
+        every = modules.by_name.copy().values()
+        return {each for each in every if f"{each.name}.".startswith(inside) or f"{name}.".startswith(f"{each.name}.")}
 
     def _finish(self, changes: Changes, said: list[str]) -> None:
         follow(self._cells, changes)

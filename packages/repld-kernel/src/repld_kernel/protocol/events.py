@@ -45,7 +45,6 @@ KINDS = {
     "project_moved": Policy("notice"),
     "environment": Policy("notice"),
     "gist_deps": Policy("essential", for_commands=True),
-    "module_changed": Policy("notice"),
     "console_error": Policy("normal", lasting=True, alarm=True, shows_meta=True),
     "controls": Policy("normal", lasting=True, shows_meta=True),
     "pin_lost": Policy("essential", alarm=True),

@@ -73,11 +73,26 @@ class Rebuilder:
         else:
             fresh = self.metaclass(name, bases, namespace, **keywords)
             if not (is_a(fresh, type) and _same_layout(old, fresh) and self._rebase(fresh.__bases__)):
+                self._part_ways(fresh)
                 return fresh
             self._graft(fresh)
             if cell is not None:
                 cell.cell_contents = old
         return old
+
+    def _part_ways(self, fresh: type) -> None:
+        """The two classes share their methods, whose `super()` can suit only one. The old class gets copies."""
+        cells = []
+        for name, member in list(vars(self.old).items()):
+            for function in (each for each in layers(member) if is_a(each, types.FunctionType)):
+                closure = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+                if "__class__" in closure and contents_of(closure["__class__"]) in (self.old, fresh):
+                    cells.append(closure["__class__"])
+                    if function is member:
+                        closure["__class__"] = types.CellType(self.old)
+                        self.undo.put_member(self.old, name, _copy(function, tuple(closure.values())))
+        for cell in cells:
+            self.undo.assign(cell, "cell_contents", fresh)
 
     def _rebase(self, bases: tuple[type, ...]) -> bool:
         if (before := self.old.__bases__) != bases:
@@ -168,6 +183,12 @@ def discard(interim: type) -> None:
 
 class _Discarded:
     pass
+
+
+def _copy(function: types.FunctionType, closure: tuple[types.CellType, ...]) -> types.FunctionType:
+    copy = types.FunctionType(function.__code__.replace(), function.__globals__, None, function.__defaults__, closure)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 def _same_layout(old: type, fresh: type) -> bool:

@@ -220,8 +220,10 @@ class Footprint:
         size = None
         while size != (size := (len(self.uses), len(self._attributes), len(self._classes), len(seen))):
             for value in self._held:  # which grows meanwhile
-                in_reach = self._calls_methods or self._calls_locals or id(value) in self.uses
-                if in_reach and type(value) not in ATOMS and id(value) not in seen:
+                calls = self._calls_methods or self._calls_locals
+                if (calls or id(value) in self.uses) and type(value) not in ATOMS and id(value) not in seen:
+                    if is_a(value, type) and not calls and id(value) not in self._followed:
+                        continue  # as in `list[Item]`, which runs no method of `Item`
                     seen.add(id(value))
                     self._look_into(value)
             for owner in list(self._classes.values()):

@@ -70,7 +70,7 @@ def _mark_moved(steps: list[Step], old_order: list[Statement]) -> None:
             for one, two in ((step, other), (other, step)):
                 shared = _writes(one) & (_writes(two) | two.statement.reads)
                 if shared and (two is step or any(writers[name] > 1 for name in shared)):
-                    two.outdated = True
+                    two.outdated = two.stale_members = True
 
 
 def _writes(step: Step) -> set[str]:

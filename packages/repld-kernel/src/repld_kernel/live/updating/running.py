@@ -148,9 +148,11 @@ class Run:
         """Names that a fresh import would not have at this line."""
         steps = self._bench.steps(self._loaded)
         earlier = [each.statement for each in steps[: steps.index(self._step)]]
-        names = self._bound_later().intersection(self._step.statement.reads) - vars(builtins).keys()
+        statement = self._step.statement
+        names = (self._bound_later() | statement.uses.binds) & statement.reads - vars(builtins).keys()
         if not names or any("globals" in each.names for each in earlier):
             return set()
+        names.difference_update(*(each.mentions for each in earlier if "global " in each.text))
         return names.difference(*(each.uses.binds | each.uses.scratch for each in earlier))
 
 
@@ -189,9 +191,9 @@ def unbind(bench: Workbench, loaded: Loaded, old: Statement, keep: set[str], pla
     for name in (names - keep) & namespace.keys():
         was = namespace[name]
         if binders := [each for each in others if name in each.statement.uses.binds]:
-            bench.changes.names.add(name)
-            for binder in binders if name not in old.uses.scratch and not is_a(was, ModuleType) else ():
-                if binder not in bench.ran_at:
+            if name in old.uses.binds and not is_a(was, ModuleType):
+                bench.changes.rebind(namespace, name, was, place)
+                for binder in (each for each in binders if each not in bench.ran_at):
                     bench.require(loaded, binder)
             continue
         is_submodule = is_a(was, ModuleType) and was.__name__ == f"{loaded.name}.{name}"
