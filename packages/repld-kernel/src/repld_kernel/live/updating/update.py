@@ -52,9 +52,7 @@ class Update:
         self._blocked: dict[Step, set[Symbol]] = {}
         self.busy_with: Loaded | None = None
         self.visited: set[Loaded] = set()
-        for loaded in unsettled:
-            bench.to_visit.add(loaded)
-            self._blocked |= {step: _symbols(loaded, step) for step in bench.steps(loaded) if step.due}
+        self._unsettled = unsettled
 
     def run(self, edited: Iterable[Loaded]) -> None:
         """Raises `Failed`. Taking the changes back is up to the caller."""
@@ -63,6 +61,9 @@ class Update:
                 self._begin(loaded)
             except (SyntaxError, ValueError) as error:
                 raise Failed(loaded, error.with_traceback(None)) from None
+        for loaded in self._unsettled:
+            self._bench.to_visit.add(loaded)
+            self._blocked |= {step: _symbols(loaded, step) for step in self._bench.steps(loaded) if step.due}
         runs = -1
         while self._bench.to_visit or runs != self._runs.total():
             if not self._bench.to_visit:  # what some statements lacked may be there now
