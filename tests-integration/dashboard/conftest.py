@@ -37,9 +37,9 @@ async def run(project, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(project.runtime))
     client = Client(str(project.path), "command", name="tester", connection=AsyncioConnection)
 
-    async def run(code, timeout=PATIENCE):
+    async def run(code, timeout=PATIENCE, **options):
         assert client.attach(), "a kernel started from here would be outside the sandbox"
-        return await client.exec(dedent(code).strip(), timeout)
+        return await client.exec(dedent(code).strip(), timeout, **options)
 
     run.client = client
     yield run

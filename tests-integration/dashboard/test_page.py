@@ -63,7 +63,10 @@ async def test_a_cancel_that_fails_says_so(run, page):
     task = await run(stubborn, timeout=0)
     await page.shows(f"{cell(task)} .printed", "waiting")
     await page.click(f"{cell(task)} .cancel")
-    await page.shows(".toast", "It is still running")
+    assert "`restart`" not in await page.shows(".toast", "press Restart")
+    assert await page.js("$('.toast').getBoundingClientRect().top >= $('main').getBoundingClientRect().bottom")
+    await run("import os; os._exit(1)", now=True)
+    await page.lacks(".toast")
 
 
 async def test_a_gate_shows_its_command_and_no_way_to_answer(run, page, project):
@@ -185,9 +188,8 @@ async def test_a_long_history_is_paged_and_filtered_and_keeps_the_readers_place(
     await page.until("$$('.cell').length === 50 && $$('.cell').at(-1).getBoundingClientRect().bottom < innerHeight")
 
     await page.key("/")
-    await page.type("CELL 7.")
-    await page.until("$$('.cell').length === 1")
-    await page.shows(".value", "cell 7.")
+    await page.type("[7] CELL")
+    await page.shows_only(".value", "cell 7.")
 
 
 async def test_heavy_output_shows_its_ends_and_more_on_request(run, page):
@@ -196,14 +198,15 @@ async def test_heavy_output_shows_its_ends_and_more_on_request(run, page):
     assert text.startswith("line 0\n") and task["spill_path"] in text and len(text) <= 8000
     await page.click(f"{cell(task)} .expand")
     assert len(await page.shows(f"{cell(task)} .printed", "line 5000\n")) <= 200_000
+    await page.until("(box => box.clientHeight > 500 && box.scrollTop === 0)($('.printed'))")
 
 
 async def test_it_works_by_keyboard_in_the_dark_and_in_a_narrow_window(run, page):
     await run(f"{'long_name_' * 20} = print('wide ' * 200)")
     await page.shows(".printed", "wide")
     selected = "$('[aria-selected=true]').textContent"
-    await page.key("Tab")
-    await page.key("ArrowLeft")
+    for key in ("Tab", "Tab", "ArrowLeft"):
+        await page.key(key)
     assert await page.js(selected) == "Gists"
     await page.key("2")
     assert await page.js(selected) == "Events"

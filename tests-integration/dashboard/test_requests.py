@@ -2,20 +2,25 @@
 
 from harness import eventually
 from repld_kernel.protocol.gists import ListGistTroubles
-from repld_kernel.protocol.requests import ListWhereabouts
+from repld_kernel.protocol.requests import ListVariables, ListWhereabouts
 
 
-async def test_whereabouts_and_gists_troubles(run, project):
+async def test_whereabouts_authors_and_gists_troubles(run, project):
     await run("import sys, types; sys.modules['packaging'] = types.ModuleType('packaging')")
-    holder = await run("import asyncio; await asyncio.sleep(600); total = 1", timeout=0)
+    await run("import asyncio; await asyncio.sleep(600); total = 1", timeout=0)
     queued = await run("total + 1", timeout=0)
 
     async def waiting():
         where = (await run.client.request(ListWhereabouts()))[queued["task_id"]]
-        return f"waiting for task {holder['task_id']}" in where and where
+        return where == "waiting for cell 2, which changes `total`"
 
-    assert "`now`" not in await eventually(waiting)
+    await eventually(waiting)
     assert "`now`" in (await run.client.get_task(queued["task_id"]))["where"]
+
+    await run("await asyncio.sleep(0); early = 1; await asyncio.sleep(600)", timeout=0)
+    await run("while 'early' not in globals(): await asyncio.sleep(0)\nearly + 1", now=True)
+    [early] = (await run.client.request(ListVariables(filter="EARLY int")))["variables"]
+    assert early["place"] == "cell 4", "the cell that set it, and not the one that read it"
 
     project.write("own.py", "")
     project.write("gists/fine.py", "import json, own, lacking\ntry: import absent_one\nexcept ImportError: pass")

@@ -11,7 +11,7 @@ from websockets.asyncio.client import connect
 
 from harness.project import PATIENCE, eventually
 
-_KEY_CODES = {"Enter": 13, "Tab": 9, "Escape": 27, "ArrowRight": 39, "ArrowLeft": 37}
+_KEY_CODES = {"Backspace": 8, "Enter": 13, "Tab": 9, "Escape": 27, "ArrowRight": 39, "ArrowLeft": 37}
 
 
 class Dashboard:
@@ -84,6 +84,11 @@ class Page:
         await self.cdp("Page.navigate", url=url)
         await self.until("!['Connecting', undefined].includes(document.getElementById('state')?.textContent)")
 
+    async def reload(self):
+        await self.js("window.isOld = true")
+        await self.cdp("Page.reload")
+        await self.until("!window.isOld && document.readyState === 'complete'")
+
     async def resize(self, width, height, scale=1):
         size = {"width": width, "height": height, "deviceScaleFactor": scale}
         await self.cdp("Emulation.setDeviceMetricsOverride", **size, mobile=False)
@@ -132,6 +137,35 @@ class Page:
         """Focus it and press Enter, which no change of layout can make miss."""
         await self._focus(selector)
         await self.key("Enter")
+
+    async def centre(self, selector):
+        await self.shows(selector)
+        box = f"$({json.dumps(selector)}).getBoundingClientRect()"
+        return await self.js(f"(box => [box.x + box.width / 2, box.y + box.height / 2])({box})")
+
+    async def mouse(self, point, count=1):
+        """Click whatever is at this point. The second click of a double click has the count 2."""
+        for kind in ("mousePressed", "mouseReleased"):
+            x, y = point
+            await self.cdp("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=count)
+
+    async def filter(self, text):
+        await self._focus("#search")
+        await self.js("$('#search').select()")
+        await (self.type(text) if text else self.key("Backspace"))
+
+    async def shows_only(self, selector, *texts):
+        """Wait until there is one element for each of these texts, in order."""
+        seen = []
+
+        async def found():
+            seen[:] = await self.texts(selector)
+            return len(seen) == len(texts) and all(text in each for text, each in zip(texts, seen, strict=True))
+
+        try:
+            await eventually(found)
+        except AssertionError:
+            raise AssertionError(f"{selector} is not {texts}: {seen[-5:]} {self.problems}") from None
 
     async def fill(self, selector, text):
         """Type into a field, and submit its form."""

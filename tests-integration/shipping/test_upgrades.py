@@ -65,7 +65,7 @@ def test_a_kernel_keeps_its_code_through_an_upgrade(project, wheels, only_our_wh
     assert project.cli("exec", FIRST_USES, check=0).stdout == f"42 {__version__} True _repld_packaging.tags\n"
     assert "kept" in ask_with_new_argument("no").stdout
     refusal = ask_with_new_argument("yes").stderr
-    assert f"(repld-kernel {__version__}) has no argument 'by_size'" in refusal and "`restart`" in refusal
+    assert f"(repld-kernel {__version__}) has no argument 'by_size'" in refusal and "restart it" in refusal
 
     project.cli("restart", check=0)
     assert project.cli("exec", "print(__import__('repld_kernel').__version__)").stdout == "0.999\n"
@@ -91,7 +91,7 @@ async def test_a_kernel_of_the_first_release_is_named_and_can_be_restarted(proje
     first_release("exec", "notify('from before'); kept = 42; kept")
     agent = await connect()
     for complaint in ((await agent.exec("1")).text, project.cli("exec", "1", check=1).stderr):
-        assert "started by an older repld" in complaint and "restart` replaces" in complaint
+        assert "started by an older repld" in complaint and "restart`, which loses" in complaint
     assert is_alive(pid) and first_release("exec", "kept") == "42\n"
     assert "_2 = 42" in project.cli("log", check=0).stdout
     restarted = await agent.call("restart")

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Sequence
 
 from repld_kernel.records.preview import clean
-from repld_kernel.wording import counted as counted
 
 INTERRUPTED = 130
 
@@ -38,12 +37,7 @@ def _coloured(text: str, style: str) -> str:
 
 def say(message: str) -> None:
     """Print a message of repld's own on stderr."""
-    print(f"repld: {for_a_person(message)}", file=sys.stderr, flush=True)
-
-
-def for_a_person(message: str) -> str:
-    """A client's message, cleaned, and with `repld restart` in place of the agent's tool `restart`."""
-    return clean(message).replace("`restart`", "`repld restart`")
+    print(f"repld: {clean(message)}", file=sys.stderr, flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

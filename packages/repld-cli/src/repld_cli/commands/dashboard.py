@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     project = find_project(arguments.project)
-    asyncio.run(serve(project, arguments.python, arguments.port, opens_browser=not arguments.print))
+    asyncio.run(serve(project, arguments.python, arguments.kernel, arguments.port, opens_browser=not arguments.print))
     return 0
 
 

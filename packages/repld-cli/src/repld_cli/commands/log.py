@@ -8,13 +8,14 @@ from collections.abc import Callable
 
 from repld_cli.arguments import add_json_option, count
 from repld_cli.kernels import client_for
-from repld_cli.terminal import counted, painter
+from repld_cli.terminal import painter
 from repld_cli.transcript.feed import Feed
 from repld_cli.transcript.transcript import Transcript
 from repld_kernel import limits
 from repld_kernel.client import Client, run_blocking
 from repld_kernel.protocol.views import Record
 from repld_kernel.records.preview import clean
+from repld_kernel.wording import counted
 
 _ENTRIES = 20
 _TICK_SECONDS = 0.1

@@ -5,8 +5,8 @@ import argparse
 from repld_cli.commands.start import wait_for_init
 from repld_cli.kernels import client_for, describe
 from repld_cli.relay import say_if_needed
-from repld_cli.terminal import for_a_person
 from repld_kernel.client import restart, run_blocking
+from repld_kernel.records.preview import clean
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,6 @@ def run(arguments: argparse.Namespace) -> int:
     restarted = run_blocking(restart(client, keep=arguments.keep, force=arguments.force))
     print(f"Started a fresh kernel {describe(client.info)}.", flush=True)
     if restarted.report:
-        print(for_a_person(restarted.report), flush=True)
+        print(clean(restarted.report), flush=True)
     wait_for_init(client)
     return int(restarted.failed)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from repld_cli.arguments import add_json_option
 from repld_cli.commands.tasks import print_tasks
 from repld_cli.kernels import client_for, describe, place_of
-from repld_cli.terminal import duration, for_a_person, print_table
+from repld_cli.terminal import duration, print_table
 from repld_kernel.client import Client, live_kernels, run_blocking
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel
 from repld_kernel.protocol.requests import GetStatus
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({"state": state, "project": client.project, "kernel": kernel, **facts, "others": others}))
         return 0 if status else 1
-    print(for_a_person(headline))
+    print(clean(headline))
     if status and health:
         _print_details(status, health)
     if others:

@@ -8,10 +8,10 @@ import time
 from repld_cli.arguments import add_json_option, add_project_options, count, seconds
 from repld_cli.kernels import client_for
 from repld_cli.relay import Relay, as_json
-from repld_cli.terminal import duration, for_a_person, print_table, say
+from repld_cli.terminal import duration, print_table, say
 from repld_kernel.client import Client, find_project, kernel_of_task, run_blocking, task_id_of
 from repld_kernel.protocol.views import TaskSummary
-from repld_kernel.records.preview import one_line
+from repld_kernel.records.preview import clean, one_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -88,6 +88,6 @@ def _cancel(client: Client, arguments: argparse.Namespace) -> bool:
     succeeded = True
     for task_id in _ids(client, arguments):
         outcome = run_blocking(client.cancel(task_id))
-        print(json.dumps(outcome) if arguments.json else for_a_person(f"{task_id}: {outcome['message']}"))
+        print(json.dumps(outcome) if arguments.json else clean(f"{task_id}: {outcome['message']}"))
         succeeded &= outcome["cancelled"]
     return succeeded

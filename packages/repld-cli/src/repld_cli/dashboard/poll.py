@@ -10,7 +10,12 @@ from repld_cli.dashboard.board import Board
 from repld_cli.dashboard.changes import POLL_SECONDS, Content, Panel, wait_at_most
 from repld_cli.dashboard.output import output_of
 from repld_cli.dashboard.timeline import Entry, Timeline, Window
+from repld_kernel import limits
 from repld_kernel.protocol.events import policy_of
+from repld_kernel.records.preview import clean, shorten
+
+_CODE_CHARS = 20_000
+_WHOLE = "`repld log` has it all"
 
 
 @dataclass(frozen=True)
@@ -20,12 +25,11 @@ class Poll:
     timeline: Timeline | None
     first: int | None
     search: str
+    tab: str
 
 
 async def changes(board: Board, poll: Poll) -> Content:
-    panels = {name: board.panel(name) for name in poll.panels}
-    for panel in panels.values():
-        panel.want()
+    panels = {name: board.panel(name, poll.search, poll.tab) for name in poll.panels}
     watched: list[Panel | Timeline] = [*panels.values(), *filter(None, [poll.timeline])]
     deadline = time.monotonic() + POLL_SECONDS
     while all(each.revision <= poll.since for each in watched) and (left := deadline - time.monotonic()) > 0:
@@ -35,7 +39,7 @@ async def changes(board: Board, poll: Poll) -> Content:
         "panels": {name: panel.content for name, panel in panels.items() if panel.revision > poll.since},
     }
     if poll.timeline and poll.timeline.revision > poll.since:
-        window = poll.timeline.window(poll.first, poll.search)
+        window = await poll.timeline.window(poll.first, poll.search)
         reply["timeline"] = await asyncio.to_thread(_window_view, window, poll.since)
     return reply
 
@@ -49,7 +53,11 @@ def _window_view(window: Window, since: int) -> Content:
 
 
 def _entry_view(entry: Entry) -> Content:
-    record = entry.record
-    output = output_of(record["task"]) if "task" in record else None
-    alarm = "event" in record and policy_of(record["event"]).alarm
-    return {**record, "number": entry.number, "revision": entry.revision, "output": output, "alarm": alarm}
+    item = entry.item
+    view = {**item, "number": entry.number, "revision": entry.revision}
+    if "task" in item:
+        view |= {"output": output_of(item["task"]), "code": shorten(clean(item.get("code", "")), _CODE_CHARS, _WHOLE)}
+    if event := item.get("event"):
+        content = shorten(event["content"], limits.INLINE_CHARS, _WHOLE)
+        view |= {"event": {**event, "content": content}, "alarm": policy_of(event).alarm}
+    return view

@@ -24,14 +24,14 @@ from repld_kernel.paths import open_private
 _LOOPBACK = "127.0.0.1"
 
 
-async def serve(project: str, python: str | None, port: int, *, opens_browser: bool) -> None:
-    board = Board(project, python)
+async def serve(project: str, python: str | None, kernel: str, port: int, *, opens_browser: bool) -> None:
+    board = Board(project, python, kernel)
     board.client.paths.create()
     listener = _listen(port)
     port = listener.getsockname()[1]
     token = secrets.token_urlsafe(32)
     config = uvicorn.Config(
-        Guard(application(board), port, token),
+        Guard(application(board, python), port, token),
         lifespan="off",
         ws="none",
         log_level="error",
@@ -49,7 +49,7 @@ async def serve(project: str, python: str | None, port: int, *, opens_browser: b
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, end_at_once)
     # A fragment is sent to no server, and is in no Referer.
-    link = f"http://{_LOOPBACK}:{port}/#{token}"
+    link = f"http://{_LOOPBACK}:{port}/{f'?kernel={kernel}' if kernel else ''}#{token}"
     print(link, flush=True)
     print("The link is private to you, and lasts until Ctrl-C.", file=sys.stderr)
     if opens_browser:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from repld_cli.dashboard.changes import Revisions
-from repld_cli.dashboard.timeline import Timeline
-from repld_kernel import limits
-from repld_kernel.protocol.events import policy_of
-from repld_kernel.protocol.views import Event, OutputGrew, Record, TaskSummary
-from repld_kernel.records.preview import clean, shorten
+from typing import cast
 
-_CODE_CHARS = 20_000
-_WHOLE = "`repld log` has it all"
+from repld_cli.dashboard.changes import Revisions
+from repld_cli.dashboard.timeline import Item, Question, Timeline
+from repld_cli.transcript.wording import gate_ending
+from repld_kernel.protocol.events import kind_of, policy_of
+from repld_kernel.protocol.views import Event, GateView, OutputGrew, Record, TaskSummary
+from repld_kernel.records.preview import clean
 
 
 class Timelines:
@@ -19,19 +18,29 @@ class Timelines:
         self.events = Timeline(revisions)
         self.ending: Event | None = None
         """How the last kernel ended, unless another has started since."""
+        self.kernels: dict[int, float] = {}
+        """When each pid was first heard of, oldest first."""
+        self._open_gates: dict[str, Item] = {}
 
     def task(self, task_id: str) -> TaskSummary | None:
-        entry = self.cells.find(task_id)
-        return entry.record["task"] if entry else None
+        item = self.cells.find(task_id)
+        return item["task"] if item else None
 
     def add(self, record: Record) -> None:
-        if "task" in record:
-            self._add_task(record)
-        elif "event" in record:
-            self._add_event(record)
-        elif record["type"] == "boot":
-            self.ending = None
-            self.cells.put(record)
+        item = cast(Item, record)
+        self.kernels.setdefault(item["pid"], item["time"])
+        if "task" in item:
+            self._add_task(item)
+        elif "event" in item:
+            self._add_event(item)
+        elif "gate" in item:
+            self._add_gate(item)
+        else:
+            while self._open_gates:
+                self._show_question(self._open_gates.popitem()[1], "ended with its kernel")
+            if item["type"] == "boot":
+                self.ending = None
+                self.cells.put(item)
 
     def note_output(self, output: OutputGrew) -> None:
         if task := self.task(output["task_id"]):
@@ -39,26 +48,38 @@ class Timelines:
 
     def note_progress(self, task: TaskSummary) -> None:
         """The journal has only a task's start and its end."""
-        entry = self.cells.find(task["task_id"])
-        if entry is None or (known := entry.record["task"])["done"]:
+        item = self.cells.find(task["task_id"])
+        if item is None or (known := item["task"])["done"]:
             return
         if {**task, "seconds": known["seconds"]} != known:
-            self.cells.put({**entry.record, "task": task})
+            self.cells.put({**item, "task": task}, task["task_id"])
 
-    def _add_task(self, record: Record) -> None:
-        task = record["task"]
-        if task["kind"] == "every":
-            return
-        if "code" in record:
-            record["code"] = shorten(clean(record["code"]), _CODE_CHARS, _WHOLE)
-        words = (record.get("code"), task["label"], task["task_id"], task["client"], task["error"])
-        self.cells.put(record, "\n".join(filter(None, words)))
+    def _add_task(self, item: Item) -> None:
+        task = item["task"]
+        if not task["done"]:
+            task["state"] = "running"  # all are recorded as queued, and the kernel's status says which still are
+        if task["kind"] != "every":
+            self.cells.put(item, task["task_id"])
 
-    def _add_event(self, record: Record) -> None:
-        event = record["event"]
-        event["content"] = shorten(event["content"], limits.INLINE_CHARS, _WHOLE)
-        words = "\n".join([event["content"], *event["meta"].values()])
-        self.events.put(record, words)
+    def _add_event(self, item: Item) -> None:
+        event = item["event"]
+        if kind_of(event) != "awaiting_human":  # its gate has an entry that stays true
+            self.events.put(item)
         if policy_of(event).ending:
             self.ending = event
-            self.cells.put(record, words)
+            self.cells.put(item)
+
+    def _add_gate(self, item: Item) -> None:
+        gate: GateView = item["gate"]
+        if gate["state"] == "open":
+            self._open_gates[gate["gate_id"]] = item
+            self._show_question(item, "")
+        else:
+            self._show_question(self._open_gates.pop(gate["gate_id"], item), gate_ending(gate))
+
+    def _show_question(self, opening: Item, ending: str) -> None:
+        gate = opening["gate"]
+        questions = {gate["gate_id"]: Question(prompt=clean(gate["prompt"]), ending=ending)}
+        self.events.put({**opening, "questions": questions}, gate["gate_id"])
+        if asker := self.cells.find(task_id := gate["task_id"] or ""):
+            self.cells.put({**asker, "questions": asker.get("questions", {}) | questions}, task_id)

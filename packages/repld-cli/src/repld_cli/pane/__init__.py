@@ -12,6 +12,11 @@ from repld_kernel.client.aio import AsyncioConnection
 
 def run_pane(arguments: argparse.Namespace) -> int:
     project = find_project(arguments.project)
-    client = Client(project, "pane", kernel=arguments.kernel, python=arguments.python, connection=AsyncioConnection)
-    print(asyncio.run(Pane(client).run()))
-    return 0
+    kernel = arguments.kernel
+    while True:
+        pane = Pane(Client(project, "pane", kernel=kernel, python=arguments.python, connection=AsyncioConnection))
+        farewell = asyncio.run(pane.run())
+        if pane.next_kernel is None:
+            print(farewell)
+            return 0
+        kernel = pane.next_kernel

@@ -17,22 +17,35 @@ class OwnCells:
     def __init__(self, client: Client, complain: Callable[[str], None], on_end: Callable[[TaskView], None]) -> None:
         self.running: list[str] = []
         self.queued: deque[str] = deque()
+        self.frame = ""
+        """Where they run, if not in `__main__`: "error" or a task's id, maybe with ":N" for a caller."""
         self._client = client
         self._complain = complain
         self._on_end = on_end
         self._turn = asyncio.Lock()
 
+    @property
+    def frame_task(self) -> str:
+        return "" if self.frame.startswith("error") else self.frame.partition(":")[0]
+
     async def run_in_turn(self, code: str) -> None:
+        if self.frame:  # whose task may be the very cell that has the turn
+            await self.run_now(code)
+            return
         self.queued.append(code)
         async with self._turn:
             if self.queued:
-                await self.run_now(self.queued.popleft())
+                await self._run(self.queued.popleft(), now=False, at="")
 
-    async def run_now(self, code: str) -> None:
+    async def run_now(self, code: str, at: str | None = None) -> None:
+        """It waits neither for these cells nor for those of other clients."""
+        await self._run(code, now=True, at=self.frame if at is None else at)
+
+    async def _run(self, code: str, *, now: bool, at: str) -> None:
         task_id = new_task_id()
         self.running.append(task_id)
         try:
-            task = await self._client.exec(code, _WAIT_SECONDS, task_id)
+            task = await self._client.exec(code, _WAIT_SECONDS, task_id, now=now, at=at)
             while not task["done"]:
                 task = await self._client.get_task(task_id, _WAIT_SECONDS)
             self._on_end(task)

@@ -10,7 +10,7 @@ import uv
 
 from repld_cli.following import CleanLines
 from repld_cli.pane.questions import Question, Questions
-from repld_cli.terminal import Paint, counted
+from repld_cli.terminal import Paint
 from repld_cli.transcript.wording import indented
 from repld_kernel.answers import parse_answer
 from repld_kernel.client import Client
@@ -18,6 +18,7 @@ from repld_kernel.protocol.events import kind_of
 from repld_kernel.protocol.gists import DEPENDENCIES_EVENT, ListMissingDependencies, MissingDependencies
 from repld_kernel.protocol.views import Record
 from repld_kernel.records.preview import clean
+from repld_kernel.wording import counted
 
 _KEY = "dependencies"
 _CHECK_SECONDS = 60

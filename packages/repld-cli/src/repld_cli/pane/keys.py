@@ -9,6 +9,7 @@ from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from repld_cli.pane.cells import OwnCells
+from repld_cli.pane.commands import Commands, is_command
 from repld_cli.pane.editing import INDENT, indent_after, is_finished
 from repld_cli.pane.questions import Questions
 from repld_cli.pane.screen import Screen
@@ -20,6 +21,7 @@ def key_bindings(
     screen: Screen,
     questions: Questions,
     cells: OwnCells,
+    commands: Commands,
     spawn: Callable[[Coroutine[Any, Any, None]], None],
     send_answer: Callable[[str], None],
 ) -> KeyBindings:
@@ -41,6 +43,8 @@ def key_bindings(
             event.app.exit()
         elif not code.text.strip():
             code.reset()
+        elif is_command(code.text):
+            spawn(commands.run(take_code()))
         elif "\n" in code.document.text_after_cursor or not is_finished(code.text):
             code.insert_text("\n" + indent_after(code.document.current_line_before_cursor))
         else:
@@ -49,7 +53,7 @@ def key_bindings(
     @keys.add("escape", "enter", filter=coding)
     def run_now(event: KeyPressEvent) -> None:
         if code.text.strip():
-            spawn(cells.run_now(take_code()))
+            spawn((commands.run if is_command(code.text) else cells.run_now)(take_code()))
 
     @keys.add("c-o", filter=coding)
     def new_line(event: KeyPressEvent) -> None:
@@ -87,7 +91,7 @@ def key_bindings(
             screen.answer.reset()
         elif questions.current and not (questions.current.is_own and cells.running):
             questions.put_all_aside()
-        elif cells.running:
+        elif cells.running and not (cells.frame and code.text):
             spawn(cells.cancel_latest())
         else:
             code.reset()

@@ -14,25 +14,33 @@ from prompt_toolkit.history import History, InMemoryHistory
 
 from repld_cli.kernels import describe
 from repld_cli.pane.cells import OwnCells
+from repld_cli.pane.commands import Commands
 from repld_cli.pane.dependencies import Dependencies, is_about_dependencies
 from repld_cli.pane.editing import KernelCompleter, open_history
 from repld_cli.pane.highlighting import Highlighter
 from repld_cli.pane.keys import key_bindings
 from repld_cli.pane.questions import Questions, question_of
 from repld_cli.pane.screen import Screen
-from repld_cli.terminal import for_a_person, painter, say, wants_colour
-from repld_cli.transcript import wording
+from repld_cli.pane.vitals import Vitals
+from repld_cli.terminal import painter, say, wants_colour
 from repld_cli.transcript.feed import Feed
 from repld_cli.transcript.transcript import Transcript
 from repld_kernel.client import Client
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
+from repld_kernel.protocol.events import kind_of
 from repld_kernel.protocol.requests import GetStatus
 from repld_kernel.protocol.views import GateView, KernelInfo, OutputGrew, Record, TaskSummary
+from repld_kernel.records.preview import clean
 
 _HISTORY_ENTRIES = 15
 _HISTORY_OUTPUT_CHARS = 1000
 _FRAME_SECONDS = 0.03
 _IDLE_SECONDS = 0.5
+
+
+def _is_reworded(record: Record) -> bool:
+    """Whether it is an event for an agent, of something that the pane tells in its own words."""
+    return is_about_dependencies(record) or ("event" in record and kind_of(record["event"]) == "task_paused")
 
 
 class Pane:
@@ -42,7 +50,8 @@ class Pane:
         self._feed = Feed(client)
         self._news = asyncio.Event()
         self._known: KernelInfo | None = None
-        self._running: dict[str, TaskSummary] = {}
+        self.next_kernel: str | None = None
+        """The kernel that the person left this pane for."""
         self.questions = Questions()
         self.cells = OwnCells(client, self._complain, lambda task: self._transcript.note_unwritten(task))
         highlighter = Highlighter(colour=wants_colour())
@@ -52,19 +61,23 @@ class Pane:
             highlighter,
             open_lines=lambda: self._transcript.open_lines(),
             status=self._status,
+            prompt=lambda: f"{self.cells.frame} >>> ".lstrip(),
         )
-        self.screen.bind(key_bindings(self.screen, self.questions, self.cells, self.spawn, self.answer))
         self._transcript: Transcript = Transcript(
             client.paths, self.screen.write, self._paint, highlight=highlighter.highlight, keeps_up=True
         )
         self._dependencies = Dependencies(client, self.questions, self._transcript.say, self._paint)
+        self._vitals = Vitals(client, self._transcript.say, self._paint)
+        self._vitals.on_pause = self._on_pause
+        commands = Commands(client, self.cells, self._vitals, self._transcript.say, self._switch)
+        self.screen.bind(key_bindings(self.screen, self.questions, self.cells, commands, self.spawn, self.answer))
         client.on_record, client.on_output = self._on_record, self._on_output
         client.on_lost = lambda pid: self.spawn(self._on_kernel_gone(pid))
 
     async def run(self) -> str:
         """Returns the line to print on leaving."""
         started = await self._client.start()
-        history = filterfalse(is_about_dependencies, self._feed.history(_HISTORY_ENTRIES))
+        history = filterfalse(_is_reworded, self._feed.history(_HISTORY_ENTRIES))
         self._transcript.replay(list(history), _HISTORY_OUTPUT_CHARS)
         self._transcript.resume(self._feed.connect())
         greeting = f"{'Started a' if started else 'Attached to the'} kernel {describe(self._client.info)}."
@@ -97,6 +110,7 @@ class Pane:
             self._complain(str(error))
 
     async def _watch(self) -> None:
+        self.spawn(self._vitals.watch())
         while True:
             self._news.clear()
             kernel = self._connect()
@@ -105,7 +119,7 @@ class Pane:
             records = self._feed.take()
             for record in records:
                 self._apply(record)
-            self._transcript.show(list(filterfalse(is_about_dependencies, records)))
+            self._transcript.show(list(filterfalse(_is_reworded, records)))
             self.screen.refresh()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_IDLE_SECONDS):
@@ -127,17 +141,17 @@ class Pane:
         except (KernelBusy, KernelGone, NoKernel):
             return
         self._known = kernel
-        self._running = {task["task_id"]: task for task in status["running"]}
+        self._vitals.running = {task["task_id"]: task for task in status["running"]}
         for gate in status["gates"]:
             self._apply_gate(gate)
         self._transcript.catch_up(status)
         self.spawn(self._check_dependencies())
 
     def _apply(self, record: Record) -> None:
-        if record["type"] == "start":
-            self._running[record["task"]["task_id"]] = record["task"]
-        elif record["type"] == "end":
-            self._running.pop(record["task"]["task_id"], None)
+        if "task" in record:
+            self._vitals.apply(record)
+            if record["type"] == "end" and record["task"]["task_id"] == self.cells.frame_task:
+                self.cells.frame = ""
         elif record["type"] == "gate" and self._known and record["pid"] == self._known["pid"]:
             self._apply_gate(record["gate"])
         elif is_about_dependencies(record):
@@ -155,7 +169,8 @@ class Pane:
             await self._dependencies.check()
 
     async def _on_kernel_gone(self, pid: int) -> None:
-        self._running.clear()
+        self._vitals.forget()
+        self.cells.frame = ""
         self._dependencies.forget()
         for key in list(self.questions.pending):
             self.questions.withdraw(key)
@@ -169,11 +184,28 @@ class Pane:
         elif self._known is not self._client.info:
             parts = ["waiting for the kernel"]
         else:
-            parts = wording.activity(list(self._running.values()))
-        parts += [f"{len(self.cells.queued)} queued"] if self.cells.queued else []
-        parts += ["installing"] if self._dependencies.installing else []
-        state = " · ".join([os.path.basename(self._client.project), *(parts or ["idle"])])
-        return state, "Ctrl-C cancels" if self.cells.running else "Ctrl-D leaves"
+            parts = self._vitals.summary()
+        own = [f"{len(self.cells.queued)} more typed"] if self.cells.queued else []
+        own += ["installing"] if self._dependencies.installing else []
+        names = filter(None, [os.path.basename(self._client.project), self._client.paths.kernel])
+        return " · ".join([*names, *own, *parts]), self._next_key()
+
+    def _next_key(self) -> str:
+        if self.cells.frame:
+            task = self._vitals.running.get(self.cells.frame_task)
+            return "%step, %resume" if task and task["state"] == "paused" else "%at leaves"
+        return "Ctrl-C cancels" if self.cells.running else "Ctrl-D leaves"
+
+    def _on_pause(self, task: TaskSummary) -> None:
+        """As at any Python prompt, one's own cell leads into its frame. Another's is entered on request."""
+        if task["task_id"] in self.cells.running:
+            self.cells.frame = task["task_id"]
+        elif task["task_id"] != self.cells.frame_task:
+            self._transcript.say(self._paint("  %at runs your cells in its frame.", "dim"))
+
+    def _switch(self, kernel: str) -> None:
+        self.next_kernel = kernel
+        self.screen.app.exit()
 
     def _farewell(self) -> str:
         if not self._client.connected:
@@ -189,7 +221,7 @@ class Pane:
             return InMemoryHistory()
 
     def _complain(self, message: str) -> None:
-        self._transcript.say(self._paint(for_a_person(message), "red"))
+        self._transcript.say(self._paint(clean(message), "red"))
 
     def _on_record(self, record: Record) -> None:
         self._feed.receive(record)

@@ -27,8 +27,9 @@ from prompt_toolkit.widgets import SearchToolbar
 
 from repld_cli.internals.terminal_output import output_without_cursor_requests
 from repld_cli.pane.questions import Question, Questions
-from repld_cli.terminal import counted, duration
+from repld_cli.terminal import duration
 from repld_kernel.records.preview import one_line
+from repld_kernel.wording import counted
 
 _OPEN_LINES = 3
 _STYLE = {
@@ -52,6 +53,7 @@ class Screen:
         *,
         open_lines: Callable[[], list[str]],
         status: Callable[[], tuple[str, str]],
+        prompt: Callable[[], str],
     ) -> None:
         self.code = code
         self.answer = Buffer(multiline=False)
@@ -63,10 +65,12 @@ class Screen:
         self._unprinted: list[str] = []
         search = SearchToolbar()
         code_control = BufferControl(code, lexer=lexer, search_buffer_control=search.control, preview_search=True)
-        self._code_window = _input_window(code_control, "class:prompt", ">>> ", "... ")
+        self._code_window = _input_window(code_control, "class:prompt", prompt, "... ")
         # Go by the question that the text was typed for, which may have just been withdrawn.
         hidden = ConditionalProcessor(PasswordProcessor(), Condition(lambda: bool(self._asked and self._asked.secret)))
-        self._answer_window = _input_window(BufferControl(self.answer, [hidden]), "class:question", "answer> ", " " * 8)
+        self._answer_window = _input_window(
+            BufferControl(self.answer, [hidden]), "class:question", lambda: "answer> ", ""
+        )
         rows: list[AnyContainer] = [
             ConditionalContainer(_text_window(self._unfinished_output), Condition(lambda: bool(open_lines()))),
             _text_window(self._rule),
@@ -151,8 +155,8 @@ def _text_window(text: Callable[[], StyleAndTextTuples], *, wraps: bool = False)
     return Window(FormattedTextControl(text), dont_extend_height=True, wrap_lines=wraps)
 
 
-def _input_window(control: BufferControl, style: str, first: str, later: str) -> Window:
+def _input_window(control: BufferControl, style: str, first: Callable[[], str], later: str) -> Window:
     def prefix(line: int, wraps: int) -> StyleAndTextTuples:
-        return [(style, " " * len(first) if wraps else later if line else first)]
+        return [(style, ("" if wraps else later if line else first()).rjust(len(first())))]
 
     return Window(control, dont_extend_height=True, wrap_lines=True, get_line_prefix=prefix)

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 
 from repld_cli.following import CleanLines, SpillReader
-from repld_cli.terminal import Paint, counted
+from repld_cli.terminal import Paint
 from repld_cli.transcript import wording
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import AMBIENT, GateView, KernelInfo, OutputGrew, Record, Status, TaskSummary, TaskView
 from repld_kernel.records.history import code_of, is_echo
 from repld_kernel.records.parts import result_of
 from repld_kernel.records.preview import clean, decode, preview
+from repld_kernel.wording import counted
 
 _BACKLOG_BYTES = 256 * 1024
 _KEPT_BYTES = 4 * 1024

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import time
 
-from repld_cli.terminal import Paint, counted, duration
+from repld_cli.terminal import Paint, duration
 from repld_kernel.answers import outcome
 from repld_kernel.protocol.events import listed_meta, policy_of
+from repld_kernel.protocol.state import Memory
 from repld_kernel.protocol.views import Event, GateView, TaskSummary
 from repld_kernel.records.preview import clean, one_line
+from repld_kernel.wording import counted, in_bytes
 
 _MARKS = {
     "done": ("✓", "green"),
@@ -45,11 +47,22 @@ def task_heading(task: TaskSummary, paint: Paint, *, opens: bool) -> str:
 
 
 def activity(running: list[TaskSummary]) -> list[str]:
-    """A few words on each of the newest running tasks, and a count of the rest."""
-    tasks = [task for task in running if task["kind"] != "every"]
-    parts = [f"{task_name(task)} for {duration(max(int(time.time() - task['started']), 1))}" for task in tasks[-2:]]
+    """A few words on each of the paused or newest tasks, and a count of the rest."""
+    tasks = [task for task in running if task["kind"] != "every" or task["state"] == "paused"]
+    tasks.sort(key=lambda task: task["state"] == "paused")
+    parts = [f"{task_name(task)} {_doing(task)}" for task in tasks[-2:]]
     parts += [f"{len(tasks) - 2} more"] if len(tasks) > 2 else []
     return parts + ([counted(len(running) - len(tasks), "ticker")] if len(running) > len(tasks) else [])
+
+
+def _doing(task: TaskSummary) -> str:
+    seconds = max(int(time.time() - task["started"]), 1)
+    return f"for {duration(seconds)}" if task["state"] == "running" else task["state"]
+
+
+def memory_text(memory: Memory) -> str:
+    free = "" if memory["available"] is None else f", {in_bytes(memory['available'])} free"
+    return f"{in_bytes(memory['used'])} used{free}"
 
 
 def event_text(event: Event, paint: Paint) -> str:
@@ -69,9 +82,16 @@ def gate_text(gate: GateView, moment: float | None, paint: Paint) -> str:
         heading = paint(f"? question {gate['gate_id']}", "bold yellow")
         heading += paint(f" · {clock(moment)}", "dim") if moment else ""
         return f"{heading}\n{question_text(gate)}"
-    value = gate["answer"] if gate["state"] == "answered" else gate["default"] if gate["state"] == "expired" else None
-    ending = "" if value is None else f"{':' if gate['state'] == 'answered' else ', so the default holds:'} "
-    return paint(f"? {gate['gate_id']} {outcome(gate)}{ending}", "yellow") + (ending and answer_text(value))
+    return paint(f"? {gate['gate_id']} {gate_ending(gate)}", "yellow")
+
+
+def gate_ending(gate: GateView) -> str:
+    """How a closed gate ended, where, and with what."""
+    if gate["state"] == "answered" and gate["answer"] is not None:
+        return f"{outcome(gate)}: {answer_text(gate['answer'])}"
+    if gate["state"] == "expired" and gate["default"] is not None:
+        return f"{outcome(gate)}, so the default holds: {answer_text(gate['default'])}"
+    return outcome(gate)
 
 
 def question_text(gate: GateView) -> str:

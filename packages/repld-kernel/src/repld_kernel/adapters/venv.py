@@ -52,7 +52,7 @@ class VenvWatcher:
                 self._put_first(f"{self._venv}/lib/{ours}/site-packages")
                 content = f"Adopted {self._venv}: its packages can be imported now. Modules already imported stay."
             else:
-                content = f"{self._venv} has {theirs}, but the kernel runs {ours}. Use `restart` to switch to it."
+                content = f"{self._venv} has {theirs}, but the kernel runs {ours}. Restart the kernel to switch to it."
             self._decided = True
         self._kernel.emit("venv", content, {"adopted": str(theirs == ours).lower()})
 

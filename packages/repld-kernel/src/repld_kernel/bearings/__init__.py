@@ -33,7 +33,7 @@ def install(kernel: Kernel) -> None:
     namespace.authors.on_rebind.append(notices.report_rebinding)
     kernel.repeat(_MEMORY_SECONDS, memory.Watch(kernel).look)
     kernel.serve(DescribeState, lambda request: state_of(kernel))
-    kernel.serve(ListVariables, lambda request: _variables_of(kernel, min(max(request.limit, 1), 10_000)))
+    kernel.serve(ListVariables, lambda request: _variables_of(kernel, request))
     kernel.serve(GetHealth, lambda request: _health_of(kernel))
 
 
@@ -49,12 +49,10 @@ def history_of(kernel: Kernel, text: str) -> str:
     return past.describe(kernel.paths, text)
 
 
-def _variables_of(kernel: Kernel, limit: int) -> Variables:
+def _variables_of(kernel: Kernel, request: ListVariables) -> Variables:
     with standard_library_first(kernel.project):
         from repld_kernel.bearings import variables
-    found = list(kernel.namespace.variables().items())
-    newest = [variables.describe(kernel.namespace, name, value) for name, value in found[-limit:]]
-    return Variables(variables=newest, total=len(found))
+    return variables.newest(kernel.namespace, min(max(request.limit, 1), 10_000), request.filter)
 
 
 def _health_of(kernel: Kernel) -> Health:

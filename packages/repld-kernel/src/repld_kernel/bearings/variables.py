@@ -10,7 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel import masking
-from repld_kernel.protocol.views import Variable
+from repld_kernel.protocol.views import Variable, Variables
 from repld_kernel.records.preview import one_line
 from repld_kernel.wording import listed
 from repld_kernel.work.namespace import Namespace
@@ -23,17 +23,35 @@ _DETAIL_CHARS = 160
 _VISITS = 500
 
 
+def newest(namespace: Namespace, limit: int, text: str) -> Variables:
+    """Of those that have every word of `text` in their name, type or author."""
+    every, words = namespace.variables(), text.casefold().split()
+
+    def matches(name: str, value: object) -> bool:
+        author = namespace.authors.of(name, value)
+        facts = f"{name} {_type(value)} {author.place} {author.client}".casefold()
+        return all(word in facts for word in words)
+
+    found = [(name, value) for name, value in every.items() if not words or matches(name, value)]
+    shown = [describe(namespace, name, value) for name, value in found[-limit:]]
+    return Variables(variables=shown, matching=len(found), total=len(every))
+
+
 def describe(namespace: Namespace, name: str, value: object) -> Variable:
     author = namespace.authors.of(name, value)
     return Variable(
         name=name,
-        type="class" if issubclass(type(value), type) else type(value).__name__,
+        type=_type(value),
         size="" if masking.holds_secret(value if type(value) is int else None, name) else _size(value),
         bytes=measure(value, _VISITS).bytes,
         detail=one_line(_detail(value), _DETAIL_CHARS),
         place=author.place,
         client=author.client,
     )
+
+
+def _type(value: object) -> str:
+    return "class" if issubclass(type(value), type) else type(value).__name__
 
 
 def _size(value: Any) -> str:

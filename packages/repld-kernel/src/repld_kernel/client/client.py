@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from repld_kernel import limits, processes
 from repld_kernel.client import launch_record
-from repld_kernel.client.outcomes import after_cancel, frozen, frozen_view
+from repld_kernel.client.outcomes import after_cancel, frozen, frozen_view, how_to_restart
 from repld_kernel.client.transport import BlockingConnection, Connection, Message, Reply, connect
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
 from repld_kernel.paths import KernelPaths
@@ -91,7 +91,7 @@ class Client:
         info = files.read_info(self.paths)
         if info is None or info["protocol"] != wire.VERSION:
             socket.close()
-            raise _other_protocol(info["protocol"] if info else 0)
+            raise _other_protocol(info["protocol"] if info else 0, self._role)
         self.info = info
         self._connection = self._connection_type(socket, info["pid"], self._pushed, lambda pid: self.on_lost(pid))
         self.tell(requests.Hello(protocol=wire.VERSION, role=self._role, name=self.name, launched=launched))
@@ -169,7 +169,7 @@ class Client:
             return cast(TaskView, await self._result(connection, reply, timeout, _TASK_PATIENCE))
         except KernelBusy:
             self._abandon(reply)
-            return frozen_view(self.paths, connection.pid, request.task_id, self.name)
+            return frozen_view(self.paths, connection.pid, request.task_id, self.name, self._role)
         except KernelGone as gone:
             try:
                 return self.history.finished_task(request.task_id)
@@ -188,7 +188,7 @@ class Client:
             try:
                 return await self.request(request, wait=wait, patience=_TASK_PATIENCE)
             except KernelBusy:
-                return frozen_view(self.paths, pid, task_id, self.name)
+                return frozen_view(self.paths, pid, task_id, self.name, self._role)
             except KernelGone:
                 return self.history.finished_task(task_id)
         await self.record_ending()
@@ -210,7 +210,7 @@ class Client:
         while task["leftovers"] and self.connected and time.monotonic() < deadline:
             await self.idle(_NUDGE_SECONDS)
             task = await self.get_task(task_id)
-        return after_cancel(task)
+        return after_cancel(task, self._role)
 
     async def tasks(self, finished: int = 20) -> list[TaskSummary]:
         """The latest finished tasks and every unfinished one; from the journal if no kernel runs."""
@@ -246,7 +246,7 @@ class Client:
             if connection.closed:
                 raise KernelGone((await self.ending_of(connection.pid))["event"]["content"])
             if now > due + patience:
-                raise KernelBusy(frozen(connection.pid))
+                raise KernelBusy(frozen(connection.pid, self._role))
             if now > due or (ping is not None and ping.message is None):
                 processes.send_signal(connection.pid, signal.SIGURG)
                 await connection.wait(reply, _NUDGE_SECONDS)
@@ -275,12 +275,12 @@ class Client:
             self.tell(requests.Announce(task_id=task["task_id"]))
 
 
-def _other_protocol(theirs: int) -> RepldError:
+def _other_protocol(theirs: int, role: Role) -> RepldError:
     if theirs > wire.VERSION:
         who, way_out = "a newer", "Upgrade this repld, or start it again if you have"
     else:
         who, way_out = "an older", "It keeps running for the repld that started it"
     return RepldError(
         f"This project's kernel was started by {who} repld: it speaks protocol {theirs}, and this one {wire.VERSION}. "
-        f"{way_out}. `restart` replaces the kernel, which loses its variables."
+        f"{way_out}. To replace it, {how_to_restart(role)}, which loses its variables."
     )

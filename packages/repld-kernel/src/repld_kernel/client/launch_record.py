@@ -67,13 +67,13 @@ def compare(paths: KernelPaths, info: KernelInfo, python: str | None) -> str | N
     if (asked := named_python(python)) and not any(_is_same_interpreter(asked, each) for each in theirs):
         raise RepldError(
             f"This project's kernel runs on {info['python']}, not on {asked}, so nothing was run. "
-            "Use `restart` to switch, or leave out --python and REPLD_PYTHON."
+            "Restart it to switch, or leave out --python and REPLD_PYTHON."
         )
     names = [name for name, ours in _digests(os.environ).items() if launch and launch["environment"].get(name) != ours]
     if not names:
         return None
     listed = ", ".join(sorted(names)[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
-    return f"The kernel was started with another value, or none, for {listed}. `restart` gives it this client's."
+    return f"The kernel was started with another value, or none, for {listed}. A restart gives it this client's."
 
 
 def _is_same_interpreter(one: str, other: str) -> bool:

@@ -86,7 +86,10 @@ class ListWhereabouts(Request[dict[str, str]]):
 
 
 class ListVariables(Request[Variables]):
+    """The newest of those that have every word of `filter` in their name, type or author."""
+
     limit: int = 200
+    filter: str = ""
 
 
 class ListGates(Request[list[GateView]]):

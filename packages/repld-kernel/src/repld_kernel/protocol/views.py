@@ -119,30 +119,6 @@ class Event(TypedDict):
     """`notify` can give an event any `kind`, so only the kernel's own have a meaning."""
 
 
-class Record(TypedDict):
-    """A line of the journal. `start` and `end` have a task, `start` also its code, `event` an event."""
-
-    seq: int
-    time: float
-    pid: int
-    type: Literal["boot", "start", "end", "event", "gate", "exit"]
-    task: NotRequired[TaskSummary]
-    code: NotRequired[str]
-    carried: NotRequired[bool]
-    """A repeat of an older `start`, written when the journal rotates."""
-    event: NotRequired[Event]
-    gate: NotRequired["GateView"]
-    text: NotRequired[str]
-
-
-class OutputGrew(TypedDict):
-    """Tells a follower to read on. An ambient file that has rotated starts again from 0."""
-
-    task_id: str
-    spill_path: str
-    size: int
-
-
 class GateView(TypedDict):
     gate_id: str
     kind: GateKind
@@ -157,6 +133,30 @@ class GateView(TypedDict):
     surface: str | None
     secret: NotRequired[bool]
     """Then `answer` and `default` are None, whatever they were."""
+
+
+class Record(TypedDict):
+    """A line of the journal. `start` and `end` have a task, `start` also its code, `event` an event."""
+
+    seq: int
+    time: float
+    pid: int
+    type: Literal["boot", "start", "end", "event", "gate", "exit"]
+    task: NotRequired[TaskSummary]
+    code: NotRequired[str]
+    carried: NotRequired[bool]
+    """A repeat of an older `start`, written when the journal rotates."""
+    event: NotRequired[Event]
+    gate: NotRequired[GateView]
+    text: NotRequired[str]
+
+
+class OutputGrew(TypedDict):
+    """Tells a follower to read on. An ambient file that has rotated starts again from 0."""
+
+    task_id: str
+    spill_path: str
+    size: int
 
 
 class Status(KernelInfo):
@@ -185,6 +185,7 @@ class Variable(TypedDict):
 
 class Variables(TypedDict):
     variables: list[Variable]
+    matching: int
     total: int
 
 

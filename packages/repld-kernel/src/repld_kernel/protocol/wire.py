@@ -43,7 +43,7 @@ def decode(line: bytes | None) -> dict[str, Any]:
 def not_in_this_kernel(what: str) -> RepldError:
     return RepldError(
         f"This kernel (repld-kernel {__version__}) has no {what}. If repld was upgraded while it ran, "
-        "`restart` it to get the new code; all else works meanwhile."
+        "restart it to get the new code; all else works meanwhile."
     )
 
 

@@ -64,11 +64,15 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
     lost = History(paths).lost_tasks(pid)
     names = files.read_bytes(paths.variable_names).decode(errors="replace").split()
     recovery = "" if reason["kept"] else _recovery(paths, pid)
+    ended = _time_of_death(paths)
+    pause, fate = (",", "") if reason["kept"] else ("", recovery or "Variables are gone.")
+    unfinished = f"{cause}{pause} before this task finished. Nothing was re-run. {fate}".rstrip()
     with closing(Journal(paths, pid)) as journal:
         _append(paths.spill(pid, AMBIENT), final_output)
         for task in (task for task in lost if not task["done"]):
-            journal.append("end", task=_mark_lost(task, paths.spill(pid, task["task_id"]), final_output, cause))
-        journal.append("exit", text=cause)
+            spill = paths.spill(pid, task["task_id"])
+            journal.append("end", time=ended, task=_mark_lost(task, spill, final_output, unfinished, ended))
+        journal.append("exit", time=ended, text=cause)
         losses = _losses(lost, reason["cells"], [] if reason["kept"] else names)
         clean_up = clean(files.read_bytes(paths.stop_marker).decode(errors="replace")).strip()
         losses = "\n".join(filter(None, [clean_up, losses, recovery]))
@@ -81,11 +85,20 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
         held = HeldEvents(paths)
         held.discard([event["seq"] for event in held.peek() if not policy_of(event).lasting])
         held.save()
-        event = journal.append_event(kernel_event("kernel_crashed" if crashed else "kernel_stopped", content))
+        event = kernel_event("kernel_crashed" if crashed else "kernel_stopped", content)
+        event = journal.append_event({**event, "time": ended})
         if crashed:
             held.add(event)
     with suppress(OSError):
         files.write_json(paths.ending, Ending(pid=pid, crashed=crashed, losses=losses, event=event))
+
+
+def _time_of_death(paths: KernelPaths) -> float:
+    """When the keeper saw it, which may be long before anyone looks. If the keeper died too, nobody knows."""
+    try:
+        return os.path.getmtime(paths.exit_code)
+    except OSError:
+        return clock.now()
 
 
 def describe_exit(paths: KernelPaths) -> str:
@@ -119,8 +132,7 @@ def _append(path: str, data: bytes) -> None:
             file.write(data)
 
 
-def _mark_lost(task: TaskSummary, spill: str, final_output: bytes, cause: str) -> TaskSummary:
-    error = f"{cause} before this task finished. Variables are gone; nothing was re-run."
+def _mark_lost(task: TaskSummary, spill: str, final_output: bytes, error: str, ended: float) -> TaskSummary:
     _append(spill, (final_output if task["kind"] in FOREGROUND_KINDS else b"") + f"\n{error}\n".encode())
     size = os.path.getsize(spill) if os.path.exists(spill) else 0
     start = size - len(error) - 1
@@ -128,7 +140,7 @@ def _mark_lost(task: TaskSummary, spill: str, final_output: bytes, cause: str) -
         **task,
         "state": "lost",
         "done": True,
-        "seconds": round(clock.now() - task["started"], 3),
+        "seconds": round(max(ended - task["started"], 0), 3),
         "spill_path": spill if size else None,
         "size": size,
         "marks": [Mark(kind="error", start=start, body=start, end=size, forms={})] if start >= 0 else [],

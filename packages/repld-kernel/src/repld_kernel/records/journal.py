@@ -58,7 +58,7 @@ class Journal:
     def append_event(self, event: Event) -> Event:
         """Returns it with its number."""
         event = {**event, "seq": self.seq + 1}
-        self.append("event", event=event)
+        self.append("event", time=event["time"], event=event)
         return event
 
     def rotate_if_full(self) -> None:

@@ -74,7 +74,14 @@ class TaskViews:
                 foremost.append(task)
             elif task.kind != "every":
                 others.append(task)
-        return {task.id: self._where(task) for task in foremost[:_LOCATED_FOREMOST] + others[:_LOCATED_OTHERS]}
+        return {task.id: self._briefly(task) for task in foremost[:_LOCATED_FOREMOST] + others[:_LOCATED_OTHERS]}
+
+    def _briefly(self, task: Task) -> str:
+        """A person knows a cell by its number, and sees for themselves where that cell is."""
+        wait = self._whereabouts.wait_of(task)
+        if wait and task.state == "queued" and wait.behind.kind == "cell":
+            return f"waiting for cell {wait.behind.cell}, which {wait.reason}"
+        return self._where(task)
 
     def _other_cells(self, task: Task) -> list[str]:
         others = (each for each in self._tasks.running.values() if each.kind == "cell" and each is not task)

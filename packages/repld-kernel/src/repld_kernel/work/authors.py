@@ -70,10 +70,10 @@ class Authors:
         if task.state == "done":
             # `n = 1` and `rows += more` can leave the same object there.
             changed += (name for name in _ASSIGNED.findall(code) if name in names)
-        own_words = set(_WORD.findall(code)) if self._running else set()
+        has_run = task.kind != "cell" or task.state == "done" or task.stopped_at is not None
         author, earlier = _author(task, code), {}
         for name in dict.fromkeys(changed):
-            if self._running and name not in own_words and self._running_with(name):
+            if self._running and self._running_with(name) and not (has_run and _may_bind(code, name)):
                 continue  # that task will account for it
             if name in self._authors:
                 earlier[name] = self._authors.pop(name)
@@ -99,9 +99,16 @@ class Authors:
 
     def _running_with(self, name: object) -> Task | None:
         for task, code in self._running.copy().items():
-            if task.state == "running" and type(name) is str and name in code and name in _WORD.findall(code):
+            if task.state != "queued" and type(name) is str and name in code and name in _WORD.findall(code):
                 return task
         return None
+
+
+def _may_bind(code: str, name: str) -> bool:
+    """Whether the name stands after a keyword that binds, or before an `=`. Code that only reads it set nothing."""
+    word = rf"\b{re.escape(name)}\b"
+    after_keyword = rf"\b(?:def|class|import|as|for|del)\b[\w ,.(]{{0,200}}{word}"
+    return name in code and bool(re.search(rf"{after_keyword}|{word}[^\n;=(]{{0,200}}(?<![!<>])=(?!=)", code))
 
 
 def _author(task: Task, code: str) -> Author:

@@ -5,10 +5,20 @@ import { byId, el, prose } from "./dom.js";
 
 const TOASTS = 3;
 
-export function toast(message) {
+/** A message that is about a task goes when that ends. */
+export function toast(message, task = "") {
   const dismiss = el("button.small", { onclick: () => box.remove() }, "Dismiss");
   const box = el("div.toast", el("p", prose(message)), dismiss);
+  Object.assign(box.dataset, { about: task, time: Date.now() / 1000 });
   byId("toasts").replaceChildren(...[...byId("toasts").children, box].slice(-TOASTS));
+}
+
+export function expireToasts({ started, tasks, tickers }) {
+  const running = [tasks, tickers].flatMap((each) => each?.listed ?? []).map((task) => task.task_id);
+  for (const box of [...byId("toasts").children]) {
+    const { about, time } = box.dataset;
+    if (started > time || (about && !running.includes(about))) box.remove();
+  }
 }
 
 export const clearToasts = () => byId("toasts").replaceChildren();
@@ -32,6 +42,13 @@ export function actionButton(selector, text, work, ariaLabel = null) {
   return button;
 }
 
+/** A button that changes something in the kernel. `effect` tells it from the others, however often it is drawn. */
+export function effectButton(effect, ...rest) {
+  const button = actionButton(...rest);
+  button.dataset.effect = effect;
+  return button;
+}
+
 export function copyButton(text, ariaLabel) {
   const copy = async () => {
     await navigator.clipboard.writeText(text);
@@ -46,7 +63,7 @@ export function cancelButton(task) {
   const cancel = async () => {
     const outcome = await post(`tasks/${task.task_id}/cancel`);
     // A plain stop shows in the task itself.
-    if (outcome.message !== "Stopped.") toast(outcome.message);
+    if (outcome.message !== "Stopped.") toast(outcome.message, outcome.done ? "" : task.task_id);
   };
-  return actionButton("button.small.cancel", "Cancel", cancel, `Cancel ${task.label}`);
+  return effectButton(`cancel ${task.task_id}`, "button.small.cancel", "Cancel", cancel, `Cancel ${task.label}`);
 }

@@ -1,5 +1,7 @@
 // Requests to the dashboard's server, with the token.
 
+import { KERNEL } from "./place.js";
+
 export class Unauthorized extends Error {}
 export class Unreachable extends Error {}
 
@@ -7,12 +9,12 @@ export class Unreachable extends Error {}
 export function adoptToken() {
   if (location.hash.length > 1) {
     sessionStorage.setItem("token", location.hash.slice(1));
-    history.replaceState(null, "", location.pathname);
+    history.replaceState(null, "", location.pathname + location.search);
   }
 }
 
 async function request(path, options) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}`, Kernel: encodeURIComponent(KERNEL) };
   const response = await fetch(`/api/${path}`, { ...options, headers }).catch(() => {
     throw new Unreachable("The dashboard's server is not answering.");
   });

@@ -52,11 +52,38 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+export const hasSelection = (element) => !getSelection().isCollapsed && getSelection().containsNode(element, true);
+
+/** Shows text in a `pre`, which scrolls sideways if wrapping would break its columns. */
+export function setPreformatted(pre, text) {
+  pre.classList.toggle("columns", hasColumns(text));
+  // Adding to the text node keeps a selection in it.
+  if (pre.firstChild && text.startsWith(pre.textContent)) pre.firstChild.appendData(text.slice(pre.firstChild.length));
+  else pre.textContent = text;
+  return pre;
+}
+
+/** Whether two lines in a row are of one length, or both have gaps or rules between their words. */
+function hasColumns(text) {
+  const lines = text.split("\n").filter(Boolean);
+  const gaps = lines.map((line) => /\S( {2,}|\t| ?[|│┆┃] ?)\S/.test(line));
+  return lines.some((line, at) => at && ((gaps[at] && gaps[at - 1]) || isAsLong(line, lines[at - 1])));
+}
+
+const isAsLong = (line, other) => line.length > 30 && line.length === other.length;
+
 /** One of repld's own messages, whose `backticks` mark code. */
-export const prose = (text) => text.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));
+export const prose = (text) => text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? el("code", piece) : piece));
 
 export const joined = (...pieces) => pieces.filter(Boolean).join(" · ");
 export const count = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
-/** Whether any of `texts` has the filter's words in it. */
-export const matches = (search, ...texts) => texts.join("\n").toLowerCase().includes(search.toLowerCase());
+/** Whether `texts` have each of the filter's words in them. */
+export function matches(search, ...texts) {
+  const text = texts.join("\n").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}

@@ -1,16 +1,19 @@
 // Wires the feed to the views, and keeps track of which view is showing.
 
-import { clearToasts } from "./actions.js";
+import { clearToasts, expireToasts } from "./actions.js";
 import { adoptToken } from "./api.js";
 import { byId } from "./dom.js";
 import { Feed } from "./feed.js";
+import { amendPlace, goToPlace, place } from "./place.js";
+import { guardClicks } from "./steady.js";
 import { startClocks } from "./time.js";
 import { BrowserView } from "./views/browser.js";
 import { CellRow } from "./views/cells.js";
 import { AmbientView, EventRow } from "./views/events.js";
 import { showGists } from "./views/gists.js";
 import { showFailure, showKernel } from "./views/kernel.js";
-import { showOthers, showTasks, showVariables, showWhereabouts } from "./views/sidebar.js";
+import { offerRestart } from "./views/restart.js";
+import * as sidebar from "./views/sidebar.js";
 import { Tabs } from "./views/tabs.js";
 import { TimelineView } from "./views/timeline.js";
 
@@ -30,39 +33,47 @@ const timelines = {
 };
 const ambient = new AmbientView();
 const browser = new BrowserView(refresh);
-const tabs = new Tabs(() => {
-  search.value = "";
-  onFilter();
+const tabs = new Tabs((view) => {
+  goToPlace({ view, search: "" });
+  showPlace();
 });
+let whereabouts = {};
+const views = {
+  kernel: (content) => [showKernel, sidebar.showTasks, offerRestart, expireToasts].forEach((show) => show(content)),
+  whereabouts: (content) => (whereabouts = content),
+  variables: sidebar.showVariables,
+  code: sidebar.showCode,
+  health: sidebar.showHealth,
+  saves: sidebar.showSaves,
+  kernels: sidebar.showKernels,
+  ambient: (content) => ambient.show(content),
+  gists: showGists,
+  browser: (...shown) => browser.show(...shown),
+  console: (content) => browser.showConsole(content),
+  network: (content) => browser.showNetwork(content),
+};
+const ALWAYS = ["kernel", "whereabouts", "variables", "code", "health", "saves", "kernels"];
 
 function query() {
   // A hidden page still counts the gates in its title.
   if (document.hidden) return [["panel", "kernel"]];
   const own = { events: ["ambient"], browser: browser.panels, gists: ["gists"] }[tabs.current] ?? [];
-  const panels = ["kernel", "whereabouts", "variables", "others", ...own].map((name) => ["panel", name]);
+  const pairs = [...ALWAYS, ...own].map((name) => ["panel", name]);
+  pairs.push(["search", place().search], ["tab", place().tab]);
   const timeline = timelines[tabs.current];
-  if (!timeline) return panels;
-  const first = timeline.first === null ? [] : [["first", timeline.first]];
-  return [...panels, ["timeline", tabs.current], ["search", search.value], ...first];
+  if (timeline) pairs.push(["timeline", tabs.current], ...(timeline.first === null ? [] : [["first", timeline.first]]));
+  return pairs;
 }
 
 function onChanges({ panels, timeline }) {
-  const views = {
-    kernel: (content) => (showKernel(content), showTasks(content)),
-    whereabouts: showWhereabouts,
-    variables: (content) => showVariables(content, tabs.current === "kernel" ? search.value : ""),
-    others: showOthers,
-    ambient: (content) => ambient.show(content),
-    gists: (content) => showGists(content, search.value),
-    browser: (content) => browser.show(content, search.value),
-    console: (content) => browser.showConsole(content, search.value),
-    network: (content) => browser.showNetwork(content, search.value),
-  };
-  if (timeline) timelines[tabs.current].show(timeline, search.value);
-  for (const [name, content] of Object.entries(panels)) views[name.split(":")[0]](content);
+  if (timeline) timelines[tabs.current].show(timeline, place().search);
+  for (const [name, content] of Object.entries(panels)) views[name](content, place().search);
+  sidebar.showWhereabouts(whereabouts);
 }
 
-function onFilter() {
+function showPlace() {
+  tabs.show(place().view);
+  if (search.value !== place().search) search.value = place().search;
   timelines[tabs.current]?.follow();
   refresh();
 }
@@ -70,14 +81,15 @@ function onFilter() {
 let typing;
 search.addEventListener("input", () => {
   clearTimeout(typing);
-  typing = setTimeout(onFilter, TYPING_MS);
+  amendPlace({ search: search.value });
+  typing = setTimeout(showPlace, TYPING_MS);
 });
 
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") clearToasts();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches?.("input, dialog *")) return;
   if (event.key === "/") search.focus();
-  else if (/^[1-9]$/.test(event.key)) tabs.selectNumber(Number(event.key));
+  else if (/^[1-9]$/.test(event.key)) tabs.chooseNumber(Number(event.key));
   else return;
   event.preventDefault();
 });
@@ -85,6 +97,9 @@ addEventListener("keydown", (event) => {
 // The link of a later run on this port.
 addEventListener("hashchange", () => location.reload());
 document.addEventListener("visibilitychange", refresh);
+addEventListener("popstate", showPlace);
+addEventListener("resize", () => tabs.viewFor(place().view) === tabs.current || showPlace());
 adoptToken();
 startClocks();
-refresh();
+guardClicks();
+showPlace();

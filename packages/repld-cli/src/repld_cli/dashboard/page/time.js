@@ -7,9 +7,11 @@ const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" 
 
 export function moment(seconds) {
   const date = new Date(seconds * 1000);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return el("time", { title: date.toString() }, isToday ? "" : `${DAY.format(date)} `, TIME.format(date));
+  return el("time", { title: date.toString(), dateTime: date.toISOString() }, dated(date));
 }
+
+const today = () => new Date().toDateString();
+const dated = (date) => (date.toDateString() === today() ? "" : `${DAY.format(date)} `) + TIME.format(date);
 
 export function duration(seconds) {
   if (seconds < 1) return seconds < 0.001 ? "<1 ms" : `${Math.round(seconds * 1000)} ms`;
@@ -37,5 +39,11 @@ function wind(element) {
 }
 
 export function startClocks() {
-  setInterval(() => document.hidden || document.querySelectorAll(".clock").forEach(wind), 1000);
+  let day = today();
+  setInterval(() => {
+    if (!document.hidden) document.querySelectorAll(".clock").forEach(wind);
+    if (day === today()) return;
+    day = today();
+    for (const time of document.querySelectorAll("time")) setText(time, dated(new Date(time.dateTime)));
+  }, 1000);
 }

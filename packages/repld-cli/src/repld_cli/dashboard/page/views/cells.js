@@ -4,19 +4,22 @@ import { cancelButton, copyButton } from "../actions.js";
 import { el, showList } from "../dom.js";
 import { highlight } from "../highlight.js";
 import { clock, duration, moment } from "../time.js";
+import { question } from "./events.js";
 import { OutputView } from "./output.js";
 
 export class CellRow {
   node = el("article");
   #status = el("div.status");
+  #questions = el("div.questions");
   #output;
 
   show(entry) {
     if (!entry.task) return this.#showMarker(entry);
     const { task } = entry;
     if (!this.#output) this.#build(entry);
-    this.node.dataset.state = task.done ? task.state : "running";
-    showList(this.#status, [task.done && task.state], () => status(task));
+    this.node.dataset.state = task.state;
+    showList(this.#status, [task.state], () => status(task));
+    showList(this.#questions, Object.values(entry.questions ?? {}), question);
     this.#output.show(entry.output);
   }
 
@@ -32,7 +35,13 @@ export class CellRow {
     );
     this.node.className = "cell";
     this.node.dataset.task = task.task_id;
-    this.node.append(heading, el("div.block.source", el("pre", source)), this.#output.node);
+    this.node.append(
+      heading,
+      el("div.block.source", el("pre", source)),
+      el("p.where"),
+      this.#questions,
+      this.#output.node,
+    );
   }
 
   #showMarker({ time, text, event }) {
@@ -47,7 +56,11 @@ export class CellRow {
   }
 }
 
+function stateOf({ state, started }) {
+  return state === "running" ? el("span.state.running", clock(started)) : el("span.state.waiting", state);
+}
+
 function status(task) {
-  if (!task.done) return el("span", el("span.state.running", clock(task.started)), cancelButton(task));
+  if (!task.done) return el("span", stateOf(task), cancelButton(task));
   return el("span", task.state !== "done" && el(`span.tag.${task.state}`, task.state), duration(task.seconds));
 }

@@ -1,33 +1,54 @@
 // The Events view: its entries, and the output that belongs to no task.
 
-import { byId, el, joined } from "../dom.js";
+import { arrange, byId, el, joined, prose, setPreformatted } from "../dom.js";
 import { moment } from "../time.js";
 import { OutputView } from "./output.js";
 
 export class EventRow {
   node = el("article.event");
 
-  show({ time, event, alarm }) {
+  show({ time, event, alarm, questions }) {
+    if (!event) return this.#fill(time, "question", ".waiting", Object.values(questions).map(question));
     const { kind = "notify", ...meta } = event.meta;
     const isTrouble = alarm || meta.error === "true" || meta.state === "failed";
     const details = joined(...Object.entries(meta).map(([key, value]) => `${key}=${value}`));
-    this.node.replaceChildren(
-      moment(time),
-      el(isTrouble ? "span.tag.clipped.failed" : "span.tag.clipped", { title: kind }, kind),
-      el("div.block", el("pre", event.content), details && el("p.quiet.clipped", { title: details }, details)),
-    );
+    this.#fill(time, kind, isTrouble ? ".failed" : "", [
+      setPreformatted(el("pre"), event.content),
+      details && el("p.quiet.clipped", { title: details }, details),
+    ]);
+  }
+
+  #fill(time, kind, tone, body) {
+    const tag = el(`span.tag.clipped${tone}`, { title: kind }, kind);
+    this.node.replaceChildren(moment(time), tag, el("div.block", body));
   }
 }
 
+export function question({ prompt, ending }) {
+  const outcome = ending ? `This question ${ending}` : "Waiting for your answer";
+  return el("div.question", el("p.prompt", prompt), el("p.quiet", prose(outcome)));
+}
+
 export class AmbientView {
-  #output = new OutputView("ambient");
+  #kernels = new Map();
+  #list = el("div");
+  #note = el("p.note");
 
   constructor() {
-    byId("ambient").append(this.#output.node);
+    byId("ambient").append(this.#list);
   }
 
-  show({ parts = [], truncated }) {
-    byId("ambient-section").hidden = !parts.length;
-    this.#output.show({ parts, truncated });
+  show({ kernels = [], note = "" }) {
+    this.#kernels = new Map(kernels.map((each) => [each.id, this.#kernels.get(each.id) ?? ambientOf(each)]));
+    for (const { id, output } of kernels) this.#kernels.get(id).view.show(output);
+    this.#note.textContent = note;
+    arrange(this.#list, [this.#note, ...[...this.#kernels.values()].map((each) => each.node)]);
+    byId("ambient-section").hidden = !kernels.length && !note;
   }
+}
+
+function ambientOf({ id, started }) {
+  const view = new OutputView(id);
+  const marker = el("div.marker", el("p", el("span", "From the kernel started at ", moment(started))));
+  return { view, node: el("div", marker, view.node) };
 }

@@ -1,12 +1,14 @@
 // What the top of the page says: the kernel's state, trouble with it, and pending gates.
 
-import { actionButton, copyButton } from "../actions.js";
+import { copyButton, effectButton } from "../actions.js";
 import { post, Unauthorized, Unreachable } from "../api.js";
 import { byId, el, joined, prose, setText, showList } from "../dom.js";
-import { clock } from "../time.js";
+import { KERNEL } from "../place.js";
+import { clock, moment } from "../time.js";
 
 export function showKernel(kernel) {
-  const { name = "repld", project = "", gates = [], clients = [] } = kernel;
+  const { project = "", gates = [], clients = [] } = kernel;
+  const name = joined(kernel.name ?? "repld", KERNEL);
   const [tone, label, notice] = condition(kernel);
   setText(byId("project-name"), name);
   setText(byId("project-path"), project);
@@ -33,17 +35,18 @@ export function showFailure(error) {
   showList(byId("gates"), [], gate);
 }
 
-function condition({ state, ending, reason, error, gates, tasks }) {
+function condition({ state, ending, reason, error, gates, tasks, paused }) {
   if (error) return ["bad", "Unknown", { title: "The kernel's state cannot be read.", text: error }];
   if (state === "silent") {
     return ["waiting", "Not answering", { title: "What you see may be out of date.", text: reason }];
   }
   if (state === "running") {
     if (gates.length) return ["waiting", "Waiting for you"];
+    if (paused) return ["waiting", "Paused"];
     return tasks.total ? ["running", "Busy"] : ["good", "Idle"];
   }
   if (ending?.meta.kind === "kernel_crashed") {
-    return ["bad", "Crashed", { text: ending.content.split("\n")[0], offersStart: true }];
+    return ["bad", "Crashed", { time: ending.time, text: ending.content.split("\n")[0], offersStart: true }];
   }
   const text = "Your agent's next call starts one, and this page will follow it.";
   return ["off", "Stopped", { title: "No kernel is running.", text, offersStart: true }];
@@ -55,13 +58,15 @@ function showState(tone, label, notice) {
   showList(byId("notice"), notice ? [{ ...notice, tone }] : [], banner);
 }
 
-function banner({ tone, title, text, offersStart }) {
-  const start = offersStart && actionButton("button.primary", "Start a kernel", () => post("kernel/start"));
-  return el(`div.banner.${tone}`, el("p.grow", title && el("b", title), " ", prose(text)), start);
+function banner({ tone, title, time, text, offersStart }) {
+  const start = offersStart && effectButton("start", "button.primary", "Start a kernel", () => post("kernel/start"));
+  const lead = time ? el("b", "At ", moment(time), ":") : el("b", title);
+  return el(`div.banner.${tone}`, el("p.grow", lead, " ", prose(text)), start);
 }
 
 function gate({ prompt, answers, commands, expires, default: fallback }) {
-  const expiry = expires && [" Expires in ", clock(expires, -1), fallback === null ? "." : `, with ${fallback}.`];
+  const then = fallback === null ? "." : `, and then the answer is ${fallback}.`;
+  const expiry = expires && [" It expires in ", clock(expires, -1), then];
   const text = el("div.grow", el("p.prompt", prompt), el("p.quiet", `In a terminal, answer ${answers}.`, expiry));
   return el("div.banner.waiting.gate", text, el("div.commands", commands.map(command)));
 }

@@ -2,10 +2,16 @@
 
 import { actionButton } from "../actions.js";
 import { get, getBlob } from "../api.js";
-import { arrange, el, onceInSight, setText } from "../dom.js";
+import { arrange, el, hasSelection, onceInSight, setPreformatted, setText } from "../dom.js";
 import { richBlock } from "./rich.js";
 
 const blobs = new FinalizationRegistry((address) => URL.revokeObjectURL(address));
+
+// What waits for a selection to go, since drawing it would clear that.
+const held = new Set();
+document.addEventListener("selectionchange", () => {
+  for (const view of [...held]) view.resume();
+});
 
 export class OutputView {
   node = el("div.output");
@@ -14,7 +20,7 @@ export class OutputView {
   #expanded = false;
   #latest;
   #fetching = false;
-  #toggle = actionButton("button.small.expand", "", () => this.#expand(!this.#expanded));
+  #toggle = actionButton("button.small.expand", "", () => this.#flip());
 
   constructor(taskId) {
     this.#taskId = taskId;
@@ -23,6 +29,18 @@ export class OutputView {
   show(output) {
     this.#latest = output;
     this.#expand(this.#expanded).catch(() => this.#expand(false));
+  }
+
+  resume() {
+    if (!hasSelection(this.node) && held.delete(this)) this.show(this.#latest);
+  }
+
+  async #flip() {
+    getSelection().removeAllRanges();
+    await this.#expand(!this.#expanded);
+    this.node.classList.toggle("expanded", this.#expanded);
+    for (const block of this.node.querySelectorAll(".block")) block.scrollTop = 0;
+    this.node.scrollIntoView({ block: "nearest" });
   }
 
   async #expand(expanded) {
@@ -42,13 +60,17 @@ export class OutputView {
       const key = rich ?? (kind === "picture" ? text : `${kind} ${index}`);
       const node = this.#nodes.get(key) ?? this.#block(kind, text, rich);
       const plain = rich ? node.firstChild : node;
-      if (kind !== "picture") setText(plain.firstChild, text.replace(/\n$/, ""));
-      if (kind === "value") plain.classList.toggle("table", looksLikeTable(text));
+      if (kind !== "picture") this.#write(plain.firstChild, text.replace(/\n$/, ""));
       nodes.set(key, node);
     });
     this.#nodes = nodes;
     setText(this.#toggle, this.#expanded ? "Show less" : "Show more");
     arrange(this.node, [...nodes.values(), ...(truncated || this.#expanded ? [this.#toggle] : [])]);
+  }
+
+  #write(pre, text) {
+    if (hasSelection(pre) && !text.startsWith(pre.textContent)) held.add(this);
+    else setPreformatted(pre, text);
   }
 
   #block(kind, text, rich) {
@@ -72,5 +94,4 @@ export class OutputView {
   }
 }
 
-const looksLikeTable = (text) => text.trim().includes("\n") && text.split("\n").every((line) => line.length < 400);
 const textBlock = (kind) => el(`div.block.${kind}`, el("pre"));

@@ -1,6 +1,6 @@
-// A window on a long list. It follows the newest entries until the reader scrolls away from them.
+// A window on a long list. It follows the newest entries until the reader scrolls away or selects text.
 
-import { arrange, count, el, showList } from "../dom.js";
+import { arrange, count, el, hasSelection, showList } from "../dom.js";
 
 const NEAR_THE_END_PX = 24;
 
@@ -33,6 +33,7 @@ export class TimelineView {
   }
 
   follow() {
+    if (hasSelection(this.#list)) getSelection().removeAllRanges();
     this.first = null;
     this.#latest.hidden = true;
     this.#stick();
@@ -40,6 +41,7 @@ export class TimelineView {
 
   show(slice, search) {
     this.#onScroll(); // the event of a scroll that has just happened is still to come
+    if (this.first === null && hasSelection(this.#list)) return this.#pin(this.#window.order[0]);
     const keepPlace = this.#markPlace(slice.order);
     for (const entry of slice.entries) {
       const row = this.#rows.get(entry.number) ?? new this.#Row();
@@ -54,7 +56,8 @@ export class TimelineView {
       this.#list,
       [...this.#rows.values()].map((row) => row.node),
     );
-    showList(this.#empty, [], null, slice.order.length ? "" : search ? "Nothing matches the filter." : this.#whenEmpty);
+    const nothing = slice.order.length ? "" : search.trim() ? "Nothing matches the filter." : this.#whenEmpty;
+    showList(this.#empty, [], null, `${nothing} ${slice.unsearched}`.trim());
     Object.assign(this.#earlier, { hidden: !slice.earlier, textContent: `Show earlier (${count(slice.earlier)})` });
     Object.assign(this.#later, { hidden: !slice.later, textContent: `Show later (${count(slice.later)})` });
     keepPlace();
@@ -91,8 +94,9 @@ export class TimelineView {
     const atEnd = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
     const wentUp = scrollTop < this.#lastTop;
     this.#lastTop = scrollTop;
+    const isCaughtUp = !wentUp && atEnd && !this.#window.later && !hasSelection(this.#list);
     if (this.first === null && wentUp && !atEnd) this.#pin(this.#window.order[0]);
-    else if (this.first !== null && !wentUp && atEnd && !this.#window.later) this.#jump();
+    else if (this.first !== null && isCaughtUp) this.#jump();
   }
 
   #pin(first) {
