@@ -232,7 +232,15 @@ async def test_a_deleted_effect_is_mentioned(scene):
     scene.write(a="import sys\n«sys.modules['alias'] = sys\nprint('hello')¦»")
     await scene.run("import a")
     scene.edit()
-    assert await scene.run("pass") == ["reloaded a.py; what the deleted `sys.modules['alias'] = sys` did is not undone"]
+    assert await scene.run("pass") == ["reloaded a.py; what the old `sys.modules['alias'] = sys` did is not undone"]
+
+
+async def test_a_registry_out_of_reach_gets_no_second_entry(scene):
+    scene.write(a="import atexit\n@atexit.register\ndef f(x=«1¦2»): return x\n«@atexit.register\ndef g(): pass¦»")
+    await scene.run("import a, atexit; count = atexit._ncallbacks()")
+    scene.edit()
+    notes, values = await scene.show("a.f(), atexit._ncallbacks() - count")
+    assert (notes, values) == (["reloaded a.py; what the old `@atexit.register` did is not undone"], (2, 0))
 
 
 async def test_importlib_reload_runs_the_whole_file_and_importers_follow(scene):

@@ -200,6 +200,12 @@ async def test_pydantic_attrs_and_click(scene):
             @field_validator("count")
             @classmethod
             def double(cls, value): return value * «2¦3»
+        class Size(BaseModel):
+            n: int
+            @field_validator("n")
+            @classmethod
+            def scale(cls, value): return value * «2¦3»
+        SMALL = Size(n=1)
         class Order(BaseModel):
             lines: list[Line]
         @attrs.define(slots=False)
@@ -217,7 +223,7 @@ async def test_pydantic_attrs_and_click(scene):
     scene.edit()
     probe = """print(line.model_dump(), isinstance(line, Line), Order(lines=[{'count': 20}, line]),
         type(Line()) is Line, type(Order(lines=[{}]).lines[0]) is Line, Order.model_json_schema(),
-        Point(), point == Point(7), list(cli.commands), cli(['uno'], standalone_mode=False))"""
+        SMALL, Point(), point == Point(7), list(cli.commands), cli(['uno'], standalone_mode=False))"""
     assert await scene.run(probe) == ["reloaded a.py", scene.fresh(f"import site; site.main()\n{cell}{probe}")]
 
 

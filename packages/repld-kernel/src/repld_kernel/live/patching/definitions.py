@@ -44,11 +44,13 @@ class Rewrite:
 
     def compile(self) -> CodeType:
         """Its functions get the statement's own code objects, by which they are found at the next edit."""
+        defined = getattr(self._statement.definition, "name", None)  # without its decorators, it starts on another line
         known = {code: code for code in self._statement.codes}
         places = {(code.co_qualname, code.co_firstlineno): code for code in self._statement.codes}
+        only = {code.co_qualname: code for code in self._statement.codes if code.co_qualname == defined}
 
         def linked(code: CodeType) -> CodeType:
-            own = known.get(code) or places.get((code.co_qualname, code.co_firstlineno))
+            own = known.get(code) or places.get((code.co_qualname, code.co_firstlineno)) or only.get(code.co_qualname)
             if own is not None and self._statement.function_of(own):
                 return own
             constants = (linked(each) if isinstance(each, CodeType) else each for each in code.co_consts)

@@ -42,6 +42,7 @@ class Footprint:
         """What its decorators belong to, and its own base classes: they may keep what it defines."""
         self.acts = False
         """It may have an outside effect."""
+        self.decorators_act = False
         self._outlines = outlines
         self._followed: set[int] = set()
         self._attributes: set[str] = set()
@@ -162,11 +163,12 @@ class Footprint:
                     for name in _CONSTRUCTORS[:2]:
                         self._call(vars(each if issubclass(each, type) else type(each)).get(name, MISSING))
         else:
-            start = len(self._inner)
+            start, self.acts = len(self._inner), False
             self._call(value)
             for inner in self._inner[start:] if role is Role.DECORATE_BY_CALL else ():
                 self._run(*inner)
             del self._inner[start:]
+            self.decorators_act |= self.acts
             self.registers_with.append(value)
             if found.owner is not MISSING and not is_a(found.owner, ModuleType) and found.variable:
                 self.modifies.setdefault(found.variable, found.owner)
@@ -206,7 +208,12 @@ class Footprint:
                 continue
             fields = vars(each).get("__dataclass_fields__", {}).values()
             factories = [field.default_factory for field in fields if callable(field.default_factory)]
-            for function in (*factories, *(vars(each)[name] for name in _CONSTRUCTORS if name in vars(each))):
+            validators = [member for member in vars(each).values() if _validates(self._node_of(member))]
+            for function in (
+                *factories,
+                *validators,
+                *(vars(each)[name] for name in _CONSTRUCTORS if name in vars(each)),
+            ):
                 self._call(function)
 
     def _run(self, node: Function, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str]) -> None:
@@ -291,3 +298,8 @@ class Footprint:
 
 def _is_mutator(call: ast.Call) -> bool:
     return isinstance(call.func, ast.Attribute) and call.func.attr in MUTATORS
+
+
+def _validates(node: Function | None) -> bool:
+    """pydantic and attrs call such a method for each new instance."""
+    return any("validator" in ast.unparse(each) for each in getattr(node, "decorator_list", ()))

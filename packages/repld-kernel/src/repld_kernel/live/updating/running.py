@@ -1,30 +1,26 @@
-"""Runs one statement in its live module, or takes one away, and records what that changes."""
+"""Runs one statement in its live module, and records what that changes."""
 
 from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator, MutableMapping
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel.live.loaded import Loaded
-from repld_kernel.live.patching import classes, functions, web
+from repld_kernel.live.patching import classes, functions
 from repld_kernel.live.patching.definitions import HELPERS, Rewrite
-from repld_kernel.live.patching.registries import Registries
 from repld_kernel.live.reading.footprint import Footprint
-from repld_kernel.live.reading.harmless import ATOMS, is_a
+from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import MISSING
 from repld_kernel.live.reading.outlines import Step, own_classes
 from repld_kernel.live.reading.statements import Statement, shape
+from repld_kernel.live.reading.uses import Uses
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
-from repld_kernel.live.updating.prerequisites import can_be_made_again, makers_of
+from repld_kernel.live.updating.removing import not_undone, unbind
+from repld_kernel.live.updating.stores import Stores, is_same
 from repld_kernel.live.updating.workbench import Workbench
 from repld_kernel.protection import nested_code
-
-# From Python 3.14 each piece of module code sets these, for its own annotations only.
-_PER_CODE = ("__annotate__", "__conditional_annotations__")
-_VALUE_TYPES = ("decimal", "fractions", "datetime", "pathlib", "re", "uuid")
 
 
 class Run:
@@ -33,12 +29,11 @@ class Run:
         self._loaded = loaded
         self._step = step
         self._place = Place(loaded, step.statement.line)
-        since = bench.ran_at.get(step, 0)
         self.rewrite = Rewrite(
             step.statement,
             step.in_effect,
             step.classes,
-            lambda uses: step.stale_members or bench.changes.affect(bench.footprint(uses, loaded), self._place, since),
+            lambda uses: step.stale_members or self._is_affected(uses),
             bench.undo,
         )
 
@@ -47,18 +42,19 @@ class Run:
         new, old, namespace = self._step.statement, self._step.in_effect, loaded.namespace
         code = rewrite.compile()
         before = bench.footprint(old.uses, loaded) if old and old is not new else footprint
-        registries = _registries(bench, before, footprint)
+        registries = bench.registries(before, footprint)
         live = self._carry_over(old, new)
         running = {id(each) for each in nested_code(code) if "<locals>" not in each.co_qualname}
         gone = {id(each) for each in old.codes} if old and old is not new else set()
         defined: list[Any] = [function for key in running | gone for function in live.get(key, ())]
         defined += [each.old for each in rewrite.rebuilders if not each.edit.members_only]
-        if old and defined:
-            registries.withdraw(defined)
+        withdrawn = old is not None and registries.withdraw(defined)
+        if old and not withdrawn and before.decorators_act and self._is_bound_bare(defined):
+            code = self._without_registering(old) or code
         fields = [(each.old, set(classes.fields_of(each.old))) for each in rewrite.rebuilders]
 
         rewrite.helpers.adopt = lambda fresh: self._adopt(fresh, live, defined)
-        stores = _Stores(bench, namespace, self._spared() if new.has_star else set())
+        stores = Stores(bench, namespace, self._spared() if new.has_star else set())
         hidden = {name: namespace[name] for name in self._not_yet_bound() if name in namespace}
         for name in hidden:
             bench.undo.put(namespace, name, MISSING)
@@ -83,6 +79,25 @@ class Run:
         bench.mark(self._step, classes=made)
         if old:
             unbind(bench, loaded, old, keep={*stores.before, *new.reads}, place=self._place, step=self._step)
+
+    def _is_bound_bare(self, defined: list[Any]) -> bool:
+        """Its decorators handed the function back, so what they are for is to register it."""
+        node = self._step.statement.definition
+        value = self._loaded.namespace.get(node.name) if node else None
+        return is_a(value, FunctionType) and any(value is each for each in defined)
+
+    def _without_registering(self, old: Statement) -> CodeType | None:
+        """It is in a registry that is out of reach, as `atexit`'s is, and stays there as the same object."""
+        decorators = [getattr(each.nodes[0], "decorator_list", []) for each in (old, self._step.statement)]
+        if shape(decorators[0]) != shape(decorators[1]) or self._is_affected(Uses(decorators[1])):
+            self._bench.changes.remarks.append(not_undone(old))
+            return None
+        del getattr(self.rewrite.nodes[0], "decorator_list")[:-1]  # noqa: B009
+        return self.rewrite.compile()
+
+    def _is_affected(self, uses: Uses) -> bool:
+        bench = self._bench
+        return bench.changes.affect(bench.footprint(uses, self._loaded), self._place, bench.ran_at.get(self._step, 0))
 
     def _carry_over(self, old: Statement | None, new: Statement) -> dict[int, list[FunctionType]]:
         if old is None or isinstance(new.nodes[0], ast.Assign | ast.AnnAssign | ast.Expr | ast.For):
@@ -156,102 +171,5 @@ class Run:
         return names.difference(*(each.uses.binds | each.uses.scratch for each in earlier))
 
 
-def remove(bench: Workbench, loaded: Loaded, old: Statement, made_classes: Iterable[type]) -> None:
-    """Take away what a deleted statement did, as far as that can be."""
-    footprint = bench.footprint(old.uses, loaded)
-    made: list[Any] = [function for each in bench.functions_of(old, loaded).values() for function in each]
-    if old.definition:
-        bench.changes.old_code += old.codes
-        made += made_classes
-        bench.changes.retired += made
-    withdrawn = bool(old.definition) and _registries(bench, footprint).withdraw(made)
-    lasts = False
-    bench.changes.modify(footprint, Place(loaded, 0))
-    for symbol, value in footprint.modifies.items():
-        is_web = web.is_app(value) or web.is_router(value)
-        if is_web or not withdrawn:
-            makers = makers_of(bench, symbol) if is_web or can_be_made_again(bench, value) else []
-            lasts |= not makers
-            for owner, maker in makers:
-                bench.require(owner, maker)
-    if lasts or (footprint.acts and not old.uses.binds and not _only_reports(old)):
-        bench.changes.remarks.append(f"what the deleted `{old.lines[0].strip()}` did is not undone")
-    unbind(bench, loaded, old, keep=set(), place=Place(loaded, 0), step=None)
-
-
-def unbind(bench: Workbench, loaded: Loaded, old: Statement, keep: set[str], place: Place, step: Step | None) -> None:
-    """Delete the names that only `old` bound. Where others bind them too, those have to run again."""
-    namespace = loaded.namespace
-    names = old.uses.binds | old.uses.scratch
-    for each in old.uses.imports if old.has_star else ():
-        source = loaded.imported(each.module, each.level)
-        own = [name for name in namespace.copy() if not name.startswith("__")]
-        names |= {name for name in own if bench.changes.was(source, name) is namespace[name]}
-    others = [each for each in bench.steps(loaded) if each is not step]
-    for name in (names - keep) & namespace.keys():
-        was = namespace[name]
-        if binders := [each for each in others if name in each.statement.uses.binds]:
-            if name in old.uses.binds and not is_a(was, ModuleType):
-                bench.changes.rebind(namespace, name, was, place)
-                for binder in (each for each in binders if each not in bench.ran_at):
-                    bench.require(loaded, binder)
-            continue
-        is_submodule = is_a(was, ModuleType) and was.__name__ == f"{loaded.name}.{name}"
-        if not is_submodule and not any(name in each.statement.uses.scratch for each in others):
-            bench.undo.put(namespace, name, MISSING)
-            bench.changes.rebind(namespace, name, was, place)
-
-
-def is_same(old: Any, new: Any) -> bool:
-    """The same object, or equal values that nothing can tell apart or change."""
-    kind = type(old)
-    if old is new or kind is not type(new):
-        return old is new
-    if kind is tuple:
-        return len(old) == len(new) and all(map(is_same, old, new))
-    is_value = kind in ATOMS or kind is frozenset or kind.__module__.lstrip("_").partition(".")[0] in _VALUE_TYPES
-    return is_value and bool(old == new) and (kind is int or repr(old) == repr(new))
-
-
-class _Stores(MutableMapping[str, Any]):
-    """The statement's locals. It writes through to the module, and remembers what was there."""
-
-    def __init__(self, bench: Workbench, namespace: dict[str, Any], skipped: set[str]) -> None:
-        self.before: dict[str, Any] = {}
-        self._undo = bench.undo
-        self._namespace = namespace
-        self._skipped = {*skipped, *_PER_CODE}
-        self._aside: dict[str, Any] = {}
-
-    def __getitem__(self, name: str) -> Any:
-        return self._aside[name] if name in self._aside else self._namespace[name]
-
-    def __setitem__(self, name: str, value: object) -> None:
-        if name in self._skipped:
-            self._aside[name] = value
-        else:
-            self.before.setdefault(name, self._namespace.get(name, MISSING))
-            self._undo.put(self._namespace, name, value)
-
-    def __delitem__(self, name: str) -> None:
-        self[name] = MISSING
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._namespace)
-
-    def __len__(self) -> int:
-        return len(self._namespace)
-
-
-def _registries(bench: Workbench, *footprints: Footprint) -> Registries:
-    roots = [root for each in footprints for root in (*each.modifies.values(), *each.registers_with)]
-    return Registries(roots, bench.undo)
-
-
 def _defaults(function: FunctionType) -> dict[object, Any]:
     return dict([*enumerate(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).items()])
-
-
-def _only_reports(statement: Statement) -> bool:
-    calls = {each.chain[-1] for each in statement.uses.references if each.role.name == "CALL"}
-    return bool(calls & {"print", "debug", "info", "warn", "warning", "error"})

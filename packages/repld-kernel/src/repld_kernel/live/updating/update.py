@@ -18,8 +18,9 @@ from repld_kernel.live.reading.outlines import Step
 from repld_kernel.live.updating.caches import Caches
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
 from repld_kernel.live.updating.prerequisites import prerequisites, saw_other_code
+from repld_kernel.live.updating.removing import remove
 from repld_kernel.live.updating.revising import revise, set_presence
-from repld_kernel.live.updating.running import Run, remove
+from repld_kernel.live.updating.running import Run
 from repld_kernel.live.updating.workbench import Workbench
 
 _MOST_RUNS = 8

@@ -9,6 +9,7 @@ from typing import Any
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.patching.functions import swap_code
+from repld_kernel.live.patching.registries import Registries
 from repld_kernel.live.patching.searching import count_functions, find_functions, latest_values
 from repld_kernel.live.patching.undo import Undo
 from repld_kernel.live.reading.footprint import Footprint
@@ -36,6 +37,10 @@ class Workbench:
 
     def footprint(self, uses: Uses, loaded: Loaded) -> Footprint:
         return Footprint.of_statement(self.outlines, uses, loaded)
+
+    def registries(self, *footprints: Footprint) -> Registries:
+        roots = [root for each in footprints for root in (*each.modifies.values(), *each.registers_with)]
+        return Registries(roots, self.undo)
 
     def steps(self, loaded: Loaded) -> list[Step]:
         return self.outlines.of(loaded).steps
