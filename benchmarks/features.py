@@ -103,7 +103,7 @@ def status(project: Project, session: Session, scale: int) -> float:
 def variables(project: Project, session: Session, scale: int) -> float:
     """`repld://vars`, with 100 variables"""
     session.exec(f"globals().update({{f'table_{{n}}': list(range(1000)) for n in range({100 * scale})}})")
-    return milliseconds(lambda: session.request("resources/read", {"uri": "repld://vars"}), 20)
+    return milliseconds(lambda: session.request("resources/read", {"uri": "repld://vars"}), 5)
 
 
 def assignment(project: Project, session: Session, scale: int) -> float:

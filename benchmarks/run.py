@@ -17,9 +17,9 @@ import rig
 import soak
 from peers import compare
 from rig import Install, Row
-from waits import awaits, job, saving
+from waits import awaits, editing, job, saving
 
-WAITS = {"saving": saving, "awaits": awaits, "job": job}
+WAITS = {"editing": editing, "saving": saving, "awaits": awaits, "job": job}
 PARTS = [*WAITS, "peers", "soak"]
 
 

@@ -26,6 +26,8 @@ class Session:
         self._send({"id": self._last_id, "method": method, "params": params})
         while (message := self._receive()).get("id") != self._last_id:
             pass
+        if "error" in message:
+            raise RuntimeError(f"{method} failed: {message['error']}")
         return message["result"]
 
     def call(self, tool: str, expect: str = "", /, *, fails: bool = False, **arguments: object) -> str:

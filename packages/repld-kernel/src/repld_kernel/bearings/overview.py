@@ -23,6 +23,7 @@ _VARIABLE_CHARS = 4000
 _GLANCE_VISITS = 100
 _WORTH_SAYING_BYTES = 100 * 1024
 _LARGEST = 10
+_EXAMINED = 2000
 _NAME_CHARS = 60
 
 
@@ -50,7 +51,12 @@ def _heading(kernel: Kernel, health: Health) -> str:
 
 def _variables(kernel: Kernel) -> list[str]:
     namespace, imports, values = kernel.namespace, [], {}
-    for name, value in namespace.variables().items():
+    found = namespace.variables()
+    names = list(found)
+    # Among very many, the oldest tend to be the imports and the data, and the newest are the work in hand.
+    examined = dict.fromkeys(names[:_EXAMINED] + names[-_EXAMINED:])
+    for name in examined:
+        value = found[name]
         if source := import_of(name, value, namespace.authors.of(name, value).imports):
             original = source.attribute or source.module
             imports.append(one_line(name if name == original else f"{original} as {name}", _NAME_CHARS))
@@ -67,7 +73,7 @@ def _variables(kernel: Kernel) -> list[str]:
     lines = [f"Imports: {listed(imports, 30)}"] if imports else []
     lines += [shown[name] for name in values if name in shown] or ["No variables yet."]
     if rest := [one_line(name, 24) for name in reversed(values) if name not in shown]:
-        lines.append(f"Also: {listed(rest, 30)}")
+        lines.append(f"Also: {listed(rest + [''] * (len(found) - len(examined)), 30)}")
     return lines
 
 
