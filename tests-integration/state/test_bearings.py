@@ -91,7 +91,7 @@ async def test_results_leave_a_users_underscore_alone_and_built_ins_come_back(cl
 
 async def test_a_warning_names_the_largest_variables_before_memory_runs_out(cleared):
     await cleared.run("""
-        from repld_kernel.bearings import memory
+        from repld_kernel import memory
         huge = bytes(5_000_000)
         memory.read = lambda: {"used": 900 << 20, "available": 100 << 20, "limit": 1 << 30}
     """)

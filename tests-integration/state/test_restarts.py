@@ -204,7 +204,7 @@ async def test_a_crash_offers_the_autosave_and_names_the_cells_after_it(kernel):
     await autosaved(kernel, 2)
     await kernel.run("late = 1")
     crash = await kernel.exec("ctypes.string_at(0)")
-    assert "`repld.restore()` brings back the variables as they were after cell 2. " in crash.text
+    assert "`repld.restore()` brings back the variables as of cell 2. " in crash.text
     assert "3 (late = 1), 4 (ctypes.string_at(0))" in crash.text
     assert await kernel.value("'rows' in dir()") is False
     assert "without any change since: stale (cell 1)" in await kernel.run("repld.restore()")

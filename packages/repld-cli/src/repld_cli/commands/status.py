@@ -15,7 +15,7 @@ from repld_kernel.protocol.requests import GetStatus
 from repld_kernel.protocol.state import GetHealth, Health
 from repld_kernel.protocol.views import Status
 from repld_kernel.records.preview import clean, one_line
-from repld_kernel.wording import in_bytes
+from repld_kernel.wording import as_of, in_bytes
 
 _PATIENCE = 1.5
 
@@ -66,7 +66,7 @@ def _print_details(status: Status, health: Health) -> None:
         ("Up", _age(status["started"])),
         ("Cells", f"{status['cells']:,}"),
         ("Memory", in_bytes(health["memory"]["used"])),
-        ("Saved", f"after cell {save['cell']}, {_age(save['time'])} ago" if save else unsaved),
+        ("Saved", f"{as_of(save['cell'])}, {_age(save['time'])} ago" if save else unsaved),
         ("Clients", ", ".join(status["clients"]) or "none"),
     ):
         print(f"  {name:<9}{clean(value)}")

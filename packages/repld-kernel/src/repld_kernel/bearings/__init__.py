@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from repld_kernel.bearings import memory
+from repld_kernel import memory
+from repld_kernel.bearings import shortage
 from repld_kernel.bearings.notices import Notices
 from repld_kernel.handle import Kernel
 from repld_kernel.protocol.requests import ListVariables
@@ -31,7 +32,7 @@ def install(kernel: Kernel) -> None:
     kernel.on_task_change(namespace.authors.follow)
     kernel.on_task_change(notices.follow)
     namespace.authors.on_rebind.append(notices.report_rebinding)
-    kernel.repeat(_MEMORY_SECONDS, memory.Watch(kernel).look)
+    kernel.repeat(_MEMORY_SECONDS, shortage.Watch(kernel).look)
     kernel.serve(DescribeState, lambda request: state_of(kernel))
     kernel.serve(ListVariables, lambda request: _variables_of(kernel, request))
     kernel.serve(GetHealth, lambda request: _health_of(kernel))

@@ -16,7 +16,7 @@ from repld_kernel.records.history import History
 from repld_kernel.records.journal import Journal
 from repld_kernel.records.mailbox import HeldEvents
 from repld_kernel.records.preview import clean, one_line, shorten
-from repld_kernel.wording import listed
+from repld_kernel.wording import as_of, listed
 
 _LISTED = 60
 _LATER_CELLS = 12
@@ -153,7 +153,7 @@ def _recovery(paths: KernelPaths, pid: int) -> str:
     save: LastSave | None = files.read_json(paths.last_save)
     if save is None:
         return ""
-    text = f"`{save['call']}` brings back the variables as they were after cell {save['cell']}"
+    text = f"`{save['call']}` brings back the variables {as_of(save['cell'])}"
     if save["left_out"]:
         text += f", except {listed(save['left_out'], _LISTED // 4)}"
     later = [
