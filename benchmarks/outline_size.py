@@ -1,6 +1,7 @@
 """The size of `tree()` beside Playwright MCP's snapshot, on real apps: `uv run benchmarks/outline_size.py`.
 
-Both read the same tabs of one headless Chromium. Nothing is cut from our outline. It needs npm.
+Both read the same tabs of one headless Chromium. Nothing is cut from our outline, and the heading with the
+address and title is left out of both. It needs npm.
 """
 
 from __future__ import annotations
@@ -58,7 +59,7 @@ def main() -> None:
                 (scratch / app).mkdir()
                 urls[app] = held.enter_context(getattr(real_apps, app)(programs, scratch / app))
             ours.exec(f"url = {urls[app]!r}\n{cell}\nawait tab.wait_for('text={ready}', timeout=90)")
-            size = ours.number("len(await tab.tree(items=10_000, chars=1_000_000))")
+            size = ours.number("len((await tab.tree(items=10_000, chars=1_000_000)).split('\\n', 2)[2])")
             snapshot = theirs.call("browser_snapshot", ready).partition("```yaml")[2]
             rows.append([page, rig.figure(size), rig.figure(len(snapshot)), f"{size / len(snapshot):.2f}"])
     rig.print_table(["Page, in characters", "repld", "Playwright MCP", "Share"], rows)

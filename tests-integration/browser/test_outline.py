@@ -20,6 +20,8 @@ table
  - Mon |  | 5
  - ^ | a\|b | image (icon-bin)
  - Sum | < | 5
+ - :  | button "Add" |
+Box 1 2
 checkbox "Dark mode" checked
 button "Escapes"
 group: button "Advanced" collapsed
@@ -34,7 +36,7 @@ async def test_the_outline_holds_what_is_drawn_and_each_of_its_roles_is_a_select
     agent = await at("/contents")
     await agent.run("await tab.viewport(900, 1200)")
     tree = await agent.run("print(await tab.tree())")
-    assert re.sub(r" \[e\d+\]", "", tree).splitlines()[2:-1] == CONTENTS.strip().splitlines(), tree
+    assert re.sub(r"(?<!-) \[e\d+\]|\[e\d+\]", "", tree).splitlines()[2:-1] == CONTENTS.strip().splitlines(), tree
     controls = re.findall(r'(?m)(?:^ *|: )([a-z]+)(?: ("[^"]*"))?[^\n:|]* \[e\d+\]', tree)
     selectors = [f"role={role}" + f"[name={name}]" * bool(name) for role, name in controls]
     assert len(selectors) > 15

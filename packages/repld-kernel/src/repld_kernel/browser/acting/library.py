@@ -10,7 +10,10 @@ from repld_kernel.browser import limits, scripts
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import Refused
 
-_FILES = ("layout", "roles", "handles", "finding", "probing", "reading", "aiming", "witness", "fields", "steps")
+_FILES = (
+    "layout", "scrolling", "roles", "names", "states", "handles", "finding", "probing", "relevance", "reading",
+    "aiming", "witness", "fields", "choices", "steps",
+)  # fmt: skip
 _CALL = "function (...args) { return this(...args) }"
 
 

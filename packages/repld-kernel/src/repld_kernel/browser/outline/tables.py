@@ -37,7 +37,7 @@ def row_line(marks: str, cells: list[list[Line]]) -> Line:
     texts = [on_one_line(each) for each in cells]
     if None not in texts:
         joined = " | ".join(str(text).replace("|", "\\|") for text in texts)
-        return Line(f"- {marks}: {joined}" if marks else f"- {joined}".rstrip())
+        return Line((f"- {marks}: {joined}" if marks else f"- {joined}").rstrip())
     inside = [
         Line("|", cell) if text is None else Line(f"| {text}".rstrip()) for cell, text in zip(cells, texts, strict=True)
     ]

@@ -6,7 +6,8 @@ const SHARES = [0.5, 0.3, 0.7, 0.12, 0.88, 0.03, 0.97];
 // A frame that is out of view may draw no frames.
 const nextFrame = () => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
 const fieldOf = (element) => (element.localName === "label" && element.control) || element;
-const showCentred = (element, block = "center") => element.scrollIntoView({ block, inline: block, behavior: "instant" });
+const showCentred = (element, block = "center") =>
+  element.scrollIntoView({ block, inline: block, behavior: "instant" });
 
 function notReady(element, mustBeEnabled) {
   if (!element.isConnected) return { wait: "has left the page" };
@@ -28,7 +29,8 @@ function topmost(x, y) {
 
 function isPartOf(hit, element) {
   if (!hit) return false;
-  if (lineage(hit).some((each) => each === element || (each.localName === "label" && each.control === element))) return true;
+  if (lineage(hit).some((each) => each === element || (each.localName === "label" && each.control === element)))
+    return true;
   // Text in a slot is hit as the host.
   const slots = element.localName === "slot" ? [element] : [...element.querySelectorAll("slot")];
   return slots.some((slot) => slot.assignedNodes({ flatten: true }).some((node) => node.parentNode === hit));
@@ -57,10 +59,16 @@ function covers(inner, outer) {
 // Whether an inner control is just the working part of its wrapper, as the link in a tab is.
 function speaksFor(inner, element) {
   const name = nameOf(element) || textOf(element, element);
-  const isAlone = [...descendants(element)].filter((each) => isControlRole(declaredRole(each)) && isVisible(each)).length <= 1;
+  const isAlone =
+    [...descendants(element)].filter((each) => isControlRole(declaredRole(each)) && isVisible(each)).length <= 1;
   const isFieldOfWidget = FIELDS.has(declaredRole(element)) && FIELDS.has(declaredRole(inner));
   if (isFieldOfWidget || (name && name === nameOf(fieldOf(inner)))) return true;
-  return isAlone && !givenName(element) && textOf(inner) === textOf(element) && (!isControl(element) || covers(inner, element));
+  return (
+    isAlone &&
+    !givenName(element) &&
+    textOf(inner) === textOf(element) &&
+    (!isControl(element) || covers(inner, element))
+  );
 }
 
 function* pointsOf(element) {
@@ -69,7 +77,8 @@ function* pointsOf(element) {
     const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
     const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
     if (left >= right || top >= bottom) continue;
-    for (const down of SHARES) for (const across of SHARES) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+    for (const down of SHARES)
+      for (const across of SHARES) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
   }
 }
 
@@ -91,7 +100,9 @@ function reach(element, toPress) {
     else fallback ??= point;
   }
   if (fallback) return { point: fallback };
-  return rival ? { refuse: "has no spot of its own to press. Name what is inside it, such as", other: candidate(rival) } : obstacle(cover);
+  return rival
+    ? { refuse: "has no spot of its own to press. Name what is inside it, such as", other: candidate(rival) }
+    : obstacle(cover);
 }
 
 function reachAt(element, [x, y]) {
@@ -101,7 +112,9 @@ function reachAt(element, [x, y]) {
   }
   const point = { x: box.left + x, y: box.top + y };
   const hit = topmost(point.x, point.y);
-  return isPartOf(hit, element) ? { point, other: innerControl(hit, element) && candidate(innerControl(hit, element)) } : obstacle(hit);
+  return isPartOf(hit, element)
+    ? { point, other: innerControl(hit, element) && candidate(innerControl(hit, element)) }
+    : obstacle(hit);
 }
 
 // A point of this frame's viewport. `at` is an offset from the element's top left corner.
@@ -127,7 +140,10 @@ async function aim(element, { toPress, recentre, at }) {
 function dropPoint(element, at, from) {
   const { point } = at ? reachAt(element, at) : reach(element, false);
   if (!point || at) return { point };
-  const beyond = { x: point.x + 3 * Math.sign(Math.round(point.x - from.x)), y: point.y + 3 * Math.sign(Math.round(point.y - from.y)) };
+  const beyond = {
+    x: point.x + 3 * Math.sign(Math.round(point.x - from.x)),
+    y: point.y + 3 * Math.sign(Math.round(point.y - from.y)),
+  };
   return { point: isPartOf(topmost(beyond.x, beyond.y), element) ? beyond : point };
 }
 
@@ -158,42 +174,29 @@ async function corners(element) {
   showCentred(element, "nearest");
   await nextFrame();
   const { x, y, right, bottom } = element.getBoundingClientRect();
-  return [{ x, y }, { x: right, y: bottom }];
+  return [
+    { x, y },
+    { x: right, y: bottom },
+  ];
 }
 
 // For a field, which keys reach without a pointer: whether something that a person would have to close lies over it.
 function notUncovered(field) {
-  const face = [field, ...labelsOf(field)].find((each) => isDrawn(each) && !isProxy(each)) ?? lineage(field).find((each) => !isProxy(each));
+  const face =
+    [field, ...labelsOf(field)].find((each) => isDrawn(each) && !isProxy(each)) ??
+    lineage(field).find((each) => !isProxy(each));
   if (!face) return null;
   if (!reach(face, false).point) showCentred(face);
   const box = face.getBoundingClientRect();
   const isOwnDecoration = (hit) => {
     const over = hit.getBoundingClientRect();
-    return lineage(face).includes(hit) ? !topModal() && styleOf(face).pointerEvents === "none" : over.width <= box.width + 4 && over.height <= box.height + 4;
+    return lineage(face).includes(hit)
+      ? !topModal() && styleOf(face).pointerEvents === "none"
+      : over.width <= box.width + 4 && over.height <= box.height + 4;
   };
   const hits = pointsOf(face).map(({ x, y }) => topmost(x, y));
   let cover = null;
-  return hits.some((hit) => hit && (isPartOf(hit, face) || isOwnDecoration(hit) || void (cover ??= hit))) ? null : obstacle(cover);
+  return hits.some((hit) => hit && (isPartOf(hit, face) || isOwnDecoration(hit) || void (cover ??= hit)))
+    ? null
+    : obstacle(cover);
 }
-
-const scrollerAround = (element) => lineage(element).find(scrollRoom) ?? document.scrollingElement;
-
-// The page, or in an app whose page is fixed its largest pane.
-function mainScroller() {
-  const modal = topModal();
-  if (!modal && scrollRoom(document.scrollingElement)) return handleOf(document.scrollingElement);
-  const panes = (modal ? [modal, ...descendants(modal)] : [...descendants(document)]).filter((each) => scrollRoom(each) && isDrawn(each));
-  const area = (each) => each.clientWidth * each.clientHeight;
-  return handleOf(panes.sort((a, b) => area(b) - area(a))[0] ?? document.scrollingElement);
-}
-
-// False if the element is no scroller. Without `by` or `to`, it goes down by most of its height.
-function scrollInside(element, by, to) {
-  if (!scrollRoom(element) && element !== document.scrollingElement) return false;
-  const far = { top: -element.scrollHeight, bottom: element.scrollHeight }[to];
-  const [left, top] = by ?? [0, far ?? element.clientHeight * 0.9];
-  element.scrollBy({ left, top, behavior: "instant" });
-  return true;
-}
-
-const scrollRoomAround = (element) => scrollRoom(scrollerAround(element));

@@ -4,9 +4,13 @@ const RANKS = { exact: 0, anyCase: 1, wholeWords: 2, part: 3, none: 4 };
 const MOST_CANDIDATES = 8;
 
 // Scripts that put no spaces between words have no word edges to find.
-const LETTER = "[[\\p{L}\\p{N}\\p{M}]--[\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Thai}\\p{scx=Lao}\\p{scx=Khmer}]]";
+const LETTER =
+  "[[\\p{L}\\p{N}\\p{M}]--[\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Thai}\\p{scx=Lao}\\p{scx=Khmer}]]";
 // Matches between two halves of one word or number, such as "re-|send" or "1|.5".
-const MID_WORD = new RegExp(`(?<=${LETTER}|\\p{L}[\\-'’])(?=${LETTER})|(?<=\\p{L})(?=[\\-'’]\\p{L})|(?<=\\d)(?=[.,]\\d)|(?<=\\d[.,])(?=\\d)`, "vy");
+const MID_WORD = new RegExp(
+  `(?<=${LETTER}|\\p{L}[\\-'’])(?=${LETTER})|(?<=\\p{L})(?=[\\-'’]\\p{L})|(?<=\\d)(?=[.,]\\d)|(?<=\\d[.,])(?=\\d)`,
+  "vy",
+);
 
 function rankOf(text, wanted) {
   if (text === wanted) return RANKS.exact;
@@ -24,14 +28,16 @@ function rankOf(text, wanted) {
 // Only the best rank counts. With `orHidden`, matches that are not visible will do if there are no others.
 function find({ kind, value, worstRank, role }, orHidden) {
   const search = { css: byCss, text: byText, label: byLabel, role: byRole }[kind];
-  const textFor = kind === "text" ? shownText : role === "listitem" ? (each) => givenName(each) || textOf(each) : nameOf;
+  const textFor =
+    kind === "text" ? shownText : role === "listitem" ? (each) => givenName(each) || textOf(each) : nameOf;
   const ranked = search(kind === "role" ? role : value).map((element) => {
     return { element, rank: kind === "css" || !value ? 0 : rankOf(textFor(element), value) };
   });
   const all = ranked.filter(({ rank }) => rank <= worstRank);
-  const ours = all.filter(({ element }) => !isInPill(element));
+  const ours = all.filter(({ element }) => !inPill(element));
   const modal = kind === "role" ? topModal() : null;
-  const isInUse = (element) => kind !== "role" || (!isInSetAside(element) && (!modal || lineage(element).includes(modal)));
+  const isInUse = (element) =>
+    kind !== "role" || (!isInSetAside(element) && (!modal || lineage(element).includes(modal)));
   const visible = ours.filter(({ element }) => isVisible(element) && isInUse(element));
   const found = orHidden && !visible.length ? ours : visible;
   const rank = found.reduce((best, each) => Math.min(best, each.rank), RANKS.none);
@@ -45,11 +51,6 @@ function find({ kind, value, worstRank, role }, orHidden) {
   };
 }
 
-const isWithin = (test) => {
-  const within = perStep((element) => test(element) || (parentOf(element) ? within(parentOf(element)) : false));
-  return within;
-};
-const isInPill = isWithin((element) => element.localName === PILL);
 const isInSetAside = isWithin(isSetAside);
 
 function allRoots() {
@@ -74,7 +75,9 @@ const levelOf = (heading) => attribute(heading, "aria-level") ?? /\d/.exec(headi
 
 function byLabel() {
   const others = "input[type=file], meter, output, progress, button[aria-label]";
-  return [...descendants(document)].filter((each) => (FIELDS.has(declaredRole(each)) && each.type !== "hidden") || each.matches(others));
+  return [...descendants(document)].filter(
+    (each) => (FIELDS.has(declaredRole(each)) && each.type !== "hidden") || each.matches(others),
+  );
 }
 
 const isTextButton = (element) => element.matches("input:is([type=submit], [type=button], [type=reset])");
@@ -82,7 +85,9 @@ const shownText = (element) => (isTextButton(element) ? squash(element.value) : 
 
 // The words on a button stand for the button.
 function controlAround(element) {
-  const control = lineage(element).slice(0, 6).find((each) => PRESSED.has(declaredRole(each)));
+  const control = lineage(element)
+    .slice(0, 6)
+    .find((each) => PRESSED.has(declaredRole(each)));
   return control && control !== element && textOf(control) === textOf(element) ? control : element;
 }
 

@@ -31,11 +31,15 @@ function recordKey(element) {
     const isAlike = (other) => other?.localName === each.localName && other.classList[0] === each.classList[0];
     const neighbour = [each.previousElementSibling, each.nextElementSibling].find(isAlike);
     const isItem = /^(row|listitem|article|option|treeitem)$/.test(declaredRole(each));
-    const repeatsControl = () => neighbour?.querySelector(CSS.escape(element.localName)) && own.every((piece) => piecesOf(neighbour).includes(piece));
+    const repeatsControl = () =>
+      neighbour?.querySelector(CSS.escape(element.localName)) &&
+      own.every((piece) => piecesOf(neighbour).includes(piece));
     if (!depth || CELLS.has(declaredRole(each)) || !(isItem || repeatsControl())) continue;
     const pieces = piecesOf(each).filter((piece) => !own.includes(piece));
     if (!pieces.length) continue;
-    const telling = pieces.findIndex((piece) => /\p{L}/u.test(piece) && !(neighbour && piecesOf(neighbour).includes(piece)));
+    const telling = pieces.findIndex(
+      (piece) => /\p{L}/u.test(piece) && !(neighbour && piecesOf(neighbour).includes(piece)),
+    );
     return { depth, key: pieces.slice(0, Math.max(telling, 0) + 1) };
   }
   return null;
@@ -47,7 +51,9 @@ const piecesOf = perStep((element) => {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   while (pieces.length < 12 && walker.nextNode()) {
     const text = squash(walker.currentNode.data);
-    const isEdited = walker.currentNode.parentElement.closest("select, textarea, style, [contenteditable], [role=combobox]");
+    const isEdited = walker.currentNode.parentElement.closest(
+      "select, textarea, style, [contenteditable], [role=combobox]",
+    );
     if (text && !isEdited) pieces.push(text);
   }
   return pieces;

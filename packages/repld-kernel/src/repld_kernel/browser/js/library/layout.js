@@ -59,14 +59,26 @@ function* descendants(top) {
   }
 }
 
-const inPill = (element) => lineage(element).some((each) => each.localName === PILL);
+// Makes a test of whether an element, or any ancestor, passes `test`.
+function isWithin(test) {
+  const within = perStep((element) => test(element) || (parentOf(element) ? within(parentOf(element)) : false));
+  return within;
+}
+
+const inPill = isWithin((element) => element.localName === PILL);
 
 // Whether it hides itself and all inside it, in any of the ways that menus and drawers are closed.
 const isClosed = perStep((element) => {
   const style = styleOf(element);
   const { display } = style;
   if (display === "none") return true;
-  if (display === "contents" || display.startsWith("table-") || element === document.body || element === document.documentElement) return false;
+  if (
+    display === "contents" ||
+    display.startsWith("table-") ||
+    element === document.body ||
+    element === document.documentElement
+  )
+    return false;
   const { position } = style;
   if (position !== "static" && style.opacity === "0" && style.pointerEvents === "none") {
     return ![...descendants(element)].some((each) => styleOf(each).pointerEvents !== "none");
@@ -85,7 +97,9 @@ const isClosed = perStep((element) => {
 function escapes(element, clipper) {
   const { position } = styleOf(element);
   if (position !== "fixed" && position !== "absolute") return false;
-  return !lineage(element.offsetParent).includes(clipper) && hasArea(element.getBoundingClientRect()) && !isClosed(element);
+  return (
+    !lineage(element.offsetParent).includes(clipper) && hasArea(element.getBoundingClientRect()) && !isClosed(element)
+  );
 }
 
 // Beyond an edge that no scrolling passes.
@@ -93,7 +107,9 @@ function isOffStage(element, box) {
   if (element.matches("textarea, input:not([type=checkbox], [type=radio])")) return false; // how editors take keys
   const isBeside = (stage) => box.right <= stage.left + 1 || box.left >= stage.right - 1;
   if (styleOf(element).position === "fixed") {
-    return isBeside({ left: 0, right: document.documentElement.clientWidth }) || box.bottom <= 0 || box.top >= innerHeight;
+    return (
+      isBeside({ left: 0, right: document.documentElement.clientWidth }) || box.bottom <= 0 || box.top >= innerHeight
+    );
   }
   for (const each of lineage(element).slice(1)) {
     const { overflowX, position } = styleOf(each);
@@ -105,7 +121,7 @@ function isOffStage(element, box) {
   return box.right + scrollX <= 0 && styleOf(document.documentElement).direction === "ltr";
 }
 
-const isInClosed = perStep((element) => isClosed(element) || (parentOf(element) ? isInClosed(parentOf(element)) : false));
+const isInClosed = isWithin(isClosed);
 
 function ownBoxes(element) {
   const boxes = [...element.getClientRects()].filter(hasArea);
@@ -126,16 +142,23 @@ function isDrawn(element) {
 function isProxy(element) {
   const isSpeck = (each) => each.offsetWidth < 8 || each.offsetHeight < 8;
   const parent = parentOf(element);
-  return styleOf(element).opacity === "0" || isSpeck(element) || (parent && styleOf(parent).overflow === "hidden" && isSpeck(parent));
+  return (
+    styleOf(element).opacity === "0" ||
+    isSpeck(element) ||
+    (parent && styleOf(parent).overflow === "hidden" && isSpeck(parent))
+  );
 }
 
 // A styled checkbox is often a hidden input, which its label stands for.
-const standIns = (element) => (element.matches("input:is([type=checkbox], [type=radio], [type=file])") ? labelsOf(element) : []);
+const standIns = (element) =>
+  element.matches("input:is([type=checkbox], [type=radio], [type=file])") ? labelsOf(element) : [];
 
 function isVisible(element) {
-  return isDrawn(element) || (element.localName === "input" && labelsOf(element).some(
-    (label) => isDrawn(label) && (standIns(element).length || element.checkVisibility()),
-  ));
+  return (
+    isDrawn(element) ||
+    (element.localName === "input" &&
+      labelsOf(element).some((label) => isDrawn(label) && (standIns(element).length || element.checkVisibility())))
+  );
 }
 
 // Whether the page has put it out of use, as it does with what lies behind a modal dialog.
@@ -149,21 +172,4 @@ function topModal() {
     inner = next === inner ? null : next;
   }
   return lineage(inner).find((each) => each.matches(":modal")) ?? null;
-}
-
-// How far it can still scroll each way, in pixels, or null if it does not scroll.
-function scrollRoom(element) {
-  const isPage = element === document.scrollingElement;
-  const style = styleOf(element);
-  if (!isPage && !/auto|scroll/.test(style.overflow)) return null;
-  if (element === document.body && !isPage && styleOf(document.documentElement).overflow === "visible") return null;
-  const scrolls = (overflow) => (isPage ? !/hidden|clip/.test(overflow) : /auto|scroll/.test(overflow));
-  const tall = scrolls(style.overflowY) ? element.scrollHeight - element.clientHeight : 0;
-  const wide = scrolls(style.overflowX) ? element.scrollWidth - element.clientWidth : 0;
-  if (tall < 5 && wide < 5) return null;
-  // A right-to-left row or a reversed column counts from its far end, in negative numbers.
-  const isReversed = element.scrollTop < 0 || style.flexDirection === "column-reverse";
-  const above = Math.round(element.scrollTop + (isReversed ? tall : 0));
-  const left = Math.round(element.scrollLeft + (style.direction === "rtl" ? wide : 0));
-  return { ...(tall >= 5 && { above, below: tall - above }), ...(wide >= 5 && { left, right: wide - left }) };
 }

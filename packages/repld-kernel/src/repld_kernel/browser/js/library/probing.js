@@ -10,10 +10,12 @@ function toProbe() {
   for (const element of descendants(document)) {
     const isCustom = element.localName.includes("-");
     if (isCustom && element.matches("[tabindex]:not([role])") && element.checkVisibility()) widgets.push(element);
-    if (!(isCustom || !element.firstChild) || rootOf(element) || askedForRoot.get(element) === isDefined(element)) continue;
+    if (!(isCustom || !element.firstChild) || rootOf(element) || askedForRoot.get(element) === isDefined(element))
+      continue;
     // An empty element that takes up room may be drawing a closed shadow root.
     const isEmptyBox = !element.firstChild && (element.localName === "div" || element.localName === "span");
-    if (isCustom ? isDefined(element) || !element.firstElementChild : isEmptyBox && element.offsetHeight) hosts.push(element);
+    if (isCustom ? isDefined(element) || !element.firstElementChild : isEmptyBox && element.offsetHeight)
+      hosts.push(element);
   }
   const numbered = (elements) => elements.slice(0, MOST_PROBES).map(handleOf);
   hosts.slice(0, MOST_PROBES).forEach((host) => askedForRoot.set(host, isDefined(host)));

@@ -2,7 +2,9 @@
 // nulls that end a line, { pre } for text whose lines count, { more } for the cut end of a list, and nodes.
 
 const UNREAD = words("script style template noscript head datalist title desc defs rp");
-const UNMARKED = words("paragraph rowgroup separator term definition blockquote strong emphasis code time caption document");
+const UNMARKED = words(
+  "paragraph rowgroup separator term definition blockquote strong emphasis code time caption document",
+);
 const DEEPEST = 40;
 const ENDS_HERE = "input, textarea, select, img, iframe, frame, canvas, video, audio, progress, meter";
 
@@ -26,7 +28,8 @@ function read(handle, { items, chars, needles }) {
   function visitText(node, flow) {
     const parent = parentOf(node);
     const style = styleOf(parent);
-    if (style.visibility !== "visible" || (parent instanceof SVGElement && !parent.closest("text, foreignObject"))) return;
+    if (style.visibility !== "visible" || (parent instanceof SVGElement && !parent.closest("text, foreignObject")))
+      return;
     const data = node.data.slice(0, Math.max(room, 0) + 2000);
     const text = isDotted(parent) ? data.replace(/\S/g, "•") : data;
     const keepsLines = /^(preserve|break-spaces)/.test(style.whiteSpaceCollapse);
@@ -40,9 +43,21 @@ function read(handle, { items, chars, needles }) {
     if (tag === "br") return void flow.push(within.editor ? { pre: "\n" } : null);
     const style = styleOf(element);
     if (style.display === "none" || (isClosed(element) && !within.isTop)) return;
-    if (isSetAside(element) && !within.isTop && !isLoneIcon(element, within)) return;
-    if (tag === "label" && element.control && standsInFor(element, element.control)) flow.push(nodeFor(element.control, within));
-    const role = style.visibility === "visible" && (within.depth < DEEPEST || element.matches("a, button, input")) ? printedRole(element, within) : "";
+    const isMuted = isSetAside(element) && !within.isTop && !isLoneIcon(element, within);
+    const mayPrint =
+      !isMuted && style.visibility === "visible" && (within.depth < DEEPEST || element.matches("a, button, input"));
+    const role = mayPrint ? printedRole(element, within) : "";
+    // A cell holds its column even if it is blanked out, or has another role.
+    if (!CELLS.has(role) && !within.isTop && takesColumn(element)) {
+      const cell = { role: "cell", name: "", states: [], acts: false, span: cellSpan(element), flow: [] };
+      if (role) cell.flow.push(nodeFor(element, within, role));
+      else if (!isMuted) visitInside(element, cell.flow, within);
+      return void flow.push(cell);
+    }
+    if (isMuted) return;
+    if (tag === "label" && element.control && standsInFor(element, element.control)) {
+      flow.push(nodeFor(element.control, within));
+    }
     if (role) return void (standsInFor(labelsOf(element)[0], element) || flow.push(nodeFor(element, within, role)));
     if (style.contentVisibility === "hidden" || element.matches(ENDS_HERE)) return;
 
@@ -59,8 +74,12 @@ function read(handle, { items, chars, needles }) {
     const style = styleOf(element);
     const children = childrenOf(element);
     const isRow = style.display.endsWith("flex") && style.flexDirection.startsWith("row");
-    const mayThin = children.length > items && !within.editor && !element.closest("pre, code") && declaredRole(element) !== "row"
-      && !(needles && element.querySelector("[rowspan]"));
+    const mayThin =
+      children.length > items &&
+      !within.editor &&
+      !element.closest("pre, code") &&
+      declaredRole(element) !== "row" &&
+      !(needles && element.querySelector("[rowspan]"));
     const [shown, left] = [new Map(), new Map()];
     const showsGenerated = style.visibility === "visible" && !within.editor; // there it is a placeholder
     let previous = null;
@@ -68,9 +87,13 @@ function read(handle, { items, chars, needles }) {
     if (before) flow.push(before);
     for (const child of children) {
       if (room <= 0) return void (cutPage = true);
-      if (child.nodeType === Node.TEXT_NODE) visitText(child, flow);
+      if (child.nodeType === Node.TEXT_NODE) {
+        visitText(child, flow);
+        if (isRow && child.nextSibling?.nodeType === Node.ELEMENT_NODE) flow.push(" ");
+      }
       if (child.nodeType !== Node.ELEMENT_NODE) continue;
-      const kind = mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
+      const kind =
+        mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
       const count = shown.get(kind) ?? 0;
       if (kind && count >= items && !(needles && needles.every((each) => mentions(child, each)))) {
         if (!needles && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
@@ -99,8 +122,10 @@ function read(handle, { items, chars, needles }) {
 
   function nodeFor(element, within, role = roleOf(element)) {
     const isRowPart = role === "row" || CELLS.has(role);
-    const acts = isControlRole(role) || Boolean(behaviour(element));
-    const name = isControlRole(role) ? nameOf(element) : squash(givenName(element) || (element.matches(ENDS_HERE) && attribute(element, "title")) || "");
+    const acts = isControl(element) || Boolean(behaviour(element));
+    const name = isControlRole(role)
+      ? nameOf(element)
+      : squash(givenName(element) || (element.matches(ENDS_HERE) && attribute(element, "title")) || "");
     const node = { role, name: name.slice(0, 4000), states: statesOf(element), flow: [], acts };
     if (acts || !(isRowPart || role === "listitem" || role === "heading")) node.handle = handleOf(element);
     if (role === "heading") node.level = levelOf(element);
@@ -108,7 +133,8 @@ function read(handle, { items, chars, needles }) {
     if (role === "link") node.url = element.href?.baseVal ?? element.href;
     if (CELLS.has(role)) node.span = cellSpan(element);
     if (role === "canvas") node.size = [element.clientWidth, element.clientHeight];
-    if (FIELDS.has(role) || element.matches(ENDS_HERE) || role === "progressbar") Object.assign(node, fieldFacts(element, name));
+    if (FIELDS.has(role) || element.matches(ENDS_HERE) || role === "progressbar")
+      Object.assign(node, fieldFacts(element, name));
     node.scroll = (element !== document.scrollingElement && scrollRoom(element)) || undefined;
     room -= (acts ? 12 : 2) + (element.matches(ENDS_HERE) ? name.length + Math.min(node.value?.length ?? 0, 1000) : 0);
 
@@ -126,48 +152,6 @@ function read(handle, { items, chars, needles }) {
     return node;
   }
 }
-
-// The role under which it gets a line of its own, or "" if only its content shows.
-function printedRole(element, { control }) {
-  const role = roleOf(element);
-  if (role === "clickable" || role === "draggable") {
-    const isOwn = !control || (listening.has(element) && (!declaredRole(control) || isIconIn(element, control)));
-    if (isOwn && ownBoxes(element).length && !onlyWrapsControls(element) && !isWindowEdge(element)) return role;
-    return "";
-  }
-  if (role === "image" || (!role && isIcon(element))) {
-    if (element.querySelector("text, a") || [...element.querySelectorAll("*")].some(behaviour)) return "";
-    const { width, height } = element.getBoundingClientRect();
-    return !control && (nameOf(element) || (width > 4 && height > 4)) ? "image" : "";
-  }
-  if (role && !UNMARKED.has(role)) return role;
-  return scrollRoom(element) && element !== document.scrollingElement ? "scrollable" : "";
-}
-
-// A wrapper that hears the events of the controls inside it is no control itself.
-function onlyWrapsControls(element) {
-  if (behaviour(element) === "draggable") return false;
-  const all = [...descendants(element)];
-  const isSection = (each) => /^(list|table|grid|tree|tablist|menu|textbox|searchbox|combobox|listbox|alert)$/.test(declaredRole(each));
-  if (styleOf(element).cursor !== "pointer" && all.some((each) => isSection(each) && isVisible(each))) return true;
-  const inner = all.filter((each) => isControl(each) && isVisible(each));
-  if (!inner.length) return false;
-  return piecesOf(element).every((text) => inner.some((each) => piecesOf(each).includes(text) || nameOf(each).includes(text)));
-}
-
-// A window has eight handles to resize it by, and its last corner does for them all.
-const isWindowEdge = (element) => /^(n|e|s|w|ne|nw|sw)-resize/.test(styleOf(element).cursor);
-
-const isIcon = (element) => element.matches(":is(i, span):empty") && /(^|\s)(fa|bi|mdi|glyphicon|icon)-/.test(element.className);
-
-// Pages hide icons from screen readers even when an icon is the whole button, or the whole cell.
-function isLoneIcon(element, { control }) {
-  if (control || element.textContent.trim() || element.matches("input, select, textarea, iframe")) return false;
-  const parent = parentOf(element);
-  return isControl(element) || (CELLS.has(declaredRole(parent)) && !parent.textContent.trim());
-}
-
-const standsInFor = (label, control) => Boolean(label) && standIns(control)[0] === label && !isDrawn(control) && isDrawn(label);
 
 function isOneLine(flow) {
   const isText = (piece) => typeof piece === "string" && piece.trim();
@@ -189,11 +173,18 @@ function continuesNumber(left, right) {
 function cellSpan(cell) {
   const number = (name) => Number(attribute(cell, `aria-${name}`) ?? 0);
   const rows = cell.rowSpan === 0 ? 65534 : cell.rowSpan;
-  return { columns: cell.colSpan ?? (number("colspan") || 1), rows: rows ?? (number("rowspan") || 1), index: number("colindex") };
+  return {
+    columns: cell.colSpan ?? (number("colspan") || 1),
+    rows: rows ?? (number("rowspan") || 1),
+    index: number("colindex"),
+  };
 }
 
 function fieldFacts(element, name) {
-  const placeholder = attribute(element, "placeholder") ?? attribute(element, "aria-placeholder") ?? attribute(element, "data-placeholder");
+  const placeholder =
+    attribute(element, "placeholder") ??
+    attribute(element, "aria-placeholder") ??
+    attribute(element, "data-placeholder");
   const bound = (side) => attribute(element, `aria-value${side}`) ?? (element[side] || { min: "0", max: "100" }[side]);
   return {
     value: valueOf(element).slice(0, 20_000),
@@ -203,11 +194,4 @@ function fieldFacts(element, name) {
     // What else says whether its value is a secret.
     purposes: ["autocomplete", "name", "id"].map((each) => attribute(element, each)).filter(Boolean),
   };
-}
-
-// A cheap test that spares reading the items of a long list in which `find=` can match nothing.
-function mentions(element, needle) {
-  const has = (text) => typeof text === "string" && text.toLowerCase().includes(needle);
-  const mayShow = (each) => rootOf(each) || each.matches("iframe, slot") || has(each.value) || each.getAttributeNames().some((name) => has(attribute(each, name)));
-  return has(element.textContent) || mayShow(element) || [...element.querySelectorAll("*")].some(mayShow);
 }

@@ -1,8 +1,18 @@
 // The library's face. Its files are joined into one function, in an isolated world of each document.
 
 const DOCUMENT_STEPS = {
-  elementAt, elementOf, endWitness, find, handleOf, mainScroller, noteClosedRoots, noteListening, read,
-  standing, toProbe, witnessDrop,
+  elementAt,
+  elementOf,
+  endWitness,
+  find,
+  handleOf,
+  mainScroller,
+  noteClosedRoots,
+  noteListening,
+  read,
+  standing,
+  toProbe,
+  witnessDrop,
   // The modifier of the platform's shortcuts.
   commandKey: () => (navigator.platform.startsWith("Mac") ? "Meta" : "Control"),
   elementsOf: (list) => list.map(elementOf),
@@ -10,9 +20,29 @@ const DOCUMENT_STEPS = {
 };
 // These take a handle first.
 const ELEMENT_STEPS = {
-  aim, approachValue, candidate, choose, corners, describe, heldBy, lift, listedOptions, prepareChoice, prepareFiles,
-  prepareKeys, prepareTyping, releaseSlider, scrollInside, scrollRoomAround, setValue, showCentred, showsChosen,
-  noteSemantics, selectText, witnessPress, dropPoint,
+  aim,
+  approachValue,
+  candidate,
+  choose,
+  corners,
+  describe,
+  heldBy,
+  lift,
+  listedOptions,
+  prepareChoice,
+  prepareFiles,
+  prepareKeys,
+  prepareTyping,
+  releaseSlider,
+  scrollInside,
+  scrollRoomAround,
+  setValue,
+  showCentred,
+  showsChosen,
+  noteSemantics,
+  selectText,
+  witnessPress,
+  dropPoint,
   checkedState: (element) => checkedState(fieldOf(element)),
 };
 

@@ -30,7 +30,9 @@ function endWitness() {
 // A listener on the window sees into no closed shadow root, so there the host has to do.
 function isOnPath(event, element) {
   const path = event.composedPath();
-  const outermost = lineage(element).findLast((each) => each.getRootNode().mode === "closed")?.getRootNode().host;
+  const outermost = lineage(element)
+    .findLast((each) => each.getRootNode().mode === "closed")
+    ?.getRootNode().host;
   return [outermost ?? element, ...labelsOf(element)].some((each) => path.includes(each));
 }
 
@@ -40,25 +42,38 @@ function witnessPress(element, point, exactly) {
   const seen = { pressed: false, clicked: false, stoppedAt: null, releasedOn: null };
   const field = fieldOf(element);
   // A menu or a tab may well act on the press, and then no click follows.
-  const needsClick = /^(button|link|checkbox|radio|switch)$/.test(declaredRole(field)) && !field.matches("[aria-haspopup], [aria-expanded]");
-  const report = () => ({ ...seen, needsClick: needsClick && element.isConnected && !isDisabled(field) && isVisible(element) });
-  beginWitness(["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"], report, (event) => {
-    const hit = () => tagOf(topmost(event.clientX, event.clientY) ?? event.target);
-    if (!seen.pressed && !seen.stoppedAt) {
-      if (isAt(element, { x: event.clientX, y: event.clientY }, exactly)) seen.pressed = true;
-      else seen.stoppedAt = hit();
-    }
-    if (event.type === "pointerup") seen.releasedOn = hit();
-    if (event.type === "click" && isOnPath(event, element)) seen.clicked = true;
-    return !seen.stoppedAt;
+  const needsClick =
+    /^(button|link|checkbox|radio|switch)$/.test(declaredRole(field)) &&
+    !field.matches("[aria-haspopup], [aria-expanded]");
+  const report = () => ({
+    ...seen,
+    needsClick: needsClick && element.isConnected && !isDisabled(field) && isVisible(element),
   });
+  beginWitness(
+    ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"],
+    report,
+    (event) => {
+      const hit = () => tagOf(topmost(event.clientX, event.clientY) ?? event.target);
+      if (!seen.pressed && !seen.stoppedAt) {
+        if (isAt(element, { x: event.clientX, y: event.clientY }, exactly)) seen.pressed = true;
+        else seen.stoppedAt = hit();
+      }
+      if (event.type === "pointerup") seen.releasedOn = hit();
+      if (event.type === "click" && isOnPath(event, element)) seen.clicked = true;
+      return !seen.stoppedAt;
+    },
+  );
   return true;
 }
 
 // Chrome sends a drop only to an element that has said that it takes one.
 function witnessDrop() {
   let wasDropped = false;
-  beginWitness(["drop"], () => wasDropped, () => (wasDropped = true));
+  beginWitness(
+    ["drop"],
+    () => wasDropped,
+    () => (wasDropped = true),
+  );
 }
 
 function focused() {
@@ -72,15 +87,22 @@ function witnessTyping(field) {
   let current = field;
   // A code that is split over boxes moves the focus on purpose, and a page may redraw a field as it is typed in.
   const isHeir = (next) => {
-    const isNextBox = current.value?.length === (current.maxLength > 0 ? current.maxLength : 1) && next.type === current.type;
-    return isNextBox ? next.form === current.form && Math.abs(next.offsetWidth - current.offsetWidth) < 60 && next.offsetWidth < 120
+    const isNextBox =
+      current.value?.length === (current.maxLength > 0 ? current.maxLength : 1) && next.type === current.type;
+    return isNextBox
+      ? next.form === current.form && Math.abs(next.offsetWidth - current.offsetWidth) < 60 && next.offsetWidth < 120
       : !current.isConnected && next.localName === current.localName;
   };
-  beginWitness(["keydown", "keypress", "beforeinput"], () => seen, () => {
-    const active = focused();
-    if (seen.strayedTo || active === current || (current.isContentEditable && current.contains(active))) return !seen.strayedTo;
-    if (isHeir(active)) [current, seen.handedOver] = [active, true];
-    else seen.strayedTo = describe(active);
-    return !seen.strayedTo;
-  });
+  beginWitness(
+    ["keydown", "keypress", "beforeinput"],
+    () => seen,
+    () => {
+      const active = focused();
+      if (seen.strayedTo || active === current || (current.isContentEditable && current.contains(active)))
+        return !seen.strayedTo;
+      if (isHeir(active)) [current, seen.handedOver] = [active, true];
+      else seen.strayedTo = describe(active);
+      return !seen.strayedTo;
+    },
+  );
 }
