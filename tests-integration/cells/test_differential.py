@@ -120,6 +120,19 @@ async def test_a_background_transaction_survives_blocking_cells(agent):
 
 
 @pytest.mark.heavy
+async def test_a_query_cannot_switch_out_of_a_pause_in_sqlalchemys_greenlet(agent):
+    paused = await agent.exec("""
+        import sqlalchemy.ext.asyncio
+        def inside(connection): breakpoint()
+        async with sqlalchemy.ext.asyncio.create_async_engine("sqlite+aiosqlite://").connect() as outer:
+            await outer.run_sync(inside)
+    """)
+    task_id = paused.json["task_id"]
+    assert "MissingGreenlet" in (await agent.exec("connection.exec_driver_sql('select 1')", at=task_id)).text
+    assert (await agent.cancel(task_id))["cancelled"]
+
+
+@pytest.mark.heavy
 async def test_trio_is_cancelled_as_by_ctrl_c(agent):
     await agent.run("""
         import trio

@@ -19,6 +19,12 @@ async def test_a_restart_commits_closes_and_finalizes(kernel):
         packed = gzip.open('log.gz', 'wt'); packed.write('whole')
         holder = {'zip': zipfile.ZipFile('cell.zip', 'w')}; holder['me'] = holder
         for each in (holder['zip'], archive.kept): each.writestr('a', 'b')
+        class Log: file = gzip.open('class.gz', 'wt')
+        Log.file.write('whole')
+        async def session():
+            try: yield
+            finally: db.execute('insert into t values (3)')
+        await anext(entered := session())
         async def serve():
             try: await asyncio.sleep(60)
             finally: db.execute('insert into t values (2)')
@@ -27,8 +33,9 @@ async def test_a_restart_commits_closes_and_finalizes(kernel):
     reply = await kernel.call("restart")
     assert "failed" not in reply.text and "time" not in reply.text
     with closing(sqlite3.connect(path / "shop.db")) as db:
-        assert db.execute("select n from t").fetchall() == [(1,), (2,)]
-    assert gzip.decompress((path / "log.gz").read_bytes()) == b"whole"
+        assert db.execute("select n from t").fetchall() == [(1,), (2,), (3,)]
+    for name in ("log.gz", "class.gz"):
+        assert gzip.decompress((path / name).read_bytes()) == b"whole"
     for name in ("cell.zip", "module.zip"):
         with zipfile.ZipFile(path / name) as archive:
             assert archive.read("a") == b"b"

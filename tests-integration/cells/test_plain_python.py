@@ -139,6 +139,38 @@ async def test_spawned_workers_get_a_cells_functions_and_classes(kernel, method)
     """)
 
 
+async def test_a_spawned_worker_gets_cached_functions_and_keeps_no_stale_variable(kernel):
+    await kernel.run("""
+        import functools, multiprocessing, threading
+        @functools.cache
+        def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+        class Job:
+            @functools.cached_property
+            def size(self): return fib(6)
+        def measure(job): return job.size, setting
+        setting, pool = 1, multiprocessing.get_context('spawn').Pool(1)
+    """)
+    assert await kernel.value("[pool.apply(fib, [7]), pool.apply(measure, [Job()])]") == [13, [8, 1]]
+    assert "NameError" in (await kernel.exec("setting = threading.Lock(); pool.apply(measure, [Job()])")).text
+
+
+async def test_what_a_library_leaves_behind_spoils_no_later_cell(kernel):
+    await kernel.run("""
+        import os, pickle, signal, subprocess, sys, time, types
+        class Row: pass
+        def swallow(*_): pass
+        swallow.__module__ = 'twisted.internet.base'; signal.signal(signal.SIGINT, swallow)
+        sys.modules['__main__'] = types.ModuleType('__main__')
+    """)
+    await kernel.run("pickle.dumps(Row()); subprocess.run(['true'], env=os.environb, check=True)")
+    assert (await kernel.cancel(await kernel.begin("time.sleep(60)", at="sleep")))["cancelled"]
+
+
+async def test_a_ticker_in_a_function_can_name_itself(kernel):
+    await kernel.run("def start():\n    @every(0.01)\n    def once(): once.cancel(); return 'ticked'\nstart()")
+    await kernel.push("ticked", kind="every")
+
+
 async def test_the_platforms_start_method_is_left_alone(kernel):
     probe = "import multiprocessing; print(multiprocessing.get_start_method())"
     python = await kernel.value("__import__('sys').executable")

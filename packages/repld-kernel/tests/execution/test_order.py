@@ -7,11 +7,11 @@ import pytest
 from repld_kernel.work.ordering.reading import Reading
 
 NAMESPACE = """
-import asyncio, collections, functools, json, pathlib, random, sqlite3, threading, time
+import asyncio, collections, functools, json, os, pathlib, random, sqlite3, threading, time
 import pytest as library
 from unittest.mock import sentinel
 rows, other, table, count = [{'n': 1}], [2], {'a': []}, 0
-alias = rows
+alias, column = rows, table['a']
 path, event, db, local = pathlib.Path('x'), asyncio.Event(), sqlite3.connect(':memory:'), threading.local()
 marks = {'slow': [library.mark.skip]}
 def total(): return sum(row['n'] for row in rows)
@@ -60,6 +60,11 @@ def read():
         ("rows.append(1)", "len(alias)", "changes `rows`"),
         ("rows += [1]", "len(alias)", "changes `rows`"),
         ("table['a'].append(1)", "table", "changes `table`"),
+        ("column.append(1)", "table", "changes `column`"),
+        ("table['a'].append(1)", "column", "changes `table`"),
+        ("os.environ['A'] = '1'", "os.environ.get('A')", "changes `os.environ`"),
+        ("Cart.rate = 2", "Cart.rate", "changes `Cart.rate`"),
+        ("os.environ['A'] = '1'", "os.getcwd()", None),
         ("del table['a']", "table", "changes `table`"),
         ("random.shuffle(other)", "other[0]", "changes `other`"),
         ("for row in rows: row['n'] = 0", "rows", "changes `rows`"),
@@ -95,6 +100,11 @@ def read():
 )
 def test_what_a_cell_has_to_wait_for(read, earlier, later, reason):
     assert read(later).footprint().conflict_with(read(earlier).footprint()) == reason
+
+
+def test_a_function_that_an_earlier_cell_has_yet_to_define_is_followed(read):
+    call = read("run()").footprint(coming=[read("def run(): return count").footprint()])
+    assert read("count = 5").footprint().conflict_with(call) == "uses `count`"
 
 
 def test_only_the_statements_still_to_come_count(read):

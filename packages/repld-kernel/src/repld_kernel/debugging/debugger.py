@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import linecache
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from types import FrameType
+from types import CodeType, FrameType
+from weakref import WeakKeyDictionary
 
 from repld_kernel import clock
 from repld_kernel.debugging.stepping import Step
+from repld_kernel.execution import frames
 from repld_kernel.failures import places, values
 from repld_kernel.handle import Kernel
 from repld_kernel.protection import call_user, protected
@@ -39,6 +42,8 @@ class Debugger:
         self._orders: dict[Task, _Order] = {}
         self._steps: dict[int, tuple[Step, Task, bool]] = {}
         """By thread: the step under way, its task, and whether that is a stand-in."""
+        self._lines: WeakKeyDictionary[CodeType, dict[str, list[str]]] = WeakKeyDictionary()
+        """By file too, since code objects of two files can be equal."""
 
     def pause_at(self, frame: FrameType) -> None:
         task = self._pausing.task_here()
@@ -65,11 +70,13 @@ class Debugger:
                 order.is_followed = False
         if order.reports:
             return order.reports[0]
+        if wait := task.wait:
+            return f"Task {task} goes on after task {wait.behind}, which {wait.reason}."
         return f"Task {task} has ended ({task.state})." if task.done else f"Task {task} is running."
 
     def _pause(self, task: Task, frame: FrameType, is_stand_in: bool) -> None:
         place = places.Place(frame, frame.f_lineno or 1, frame.f_lasti)
-        details = place.source(_SOURCE_LINES) + "\n"
+        details = self._source(place)
         with suppress(Exception):
             details += values.of_locals(place)
         report = f"Paused at {place}\n{details}".rstrip()
@@ -96,6 +103,19 @@ class Debugger:
 
         step = Step(task, frame, on_line, lambda: self._finish(task, is_stand_in, "done"), into=order.into)
         self._steps[threading.get_ident()] = step, task, is_stand_in
+
+    def _source(self, place: places.Place) -> str:
+        """A call that is under way keeps the lines that it began with, whatever becomes of the file."""
+        for frame in frames.stack(place.frame):
+            if (name := frame.f_code.co_filename)[:1] != "<" and (frame is place.frame or frames.is_users(name)):
+                self._lines.setdefault(frame.f_code, {}).setdefault(name, linecache.getlines(name))
+        code = place.frame.f_code
+        current = linecache.getlines(code.co_filename)
+        lines = self._lines.get(code, {}).get(code.co_filename, current)
+        span = slice(code.co_firstlineno - 1, max(line or 0 for *_, line in code.co_lines()))
+        if lines[span] == current[span]:
+            return place.source(current, _SOURCE_LINES) + "\n"
+        return place.source(lines, _SOURCE_LINES) + "\nThe file has been edited, but this call runs these old lines.\n"
 
     def _finish(self, task: Task, is_stand_in: bool, state: str) -> None:
         if is_stand_in:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import weakref
 from contextvars import Context
+from threading import get_ident
 from typing import Any
 
 from repld_kernel import limits
@@ -33,6 +34,7 @@ class AsyncioTasks:
         self._lock = control.lock
         # Also the strong reference that asyncio does not keep.
         self._owners: dict[asyncio.Task[Any], Task | None] = {}
+        self._families: dict[asyncio.Task[Any] | None, object] = {}
         self._detached = Context()
 
     def install(self) -> None:
@@ -50,11 +52,17 @@ class AsyncioTasks:
     def owner_of(self, future: asyncio.Task[Any]) -> Task | None:
         return self._owners.get(future)
 
+    def family_of(self, future: asyncio.Task[Any] | None) -> object:
+        """The same for a task and those that it has started. Each of a server's handlers has its own."""
+        return self._families.get(future)
+
     def unfinished(self) -> list[asyncio.Task[Any]]:
         return [future for future in self._owners.copy() if not future.done()]
 
     def adopt(self, future: asyncio.Task[Any], owner: Task | None) -> None:
+        parent = self._loop.running_task() if get_ident() == self._loop.driver else None
         self._owners[future] = owner
+        self._families[future] = self._families.get(parent) or object()
         future.add_done_callback(self._on_done, context=self._detached)
 
     def report(self, what: str, error: BaseException | None, owner: Task | None) -> None:
@@ -70,6 +78,7 @@ class AsyncioTasks:
 
     def _on_done(self, future: asyncio.Task[Any]) -> None:
         owner = self._owners.pop(future, None)
+        self._families.pop(future, None)
         if failure_is_unread(future):
             self._check_later(weakref.ref(future), owner)
 

@@ -11,6 +11,7 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from threading import get_ident
 from types import FrameType
@@ -35,9 +36,13 @@ class Pause:
     task: Task
     frame: FrameType
     owner: Task | None
-    """The task whose asyncio tasks pause with it."""
+    """The task that started the code. It is `task`, unless that is a stand-in."""
+    family: object
+    """For a stand-in, which of the owner's asyncio tasks pause with it."""
     thread: int = field(default_factory=get_ident)
+    context: Context = field(default_factory=copy_context)
     jobs: deque[Callable[[], object]] = field(default_factory=deque)
+    """The pauses on one thread share these."""
     over: bool = False
     latch: Latch | None = None
     held_back: list[asyncio.Handle] = field(default_factory=list)
@@ -70,22 +75,26 @@ class Pauses:
         task = current_task.get()
         if task is None or task.done:
             return None
+        if (pause := self.open.get(task)) and get_ident() in (pause.thread, self._loop.driver):
+            return None  # to wait here for that pause to end would keep it from ending
         return task if task.in_foreground or self._is_own_code(task) else None
 
     def hold(self, task: Task, frame: FrameType, announce: Callable[[], object]) -> None:
         """Return once the task is told to go on, or raise if it is cancelled. `announce` is called with the lock."""
-        pause = Pause(task, frame, current_task.get())
         in_callback, is_own = get_ident() == self._loop.driver, self._is_own_code(task)
+        family = self._asyncio_tasks.family_of(self._loop.running_task() if in_callback else None)
+        pause = Pause(task, frame, current_task.get(), family)
         while not self._begin(pause, announce):  # another of its threads is paused
             self._interrupts.latch().wait(_POLL_SECONDS)
         with ExitStack() as stack:
             stack.callback(self._end, pause)
             stack.enter_context(self._interrupts.suspended())
+            # In this order, so that the task is entered again only once the turn is back.
+            stack.enter_context(outside_asyncio())
             if in_callback:
                 stack.enter_context(self._turns.callback_suspended())
-            stack.enter_context(outside_asyncio())
             # A step pauses inside a trace function, where nothing would be traced.
-            sys.call_tracing(self._serve, (pause, in_callback))
+            _outside_greenlet(sys.call_tracing, self._serve, (pause, in_callback))
         if task.cancelling and task.run.interrupt_pending:
             with self._lock:
                 if is_own or task is not pause.owner:
@@ -99,14 +108,18 @@ class Pauses:
         if pause.thread == self._loop.main_thread:
             self._scheduler.submit(task, run, None)
         else:
-            self.innermost_on(pause.thread).jobs.append(run)
-            self._wake(pause)
+            pause.jobs.append(run)
+            self._wake(self.innermost_on(pause.thread))
 
     def release(self, pause: Pause) -> None:
         """Needs the lock."""
         pause.over = True
         pause.jobs.append(lambda: None)
         self._tasks.resume(pause.task)
+        inner = self.innermost_on(pause.thread)
+        above = self._interrupts.on_thread.get(pause.thread) if inner is pause else inner.task
+        if above is not None and above is not pause.task:
+            self._tasks.hold(pause.task, behind=above, reason="is using its thread")
         self._wake(pause)
 
     def innermost_on(self, thread: int) -> Pause:
@@ -122,6 +135,7 @@ class Pauses:
         with self._lock:
             if task in self.open:
                 return False
+            pause.jobs = next((each.jobs for each in self.open.values() if each.thread == pause.thread), pause.jobs)
             self.open[task] = pause
             self._turns.holds_back = self._holds_back
             task.run.paused_at, task.run.end_pause = pause.frame, lambda: self.release(pause)
@@ -135,6 +149,7 @@ class Pauses:
     def _end(self, pause: Pause) -> None:
         with self._lock:
             del self.open[pause.task]
+            self._tasks.release(pause.task)
             pause.task.run.paused_at = pause.task.run.end_pause = None
             if not self.open:
                 self._turns.holds_back = None
@@ -146,7 +161,8 @@ class Pauses:
         future = getattr(callback, "task", None)
         owner = self._asyncio_tasks.owner_of(future) if future else None
         for pause in list(self.open.values()):
-            if owner is not None and pause.owner is owner:
+            is_kin = pause.task is owner or pause.family is self._asyncio_tasks.family_of(future)
+            if owner is not None and pause.owner is owner and is_kin:
                 pause.held_back.append(callback)
                 return True
         return False
@@ -171,3 +187,12 @@ class Pauses:
         self._turns.recall_loop_thread()
         if pause.latch is not None:
             pause.latch.open()
+
+
+def _outside_greenlet(function: Callable[..., object], *args: object) -> None:
+    """SQLAlchemy's async API runs code in a greenlet, from which a query would switch into the paused task."""
+    greenlet = sys.modules.get("greenlet")
+    if greenlet is not None and greenlet.getcurrent().parent is not None:
+        greenlet.greenlet(function).switch(*args)
+    else:
+        function(*args)

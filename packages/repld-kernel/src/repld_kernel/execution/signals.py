@@ -7,6 +7,7 @@ here, and one that falls due in protected code is put off until the main thread 
 from __future__ import annotations
 
 import inspect
+import itertools
 import signal
 import sys
 from collections import deque
@@ -105,15 +106,19 @@ class Signals:
                 if self._control.idle:
                     break
             error = self._interrupts.take(self._loop.main_thread, frame)
-        if error is Cancelled and (handler := self._frameworks_ctrl_c()):
+        if error is Cancelled and (handler := self._frameworks_ctrl_c(frame)):
             call_user(handler, signal.SIGINT, frame)
         elif error is not None:
             raise error
 
-    def _frameworks_ctrl_c(self) -> Any:
+    def _frameworks_ctrl_c(self, frame: FrameType | None) -> Any:
         """Trio and Twisted are spoilt by an exception in their own frames, so a first cancel comes as their Ctrl-C."""
         handler = self._get(signal.SIGINT)
         task = self._interrupts.on_thread.get(self._loop.main_thread)
         module = getattr(handler, "__module__", None) if inspect.isroutine(handler) else None
-        is_frameworks = (module or "").partition(".")[0] in ("trio", "twisted")
-        return handler if is_frameworks and task is not None and task.run.cancels == 1 else None
+        package = (module or "").partition(".")[0]
+        if package not in ("trio", "twisted") or task is None or task.run.cancels > 1:
+            return None
+        # Twisted leaves its handler behind, where it would swallow the cancels of later cells.
+        own = itertools.takewhile(lambda each: each.f_code is not call_user.__code__, frames.stack(frame))
+        return handler if any(f"/{package}/" in each.f_code.co_filename for each in own) else None

@@ -10,7 +10,7 @@ import dis
 import sys
 from collections import deque
 from contextlib import suppress
-from types import CodeType, FrameType
+from types import CodeType, TracebackType
 from typing import Any
 
 from repld_kernel.execution import frames
@@ -37,20 +37,30 @@ def uninstall() -> None:
     _latest.clear()
 
 
-def erased_from(frame: FrameType, error: BaseException) -> dict[str, Any]:
-    return next((values for *key, values in reversed(_latest.copy()) if key == [id(frame), id(error)]), {})
+def erased_from(entry: TracebackType, error: BaseException) -> dict[str, Any]:
+    # An exception that was caught earlier may have had the same id, so the place has to fit as well.
+    names = _variables_at(entry.tb_frame.f_code, entry.tb_lasti) if _latest else []
+    wanted = [id(entry.tb_frame), id(error)]
+    return dict(next((values for *key, values in reversed(_latest.copy()) if names and key == wanted), {}))
 
 
 @protected
 def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
+    try:
+        if names := _variables_at(code, offset):
+            frame = sys._getframe(1)
+            local = frame.f_locals
+            _latest.append((id(frame), id(error), {name: local[name] for name in names if name in local}))
+    except (RecursionError, MemoryError):
+        pass  # it would take the place of the user's exception
+
+
+def _variables_at(code: CodeType, offset: int) -> list[str] | None:
     if (known := _tables.get(id(code))) is None:
         if len(_tables) > _CODES_KEPT:
             _tables.clear()
         known = _tables[id(code)] = code, _variables_by_offset(code) if frames.is_users(code.co_filename) else {}
-    if names := known[1].get(offset):
-        frame = sys._getframe(1)
-        local = frame.f_locals
-        _latest.append((id(frame), id(error), {name: local[name] for name in names if name in local}))
+    return known[1].get(offset)
 
 
 def _variables_by_offset(code: CodeType) -> dict[int, list[str]]:

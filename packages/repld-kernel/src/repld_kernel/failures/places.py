@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import linecache
 import traceback
 from collections.abc import Iterable
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from types import FrameType, TracebackType
 from typing import Any
@@ -21,16 +21,18 @@ class Place:
     """Of the instruction that it was at, which a `finally` block may have moved the frame on from."""
     erased: dict[str, Any] = field(default_factory=dict)
     """The variables of a comprehension that it was in, which Python unbinds as the exception leaves."""
+    context: Context | None = None
+    """The context variables in which a failure was reported."""
 
     def local_values(self) -> dict[str, Any]:
         local = self.frame.f_locals
         return ({} if local is self.frame.f_globals else dict(local)) | self.erased
 
-    def source(self, around: int) -> str:
-        filename = self.frame.f_code.co_filename
-        numbers = range(max(self.line - around, 1), self.line + around + 1)
-        lines = [(number, linecache.getline(filename, number).rstrip()[:160]) for number in numbers]
-        return "\n".join(f"{'>' if n == self.line else ' '} {n:3} {text}" for n, text in lines if text)
+    def source(self, lines: list[str], around: int) -> str:
+        """Its part of `lines`, numbered."""
+        first = max(self.line - around, 1)
+        shown = enumerate((each.rstrip()[:160] for each in lines[first - 1 : self.line + around]), first)
+        return "\n".join(f"{'>' if n == self.line else ' '} {n:3} {text}" for n, text in shown if text)
 
     def __str__(self) -> str:
         code = self.frame.f_code
@@ -49,7 +51,7 @@ def of_error(error: BaseException, start: TracebackType | None = None) -> list[P
     while entry is not None:
         frame = entry.tb_frame
         line = entry.tb_lineno or next(traceback.walk_stack(frame))[1] or 1
-        places.append(Place(frame, line, entry.tb_lasti, comprehensions.erased_from(frame, error)))
+        places.append(Place(frame, line, entry.tb_lasti, comprehensions.erased_from(entry, error), copy_context()))
         entry = entry.tb_next
     inner = of_error(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else []
     return _users_or_all([*inner, *reversed(places)])

@@ -67,6 +67,8 @@ def _text(value: Any, label: str, depth: int) -> str:
         return _text(value.item(), label, depth)
     if depth == 0 or is_code(value):
         return f"<{name}>"
+    if issubclass(kind, BaseException):
+        return name + _text(vars(BaseException)["args"].__get__(value), label, depth)
     if issubclass(kind, dict):
         return "{" + _pairs(dict.items(value), dict.__len__(value), label, depth, ": ") + "}"
     if issubclass(kind, tuple) and type(names := vars(kind).get("_fields")) is tuple:

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -19,7 +20,7 @@ from repld_kernel.control.thread import Control, spawn
 from repld_kernel.execution import frames, tracebacks
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.cancelling import Cancelling
-from repld_kernel.execution.loop import KernelLoop
+from repld_kernel.execution.loop import Home, KernelLoop
 from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.failures.latest import Failures
 from repld_kernel.internals import interpreter
@@ -103,6 +104,8 @@ class Shutdown:
         for future in self._asyncio_tasks.unfinished():
             self._loop.call_soon_threadsafe(_cancel_once, future)
         _wait_until(lambda: not self._asyncio_tasks.unfinished(), _TASK_SECONDS)
+        closing = self._loop.start_task(self._loop.shutdown_asyncgens(), Home.MAIN, Context())
+        _wait_until(lambda: closing.done() or bool(self._tasks.running), _TASK_SECONDS)
         with self._control.lock:
             for task in self._tasks.running.values():
                 self._note(f"Task {task} did not stop in time, so its `finally` blocks may not have run.")
@@ -118,11 +121,8 @@ class Shutdown:
 
     def _exit_by_hand(self) -> None:
         try:
-            for module in reversed(list(sys.modules.values())):
-                if type(module) is ModuleType and frames.is_users(vars(module).get("__file__") or frames.STDLIB):
-                    _drop_variables(vars(module))
-            gc.collect()
-            _flush_open_files()
+            modules = [vars(each) for each in reversed(list(sys.modules.values())) if type(each) is ModuleType]
+            _finalize([each for each in modules if frames.is_users(each.get("__file__") or frames.STDLIB)])
             with self._control.lock:
                 self._output.flush()
         finally:
@@ -136,9 +136,7 @@ class Shutdown:
         call_user(interpreter.run_exit_handlers)
         self._failures.forget()
         self._namespace.forget_results()
-        _drop_variables(self._namespace.names)
-        gc.collect()
-        _flush_open_files()  # those that a thread which is still running holds
+        _finalize([self._namespace.names])
         with self._control.lock:
             self._output.flush()
 
@@ -190,11 +188,22 @@ def _place_of(thread: int | None) -> str:
     return f" at {line}" if line else ""
 
 
-def _drop_variables(names: dict[str, Any]) -> None:
-    """Data goes, newest first, while the functions and modules that its finalizers call are still there."""
-    for name in reversed(list(names)):
-        if not issubclass(type(names.get(name)), ModuleType | FunctionType | type) and name[:2] != "__":
-            names.pop(name, None)
+def _finalize(namespaces: list[dict[str, Any]]) -> None:
+    """Variables go newest first. Classes and closures follow, since the finalizers of the rest may call them."""
+    for kept in (ModuleType | FunctionType | type, ModuleType):
+        for names in namespaces:
+            for name in reversed(list(names)):
+                if name[:2] != "__" and not issubclass(type(names.get(name)), kept) and _may_hold(names.get(name)):
+                    names.pop(name, None)
+        gc.collect()
+    _flush_open_files()  # those that a thread which is still running holds
+
+
+def _may_hold(value: object) -> bool:
+    """Whether something with a finalizer may be in it."""
+    if type(value) is FunctionType:
+        return bool(value.__closure__ or value.__defaults__ or value.__kwdefaults__ or vars(value))
+    return type(value) not in (str, bytes, int, float, bool, type(None))
 
 
 def _flush_open_files() -> None:

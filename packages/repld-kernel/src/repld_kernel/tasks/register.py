@@ -155,7 +155,7 @@ class Tasks:
         return [*reversed(list(newest)), *self.running.values()]
 
     def _announce(self, task: Task) -> None:
-        text = task.spill.preview(task.error, limits.PUSH_CHARS).text
+        text = task.spill.preview(task.error, limits.PUSH_CHARS).text.replace(task.last_pause, "")
         content = f"Task {task} {_VERBS[task.state]} after {task.summary()['seconds']:.1f} s.\n{text}".rstrip()
         meta = {"task_id": task.id, "label": task.label, "state": task.state}
         self._events.emit("task_done", content, meta, to=task.client)

@@ -55,6 +55,8 @@ class Task:
     redirected: Redirected = field(default_factory=Redirected)
     on_pause: list[Callable[[], object]] = field(default_factory=list)
     """The calls that are waiting for its end, and are answered as well if it reaches a breakpoint."""
+    last_pause: str = ""
+    """The report of a breakpoint in its output, which the news of its end need not repeat."""
     at: str = ""
     """The frame that a cell runs in, if it is not `__main__`."""
     run: Run = field(default_factory=Run)

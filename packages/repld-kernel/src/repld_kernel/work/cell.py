@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -59,12 +59,12 @@ class Cell:
                     line, _, column, _ = next(positions)
                     self._reached = max(self._reached, (line or 0, column or 0))
 
-    def footprint(self) -> Footprint:
-        """What the rest of it will use and change."""
+    def footprint(self, coming: Iterable[Footprint] = ()) -> Footprint:
+        """What the rest of it will use and change, also through the functions that `coming` cells will define."""
         if self._reading is None:
             from repld_kernel.work.ordering.reading import Reading  # late: most cells overlap no other
 
             compiled = self.compiled()
             statements = compiled.statements if isinstance(compiled, Compiled) else []
             self._reading = Reading(statements, self.task.cell, self._names)
-        return self._reading.footprint(self._reached)
+        return self._reading.footprint(self._reached, coming)

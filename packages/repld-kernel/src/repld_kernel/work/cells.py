@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -100,7 +101,10 @@ class Cells:
         with self._control.lock:
             if task.done:
                 return
-            context = self._context.borrow(on_main=threading.get_ident() == self._main_thread)
+            if cell.scope and cell.scope.context is not None:
+                context = self._context.overlaid(cell.scope.context)
+            else:
+                context = self._context.borrow(on_main=threading.get_ident() == self._main_thread)
             task.on_done.insert(0, lambda: self._wrap_up(compiled, context))
         if compiled.on_loop:
             self._runner.run_async(task, lambda: self._run_on_loop(cell, compiled), context)
@@ -134,11 +138,12 @@ class Cells:
         """Gives the names that the cell runs in."""
         for hook in self._hooks.before_code:
             call_user(hook, cell.task)
-        main = self._namespace.names
+        main, handled = self._namespace.names, sys.exception()
         try:
             with cell.scope.names(main) if cell.scope else nullcontext(main) as names:
                 yield names
-        except BaseException:
+        except BaseException as error:
+            _unchain(error, handled)
             self._tidy(cell.task, succeeded=False)
             raise
 
@@ -160,3 +165,13 @@ class Cells:
             self._display.result(task, text, f"_{task.cell} =")
             if inspect.iscoroutine(value):
                 self._display.note("Hint: This coroutine has not run. Use `await _`, or defer(_).")
+
+
+def _unchain(error: BaseException, handled: BaseException | None) -> None:
+    """A task that is paused in an `except` block lies under the cell, but did not lead to its failure."""
+    chain = [error]
+    for each in chain:
+        if each.__context__ is handled:
+            each.__context__ = None
+        elif each.__context__ is not None and not any(each.__context__ is seen for seen in chain):
+            chain.append(each.__context__)

@@ -36,8 +36,16 @@ class SharedContext:
         self._at_start[id(context)] = context.copy()
         return context
 
+    def overlaid(self, values: Context) -> Context:
+        """For a cell in another task's frame. What it sets is not passed on."""
+        context = self._finished.copy()
+        for variable, value in values.items():
+            context.run(variable.set, value)
+        return context
+
     def give_back(self, context: Context) -> None:
-        before = self._at_start.pop(id(context))
+        if (before := self._at_start.pop(id(context), None)) is None:
+            return
         for variable, value in context.items():
             if variable is not current_task and before.get(variable, NOTHING) is not value:
                 self._unapplied.pop(variable, None)

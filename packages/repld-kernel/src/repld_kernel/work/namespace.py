@@ -59,6 +59,9 @@ class Namespace:
         """Bring back a built-in whose name was deleted, and let go of results. Call it without the lock."""
         for name, value in self.provided.items():
             self.names.setdefault(name, value)
+        # IPython's shell, which ipdb starts, leaves a blank module there. That of a running script has a file.
+        if "__file__" not in getattr(sys.modules.get("__main__"), "__dict__", ()):
+            sys.modules["__main__"] = self.module
         self.results.trim()
 
     def record_names(self, mentioned: Iterable[str]) -> None:

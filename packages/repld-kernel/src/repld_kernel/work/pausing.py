@@ -48,6 +48,7 @@ class Pausing:
                 return
             text = f'{report}\nLook with at="{task.id}"; go on with repld.step() or repld.resume().'
             self._output.write_line(text, task, Tag("note"))
+            task.last_pause = text + "\n"
             if not task.on_pause:
                 client = task.client if task.client and task.client.role == "agent" else None
                 self._events.emit("task_paused", f"Task {task}: {text}", {"task_id": task.id}, to=client)

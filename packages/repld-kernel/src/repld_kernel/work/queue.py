@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from repld_kernel import clock
 from repld_kernel.control.thread import Control, Timer, spawn
@@ -14,6 +14,9 @@ from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.work.cell import Cell
+
+if TYPE_CHECKING:
+    from repld_kernel.work.ordering.footprint import Footprint
 
 # A running cell gets past its statements without saying so, so those behind it are reviewed on a timer.
 _REVIEW_SECONDS = 0.05
@@ -75,13 +78,14 @@ class CellQueue:
             for entry in self._unfinished:
                 if entry.cell.task.state != "queued":
                     entry.cell.note_progress(self._whereabouts.stack(entry.cell.task))
-        footprint_of = functools.cache(Cell.footprint)
+        known: dict[Cell, Footprint] = {}
         try:
             for entry in waiting:
                 # One that failed before this one came was never waited for, and is not in the list.
                 entry.behind = [each for each in entry.behind if each.cell.task.state != "done"]
-                mine = footprint_of(entry.cell)
-                reasons = ((each, mine.conflict_with(footprint_of(each.cell))) for each in entry.behind)
+                known |= {each.cell: each.cell.footprint() for each in entry.behind if each.cell not in known}
+                mine = known[entry.cell] = entry.cell.footprint([known[each.cell] for each in entry.behind])
+                reasons = ((each, mine.conflict_with(known[each.cell])) for each in entry.behind)
                 conflicts = [(each, reason) for each, reason in reasons if reason]
                 with self._control.lock:
                     self._decide(entry, conflicts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import Context
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,37 +27,81 @@ class Scope:
     pause: Pause | None = None
     is_running: bool = False
 
+    @property
+    def context(self) -> Context | None:
+        """The frame's context variables, such as Flask's request."""
+        return self.pause.context if self.pause else self.place.context
+
     @contextmanager
     def names(self, main: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """One dict with all that the frame sees, so that comprehensions see its locals too.
-
-        What the cell assigns goes to the frame if it is a local there, else to the frame's module if that
-        has the name, else to `__main__`.
-        """
-        frame, code = self.place.frame, self.place.frame.f_code
-        local = self.place.local_values()
-        local_names = {*local, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
-        if not local and frame.f_globals is main:
+        if self.place.frame.f_globals is main and not self.place.local_values():
             yield main
             return
-        before = {**main, **frame.f_globals, **local}
-        names = dict(before)
+        names = _FrameNames(self, main)
         try:
             yield names
         finally:
-            assigned = {name: value for name, value in names.items() if before.get(name, NOTHING) is not value}
-            for name, value in assigned.items():
-                if name not in local_names:
-                    (frame.f_globals if name in frame.f_globals else main)[name] = value
-            self._assign({name: value for name, value in assigned.items() if name in local_names})
+            names.pass_on(*names)
+        names.drop_copies()  # a failure's report still reads them
 
-    def _assign(self, local: dict[str, Any]) -> None:
-        if local and (self.is_running or (self.pause and self.pause.over)):
-            raise RuntimeError(f"Only a paused task's locals can be set, so {', '.join(local)} did not change.")
+    def set_local(self, name: str, value: object) -> None:
+        if self.is_running or (self.pause and self.pause.over):
+            raise RuntimeError(f"Only a paused task's locals can be set, so {name} did not change.")
         if self.pause is None:
-            self.place.erased.update(local)  # the frame has ended, and only later cells will look
-        elif local:
-            set_locals(self.place.frame, local)
+            self.place.erased[name] = value  # the frame has ended, and only later cells will look
+        else:
+            set_locals(self.place.frame, {name: value})
+
+
+class _FrameNames(dict[str, Any]):
+    """All that a frame sees, as the globals of a cell, so that its comprehensions and functions see the locals too.
+
+    A name lives in the frame if it is a local there, else in the frame's module if that has it, else in
+    `__main__`. Reads and writes go there at once. The dict's own items are only copies, for class bodies
+    and `global` statements, which bypass these methods.
+    """
+
+    def __init__(self, scope: Scope, main: dict[str, Any]) -> None:
+        frame, code = scope.place.frame, scope.place.frame.f_code
+        self._scope, self._module, self._main = scope, frame.f_globals, main
+        self._local = {"locals": scope.place.local_values} | scope.place.local_values()
+        self._local_names = {*self._local, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
+        self._copies = main | self._module | self._local
+        super().__init__(self._copies)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._local or name in self._module or name in self._main
+
+    def __getitem__(self, name: str) -> Any:
+        self.pass_on(name)
+        return self._home_of(name)[name]
+
+    def __setitem__(self, name: str, value: object) -> None:
+        if name in self._local_names:
+            self._scope.set_local(name, value)
+        self._home_of(name)[name] = self._copies[name] = value
+        super().__setitem__(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        del self._home_of(name)[name]
+        self._copies.pop(name, None)
+        self.pop(name, None)
+
+    def pass_on(self, *names: str) -> None:
+        """Send home what `global` statements have assigned to these."""
+        for name in names:
+            value = self.get(name, NOTHING)
+            if value is not NOTHING and value is not self._copies.get(name, NOTHING):
+                self[name] = value
+
+    def drop_copies(self) -> None:
+        """Or a function that the cell has defined would keep every variable's old value alive."""
+        for name in [each for each in self if each[:2] != "__"]:
+            self._copies.pop(name, None)
+            self.pop(name)
+
+    def _home_of(self, name: str) -> dict[str, Any]:
+        return self._local if name in self._local_names else self._module if name in self._module else self._main
 
 
 class Scopes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import inspect
 import itertools
 from collections.abc import Callable
@@ -127,7 +128,8 @@ def _bound_values(function: Any) -> tuple[object, ...]:
         values = [*function.args, *function.keywords.values(), _bound_values(function.func)]
     elif inspect.isfunction(function):
         if "<" in function.__qualname__:
-            values = [*inspect.getclosurevars(function).nonlocals.values(), *(function.__defaults__ or ())]
+            # This passes over a variable that is not yet assigned, such as the decorated function's own name.
+            values = [*gc.get_referents(*function.__closure__ or ()), *(function.__defaults__ or ())]
     else:
         values = [getattr(function, "__self__", function)]
     return tuple(map(_comparable, values))

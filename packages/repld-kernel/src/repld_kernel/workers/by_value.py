@@ -26,6 +26,7 @@ from repld_kernel.internals.pickles import with_globals
 _INLINE_BYTES = 256 * 1024
 _FILES_PER_NAME = 3
 _ABSENT = object()
+_CACHED_FUNCTION = type(functools.cache(len))
 
 
 class _Packed(NamedTuple):
@@ -57,7 +58,7 @@ class Sender:
         self._large = {}
 
     def _reduce(self, value: Any) -> Any:
-        is_definition = type(value) is FunctionType or issubclass(type(value), type)
+        is_definition = type(value) in (FunctionType, _CACHED_FUNCTION) or issubclass(type(value), type)
         if not is_definition or value.__module__ != "__main__" or os.getpid() != self._pid:
             return NotImplemented
         names = _main()
@@ -67,7 +68,8 @@ class Sender:
         # Under its own name too, so that the worker can send its instances back.
         pending = [name, *root.names]
         for each in pending:
-            if each in names and each not in variables:
+            if each not in variables:
+                variables[each] = b""  # the worker then drops what it was sent before
                 with suppress(Exception):  # a connection, say, of which the worker may well open its own
                     packed = self._pack_variable(each, names[each])
                     variables[each] = packed.data
@@ -79,6 +81,10 @@ class Sender:
 
         class Pickler(self._pickler):  # type: ignore[name-defined, misc]
             def reducer_override(self, each: Any) -> Any:
+                if type(each) is _CACHED_FUNCTION and each.__module__ == "__main__":
+                    return _with_cache, (each.__wrapped__, *each.cache_parameters().values())
+                if type(each) is functools.cached_property:  # before 3.12 it holds a lock
+                    return functools.cached_property, (each.func,), {"attrname": each.attrname}
                 reduced = super().reducer_override(each)
                 if type(each) is FunctionType and each.__globals__ is _main() and reduced is not NotImplemented:
                     reduced, named = with_globals(reduced, _MainGlobals())
@@ -119,12 +125,17 @@ def _receive(root: bytes | str, variables: dict[str, bytes | str]) -> object:
     for name, data in reversed(variables.items()):
         before, value = received.get(name, (None, _ABSENT))
         if data != before and names.get(name, _ABSENT) is value:
-            with suppress(
-                Exception
-            ):  # a job that needs it then fails by name, where a failure here would hang the pool
+            names.pop(name, None)
+            received.pop(name, None)
+            # A job that needs it then fails by name, where a failure here would hang the pool.
+            with suppress(Exception):
                 names[name] = _load(data)
                 received[name] = data, names[name]
     return names[root] if isinstance(root, str) else _load(root)
+
+
+def _with_cache(function: Any, maxsize: int | None, typed: bool) -> object:
+    return functools.lru_cache(maxsize, typed)(function)
 
 
 def _load(data: bytes | str) -> object:

@@ -119,7 +119,7 @@ class Children:
 
 def _branded(environment: Any, task: Task) -> Any:
     """An environment that the caller has stripped is left as it is."""
-    if environment is not None and "PATH" not in environment:
+    if environment is not None and "PATH" not in list(environment):  # `os.environb` refuses a str
         return environment
     task.run.brand = task.run.brand or os.urandom(6).hex()
     return {**(os.environ if environment is None else environment), BRAND: task.run.brand}

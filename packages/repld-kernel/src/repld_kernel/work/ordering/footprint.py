@@ -22,6 +22,7 @@ class Footprint:
     uses: dict[str | int, str]
     changes: dict[str | int, str]
     sets_attribute_of: set[str]
+    definitions: dict[str, list[Effects]]
     imports: dict[str, str]
     uses_everything: bool
     saves: bool
@@ -48,9 +49,10 @@ class Footprint:
         return f"uses `{min(used)}`" if used else None
 
 
-def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str] = ()) -> Footprint:
-    """`results` are the names that the cell's value will get, such as `_7`."""
-    effects, library_names, plain = _followed(statements, names)
+def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], coming: Iterable[Footprint]) -> Footprint:
+    """`results` are the names that the cell's value will get, such as `_7`. `coming` are the cells before it."""
+    reach = values.Reach(names)
+    effects, library_names, plain = _followed(statements, names, reach, [each.definitions for each in coming])
     # Importing what a name already stands for changes nothing.
     imports = {name for name, dotted in effects.imports.items() if names.get(name) is not values.imported(dotted)}
     modified = {name for name in effects.modifies if not _is_code(names.get(name))}
@@ -61,10 +63,21 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str] = (
     used = effects.reads | assigned
     if "_" in effects.assigns:  # a throwaway, as in `for _ in range(3)`
         used, assigned = used - {"_"}, assigned - {"_"}
+    # A module or a class is a namespace too, so `config.LIMITS` counts as a variable of its own.
+    members = {f"{name}.{attribute}": name for name, attribute in effects.attributes if _is_code(names.get(name))}
+    stored = {dotted: _member(names[name], dotted.partition(".")[2]) for dotted, name in members.items()}
+    held = {id(value): dotted for dotted, value in stored.items() if issubclass(type(value), values.COLLECTIONS)}
+    inside = {id(value): "" for value in reach.collections()}
+    changed_inside = {key: dotted for key, dotted in held.items() if members[dotted] in effects.modifies}
+    for name in modified & effects.modifies:
+        (parts := values.Reach({})).explore(names.get(name))
+        changed_inside |= {id(value): name for value in parts.collections()}
     return Footprint(
-        uses=_keys(used, names, by_identity=effects.reads),
-        changes=_keys(assigned | modified | set(results), names, by_identity=modified),
-        sets_attribute_of={name for name in effects.sets_attribute_of if not _is_code(names.get(name, _is_code))},
+        uses={**inside, **held, **_keys(used | members.keys(), names, by_identity=effects.reads)},
+        changes={**changed_inside, **_keys(assigned | modified | set(results), names, by_identity=modified)},
+        sets_attribute_of={name for name in effects.sets_attribute_of if not _is_code(names.get(name, _is_code))}
+        | {dotted for dotted, name in members.items() if name in effects.sets_attribute_of},
+        definitions=statements.definitions,
         imports=effects.imports,
         uses_everything=bool(effects.inputs & _SEE_EVERYTHING) or "repld.checkpoint" in library_names,
         saves="repld.checkpoint" in library_names,
@@ -73,9 +86,11 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str] = (
     )
 
 
-def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, list[str], bool]:
+def _followed(
+    statements: Effects, names: Mapping[str, Any], reach: values.Reach, coming: list[dict[str, list[Effects]]]
+) -> tuple[Effects, list[str], bool]:
     """The effects of all that it may call, the dotted names that those use, and whether all is plain."""
-    effects, reach, plain = Effects(), values.Reach(names), True
+    effects, plain = Effects(), True
     effects.add(statements)
     followed: set[str] = set()
     while pending := effects.reads - followed:
@@ -85,7 +100,7 @@ def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, l
             if name in effects.inputs:
                 value = names.get(name, vars(builtins).get(name, _ABSENT))
                 found, is_plain = reach.explore(value)
-                called += found
+                called += found + [body for definitions in coming for body in definitions.get(name, ())]
                 # A name that is missing now may be about to come, with any value.
                 plain = plain and is_plain and value is not _ABSENT
             for each in called:
@@ -93,6 +108,11 @@ def _followed(statements: Effects, names: Mapping[str, Any]) -> tuple[Effects, l
     modules = {name: values.module_name(names.get(name)) for name, _ in effects.attributes} | effects.imports
     dotted = [*effects.imports.values(), *(f"{modules[x]}.{y}" for x, y in effects.attributes if modules[x])]
     return effects, dotted, plain and all(map(values.is_plain_name, dotted))
+
+
+def _member(owner: object, attribute: str) -> object:
+    read = type.__getattribute__ if issubclass(type(owner), type) else object.__getattribute__
+    return read(owner, "__dict__").get(attribute)  # type: ignore[arg-type]
 
 
 def _is_result(key: str | int) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from repld_kernel.work.ordering import effects, footprint
@@ -19,9 +19,9 @@ class Reading:
         self._results = ("_", "__", "___", f"_{number}") if has_value else ()
         self._effects: dict[int, Effects] = {}
 
-    def footprint(self, reached: tuple[int, int] = (0, 0)) -> Footprint:
+    def footprint(self, reached: tuple[int, int] = (0, 0), coming: Iterable[Footprint] = ()) -> Footprint:
         """That of the statement at the line and column `reached`, and of those after it."""
         first = max(sum((each.lineno, each.col_offset) <= reached for each in self._statements) - 1, 0)
         if first not in self._effects:
             self._effects[first] = effects.of_statements(self._statements[first:])
-        return footprint.of(self._effects[first], self._names, self._results)
+        return footprint.of(self._effects[first], self._names, self._results, coming)

@@ -7,6 +7,7 @@ import functools
 import gc
 import itertools
 import linecache
+import os
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -24,7 +25,7 @@ from typing import Any
 from repld_kernel.work.ordering import effects
 from repld_kernel.work.ordering.effects import Effects
 
-COLLECTIONS = (list, dict, set, deque, bytearray)
+COLLECTIONS = (list, dict, set, deque, bytearray, type(os.environ))
 SCALARS = (str, bytes, int, float, complex, bool, type(None), range)
 
 # These keep state in the thread that first used them, need the main thread, or run code that cannot be seen.
@@ -63,6 +64,10 @@ class Reach:
     def __init__(self, names: Mapping[str, Any]) -> None:
         self._names = names
         self._seen: dict[int, object] = {}
+
+    def collections(self) -> list[object]:
+        """Those that it has met."""
+        return [value for value in self._seen.values() if issubclass(type(value), COLLECTIONS)]
 
     def explore(self, start: object) -> tuple[list[Effects], bool]:
         found, plain = [], True
