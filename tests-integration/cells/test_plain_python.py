@@ -45,7 +45,19 @@ async def test_a_compilers_warning_may_wait_for_logging(kernel):
     assert "SyntaxWarning" in (await kernel.finished(warned))["text"]
 
 
-@pytest.mark.parametrize("target", ["time.monotonic", "time.time", "select.poll", "threading.Thread", "os.stat"])
+@pytest.mark.parametrize(
+    "target",
+    [
+        "time.monotonic",
+        "time.time",
+        "select.poll",
+        "threading.Thread",
+        "threading.Thread.start",
+        "os.stat",
+        "os.write",
+        "json.loads",
+    ],
+)
 async def test_a_mock_does_not_reach_the_kernel(kernel, target):
     await kernel.run("import os, time; from unittest import mock; access = os.access")
     code = f"with mock.patch({target!r}, side_effect=[0, 10]):\n    while not access({target!r}, 0): time.sleep(0.01)"
@@ -152,6 +164,7 @@ async def test_a_spawned_worker_gets_cached_functions_and_keeps_no_stale_variabl
     """)
     assert await kernel.value("[pool.apply(fib, [7]), pool.apply(measure, [Job()])]") == [13, [8, 1]]
     assert "NameError" in (await kernel.exec("setting = threading.Lock(); pool.apply(measure, [Job()])")).text
+    assert "cannot pause a worker" in (await kernel.exec("pool.apply(breakpoint)")).text
 
 
 async def test_what_a_library_leaves_behind_spoils_no_later_cell(kernel):

@@ -7,12 +7,14 @@ import pytest
 from repld_kernel.work.ordering.reading import Reading
 
 NAMESPACE = """
-import asyncio, collections, functools, json, os, pathlib, random, sqlite3, threading, time
+import asyncio, collections, csv as tables, functools, io, json, os, pathlib, random, sqlite3, threading, time
 import pytest as library
 from unittest.mock import sentinel
 rows, other, table, count = [{'n': 1}], [2], {'a': []}, 0
 alias, column = rows, table['a']
 path, event, db, local = pathlib.Path('x'), asyncio.Event(), sqlite3.connect(':memory:'), threading.local()
+log, ids = io.StringIO(), iter(range(3))
+writer = tables.DictWriter(log, [])
 marks = {'slow': [library.mark.skip]}
 def total(): return sum(row['n'] for row in rows)
 def outer(): return total()
@@ -65,6 +67,11 @@ def read():
         ("os.environ['A'] = '1'", "os.environ.get('A')", "changes `os.environ`"),
         ("Cart.rate = 2", "Cart.rate", "changes `Cart.rate`"),
         ("os.environ['A'] = '1'", "os.getcwd()", None),
+        ("writer.writerow({})", "log.close()", "changes `writer`"),
+        ("first = next(ids)", "list(ids)", "changes `ids`"),
+        ("from math import *", "tau", "may define `tau`"),
+        ("from math import *", "print(rows)", None),
+        ("total()", "eval('rows')", None),
         ("del table['a']", "table", "changes `table`"),
         ("random.shuffle(other)", "other[0]", "changes `other`"),
         ("for row in rows: row['n'] = 0", "rows", "changes `rows`"),

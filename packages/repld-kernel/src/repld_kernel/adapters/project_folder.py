@@ -11,9 +11,6 @@ from repld_kernel import clock, limits
 from repld_kernel.handle import Kernel
 from repld_kernel.protection import protected
 
-# Bound now, so that a cell's mock of the file system does not move the kernel.
-_stat, _chdir, _getcwd = os.stat, os.chdir, os.getcwd
-
 
 def install(kernel: Kernel) -> None:
     folder = ProjectFolder(kernel)
@@ -60,7 +57,7 @@ class ProjectFolder:
         if self._displaced:
             below = os.path.join(project, self._below)
             if exists:
-                _chdir(below if os.path.isdir(below) else project)
+                os.chdir(below if os.path.isdir(below) else project)
             else:
                 self._enter_nowhere()
         self._kernel.emit("project_moved", news)
@@ -69,13 +66,13 @@ class ProjectFolder:
         """In a deleted folder, nothing can be read or overwritten by mistake."""
         nowhere = f"{self._kernel.paths.folder}/nowhere"
         os.makedirs(nowhere, exist_ok=True)
-        _chdir(nowhere)
+        os.chdir(nowhere)
         os.rmdir(nowhere)
 
 
 def _identity(folder: str) -> tuple[int, int] | None:
     try:
-        found = _stat(folder)
+        found = os.stat(folder)
     except (FileNotFoundError, NotADirectoryError):
         return None
     return found.st_dev, found.st_ino
@@ -84,7 +81,7 @@ def _identity(folder: str) -> tuple[int, int] | None:
 def _working_directory_below(project: tuple[int, int]) -> tuple[bool, str]:
     """Whether it is in that folder, or has been deleted with it, and its path from there."""
     with suppress(FileNotFoundError):
-        folder = current = _getcwd()
+        folder = current = os.getcwd()
         while _identity(folder) != project:
             if folder == "/":
                 return False, ""

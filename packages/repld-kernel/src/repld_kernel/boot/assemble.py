@@ -13,6 +13,7 @@ import repld
 import repld_kernel
 from repld_kernel import bundled
 from repld_kernel.adapters import sources, threads, venv
+from repld_kernel.boot import unmockable
 from repld_kernel.boot.features import FEATURES
 from repld_kernel.boot.keeper import Inherited
 from repld_kernel.control.events import Events
@@ -192,6 +193,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
         redirects.install()
         if not paths.kernel:  # the file may bind ports and start watchers, which only one kernel can
             init.run(project)
+    unmockable.install()
     control.start()
     turns.start()
     asyncio.set_event_loop(loop)

@@ -16,8 +16,8 @@ from repld_kernel import clock
 from repld_kernel.internals.interpreter import is_held_here
 from repld_kernel.protection import protected
 
-# Bound now, so that a cell's mock of them does not reach this thread.
-_read, _write, _poll = os.read, os.write, select.poll
+# Bound now, so that a cell's mock of it does not reach the kernel's threads.
+_start = Thread.start
 # Long enough for any holder that is not itself waiting for the caller.
 _HAND_OVER_SECONDS = 0.02
 
@@ -30,7 +30,7 @@ class Timer:
 
 def spawn(job: Callable[[], object]) -> None:
     """Run `job` on a new thread of the kernel's own."""
-    Thread(target=job, name="repld-task", daemon=True).start()
+    _start(Thread(target=job, name="repld-task", daemon=True))
 
 
 @protected
@@ -47,13 +47,13 @@ class Control:
         self.backlog: deque[Callable[[], object]] = deque()
         """Jobs that were handed over while the lock was taken."""
         self._watched: dict[int, tuple[int, Callable[[int], object]]] = {}
-        self._poller = _poll()
+        self._poller = select.poll()
         self._stale = True
         self._timers: set[Timer] = set()
         self._sleeps_until = 0.0
         self._woken, self._wakeup = os.pipe()
         os.set_blocking(self._wakeup, False)
-        self.watch(self._woken, lambda _: _read(self._woken, 4096))
+        self.watch(self._woken, lambda _: os.read(self._woken, 4096))
 
     def start(self) -> None:
         Thread(target=self._run, name="repld-control", daemon=True).start()
@@ -123,7 +123,7 @@ class Control:
 
     def _ring(self) -> None:
         with suppress(BlockingIOError):
-            _write(self._wakeup, b"\0")
+            os.write(self._wakeup, b"\0")
 
     def _run(self) -> None:
         ready: list[tuple[int, int]] = []
@@ -148,7 +148,7 @@ class Control:
                     self._timers.remove(timer)
                     self._guarded(timer.callback)
             if self._stale:
-                self._poller = _poll()
+                self._poller = select.poll()
                 for fd, (mask, _) in self._watched.items():
                     self._poller.register(fd, mask)
                 self._stale = False

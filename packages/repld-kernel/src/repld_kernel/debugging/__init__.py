@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from repld_kernel.debugging import entries, servers
 from repld_kernel.handle import Kernel
 from repld_kernel.shadowing import standard_library_first
+from repld_kernel.workers import breakpoints
 
 if TYPE_CHECKING:
     from repld_kernel.debugging.debugger import Debugger
@@ -33,7 +34,7 @@ class Debugging:
 
     def pause_at(self, frame: FrameType) -> None:
         if self._kernel.forked:
-            raise RuntimeError("A breakpoint cannot pause a worker process. Call the function in a cell to debug it.")
+            breakpoints.refuse()
         self.debugger().pause_at(frame)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import weakref
+from contextlib import suppress
 from contextvars import Context
 from threading import get_ident
 from typing import Any
@@ -105,7 +106,8 @@ class AsyncioTasks:
     def on_escape(self, error: BaseException) -> None:
         """SystemExit and KeyboardInterrupt leave the loop. A task that raised one is reported as it ends."""
         if not any(future.done() and peek_failure(future) is error for future in list(self._owners)):
-            self.report("A callback or signal handler failed:", error, None)
+            with suppress(Exception):  # or the thread that serves the loop would end
+                self.report("A callback or signal handler failed:", error, None)
 
 
 def _name(future: asyncio.Task[Any]) -> str:

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import dis
 import sys
+import weakref
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from types import CodeType, TracebackType
 from typing import Any
 
@@ -18,8 +20,8 @@ from repld_kernel.protection import protected
 
 # Python reserves 0, 1, 2 and 5 for debuggers, coverage, profilers and optimizers.
 _TOOL = 4
-_CODES_KEPT = 5000
-_tables: dict[int, tuple[CodeType, dict[int, list[str]]]] = {}
+# By id, since hashing a code object is slow. An entry goes when its code does.
+_tables: dict[int, tuple[weakref.ref[CodeType], dict[int, list[str]]]] = {}
 _latest: deque[tuple[int, int, dict[str, Any]]] = deque(maxlen=4)
 
 
@@ -57,9 +59,8 @@ def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
 
 def _variables_at(code: CodeType, offset: int) -> list[str] | None:
     if (known := _tables.get(id(code))) is None:
-        if len(_tables) > _CODES_KEPT:
-            _tables.clear()
-        known = _tables[id(code)] = code, _variables_by_offset(code) if frames.is_users(code.co_filename) else {}
+        table = _variables_by_offset(code) if frames.is_users(code.co_filename) else {}
+        known = _tables[id(code)] = weakref.ref(code, partial(_tables.pop, id(code))), table
     return known[1].get(offset)
 
 

@@ -19,9 +19,6 @@ from repld_kernel.records.sweep import sweep
 from repld_kernel.serving.shutdown import Shutdown
 from repld_kernel.tasks.register import Tasks
 
-# Bound now, so that a cell's mock of the file system does not look like a deleted folder.
-_stat, _access = os.stat, os.access
-
 
 class FolderClaim:
     def __init__(
@@ -68,7 +65,7 @@ class FolderClaim:
     def repair(self) -> None:
         """Come back after the runtime folder has been deleted, as a logout or a /tmp cleaner does."""
         with suppress(OSError):
-            if _stat(self._paths.socket).st_ino == self._socket_inode and _access(self._paths.info, os.F_OK):
+            if os.stat(self._paths.socket).st_ino == self._socket_inode and os.access(self._paths.info, os.F_OK):
                 return
         with suppress(OSError, RepldError):  # tried again in a second
             if not self._holds_lock():

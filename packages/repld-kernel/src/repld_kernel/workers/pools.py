@@ -13,6 +13,7 @@ from repld_kernel.internals import pools
 from repld_kernel.patching import after_import
 from repld_kernel.shadowing import standard_library_first
 from repld_kernel.tasks.task import Task
+from repld_kernel.workers import breakpoints
 from repld_kernel.workers.children import Children
 
 if TYPE_CHECKING:
@@ -61,6 +62,13 @@ class _Redirect:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return os.dup2, (self._pipe, self._descriptor)
+
+
+class _NoBreakpoints:
+    """Unpickled in a spawned worker. With no terminal, pdb would end the worker, and so hang its pool."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return breakpoints.install, ()
 
 
 class _SentDescriptor(int):
@@ -112,11 +120,11 @@ class Pools:
                 return
             with self._children.starting_worker(task) as (pipe, descriptors, pids):
                 sent = _SentDescriptor(pipe)
-                process.repld_output = [_Redirect(sent, descriptor) for descriptor in descriptors]
+                process.repld_set_up = [_NoBreakpoints(), *(_Redirect(sent, descriptor) for descriptor in descriptors)]
                 try:
                     start_process(process)
                 finally:
-                    del process.repld_output
+                    del process.repld_set_up
                 pids.append(process.pid)
 
         module.BaseProcess.start = start

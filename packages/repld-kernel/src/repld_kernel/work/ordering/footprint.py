@@ -22,6 +22,10 @@ class Footprint:
     uses: dict[str | int, str]
     changes: dict[str | int, str]
     sets_attribute_of: set[str]
+    missing: set[str]
+    """The names that it reads and that do not exist yet."""
+    may_bind_any: bool
+    """As `from math import *` does."""
     definitions: dict[str, list[Effects]]
     imports: dict[str, str]
     uses_everything: bool
@@ -43,8 +47,11 @@ class Footprint:
         theirs = {key: name for key, name in earlier.changes.items() if key not in same_imports}
         # Not the other way round: to set `server.should_exit` is how a running cell is told to stop.
         theirs.update({name: name for name in earlier.sets_attribute_of})
-        if changed := [name for key, name in theirs.items() if key in self.uses or self.uses_everything]:
+        sees_all = self.uses_everything
+        if changed := [name for key, name in theirs.items() if key in self.uses or (sees_all and not _is_result(key))]:
             return f"changes `{min(changed)}`"
+        if earlier.may_bind_any and self.missing:
+            return f"may define `{min(self.missing)}`"
         used = [name for key, name in self.changes.items() if key in earlier.uses and key not in same_imports]
         return f"uses `{min(used)}`" if used else None
 
@@ -65,18 +72,25 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], co
         used, assigned = used - {"_"}, assigned - {"_"}
     # A module or a class is a namespace too, so `config.LIMITS` counts as a variable of its own.
     members = {f"{name}.{attribute}": name for name, attribute in effects.attributes if _is_code(names.get(name))}
-    stored = {dotted: _member(names[name], dotted.partition(".")[2]) for dotted, name in members.items()}
-    held = {id(value): dotted for dotted, value in stored.items() if issubclass(type(value), values.COLLECTIONS)}
-    inside = {id(value): "" for value in reach.collections()}
-    changed_inside = {key: dotted for key, dotted in held.items() if members[dotted] in effects.modifies}
+    uses = _keys(used | members.keys(), names, by_identity=effects.reads)
+    changes = _keys(assigned | modified | set(results), names, by_identity=modified)
+    uses |= dict.fromkeys([*reach.collections(), *reach.streams()], "")
+    if reach.streams():
+        changes |= {key: name for name in effects.inputs for key in _inside(names.get(name)).streams()}
     for name in modified & effects.modifies:
-        (parts := values.Reach({})).explore(names.get(name))
-        changed_inside |= {id(value): name for value in parts.collections()}
+        changes |= dict.fromkeys(_inside(names.get(name)).collections(), name)
+    for dotted, name in members.items():
+        if issubclass(type(value := _member(names.get(name), dotted.partition(".")[2])), values.COLLECTIONS):
+            uses[id(value)] = dotted
+            if name in effects.modifies:
+                changes[id(value)] = dotted
     return Footprint(
-        uses={**inside, **held, **_keys(used | members.keys(), names, by_identity=effects.reads)},
-        changes={**changed_inside, **_keys(assigned | modified | set(results), names, by_identity=modified)},
+        uses=uses,
+        changes=changes,
         sets_attribute_of={name for name in effects.sets_attribute_of if not _is_code(names.get(name, _is_code))}
         | {dotted for dotted, name in members.items() if name in effects.sets_attribute_of},
+        missing={name for name in effects.inputs if name not in names and name not in vars(builtins)},
+        may_bind_any="*" in effects.imports or bool(effects.inputs & {"globals", "exec"}),
         definitions=statements.definitions,
         imports=effects.imports,
         uses_everything=bool(effects.inputs & _SEE_EVERYTHING) or "repld.checkpoint" in library_names,
@@ -110,9 +124,15 @@ def _followed(
     return effects, dotted, plain and all(map(values.is_plain_name, dotted))
 
 
+def _inside(value: object) -> values.Reach:
+    reach = values.Reach({})
+    reach.explore(value)
+    return reach
+
+
 def _member(owner: object, attribute: str) -> object:
     read = type.__getattribute__ if issubclass(type(owner), type) else object.__getattribute__
-    return read(owner, "__dict__").get(attribute)  # type: ignore[arg-type]
+    return read(owner, "__dict__").get(attribute) if _is_code(owner) else None
 
 
 def _is_result(key: str | int) -> bool:

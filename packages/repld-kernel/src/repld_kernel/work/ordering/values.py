@@ -65,9 +65,13 @@ class Reach:
         self._names = names
         self._seen: dict[int, object] = {}
 
-    def collections(self) -> list[object]:
-        """Those that it has met."""
-        return [value for value in self._seen.values() if issubclass(type(value), COLLECTIONS)]
+    def collections(self) -> list[int]:
+        """The ids of those that it has met."""
+        return [key for key, value in self._seen.items() if issubclass(type(value), COLLECTIONS)]
+
+    def streams(self) -> list[int]:
+        """The ids of the files and iterators that it has met, which any use moves on."""
+        return [key for key, value in self._seen.items() if _is_stream(type(value))]
 
     def explore(self, start: object) -> tuple[list[Effects], bool]:
         found, plain = [], True
@@ -82,6 +86,13 @@ class Reach:
                 plain = plain and _is_plain(value)
             pending += _parts_of(value)
         return found, plain
+
+
+def _is_stream(kind: type) -> bool:
+    if _module_of(kind).startswith("repld"):  # `sys.stdout` under another name
+        return False
+    members = (type.__getattribute__(each, "__dict__") for each in type.__getattribute__(kind, "__mro__"))
+    return _module_of(kind) in ("zipfile", "tarfile") or any("__next__" in each for each in members)
 
 
 def _is_plain(value: Any) -> bool:
@@ -117,7 +128,7 @@ def _parts_of(value: Any) -> Iterator[object]:
         yield None if module_name(value.__self__) else value.__self__
     elif kind is _CACHED_FUNCTION:
         yield value.__wrapped__
-    elif kind in _WRAPPERS:
+    elif kind in _WRAPPERS or _module_of(kind) in ("csv", "_csv"):
         yield from gc.get_referents(value)
     elif issubclass(kind, type) and _module_of(value) == "__main__":
         members = type.__getattribute__(value, "__dict__").copy()
