@@ -78,6 +78,8 @@ async def test_its_four_actions_reach_the_agent_and_it_lists_a_tabs_traffic(agen
     await page.click("#disconnect")
     await agent.push(kind="browser_disconnect")
     await page.shows("#browser-status", "Not connected")
+    await page.click("#tab-events")
+    assert "page-content" not in await page.shows(".event", "Its tabs")
 
 
 async def test_it_tells_a_suspended_chrome_a_crashed_tab_and_a_lost_connection_apart(run, page):

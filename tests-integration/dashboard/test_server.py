@@ -30,6 +30,7 @@ def test_the_api_needs_the_token_the_host_and_the_origin(project, dashboard):
         ("GET", "/api/tasks/t1/pictures/1.png"),
         ("POST", "/api/tasks/t1/cancel"),
         ("POST", "/api/kernel/start"),
+        ("POST", "/api/kernel/restart?lose"),
         ("POST", "/api/browser/disconnect"),
     ):
         for wrong in (None, "Bearer", "Bearer é", f"Bearer {dashboard.token[:-1]}"):

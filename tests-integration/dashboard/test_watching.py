@@ -62,5 +62,7 @@ async def test_it_restarts_after_asking_and_switches_kernels(run, page, dashboar
 
     os.kill(next(info["pid"] for info in project.kernels() if info["kernel"] == "side"), signal.SIGSTOP)
     await page.shows("#state", "Not answering")
+    await page.filter("absent")
+    await page.shows("#variables", "The kernel does not say")
     await page.click("#restart")
     await page.shows("#restart-yes", "lose variables")

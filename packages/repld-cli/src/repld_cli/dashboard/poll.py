@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from repld_kernel.records.preview import clean, shorten
 
 _CODE_CHARS = 20_000
 _WHOLE = "`repld log` has it all"
+# They tell a model which words are a web page's.
+_PAGE_MARKERS = re.compile("</?page-content>")
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ def _entry_view(entry: Entry) -> Content:
     if "task" in item:
         view |= {"output": output_of(item["task"]), "code": shorten(clean(item.get("code", "")), _CODE_CHARS, _WHOLE)}
     if event := item.get("event"):
-        content = shorten(event["content"], limits.INLINE_CHARS, _WHOLE)
+        content = _PAGE_MARKERS.sub("", event["content"]) if event["origin"] == "kernel" else event["content"]
+        content = shorten(content, limits.INLINE_CHARS, _WHOLE)
         view |= {"event": {**event, "content": content}, "alarm": policy_of(event).alarm}
     return view

@@ -69,6 +69,7 @@ class Commands:
         if task_id == self._cells.frame_task:
             self._cells.frame = ""
         await self._move(task_id, "resume({!r})")
+        self._vitals.note_resumed(task_id)
 
     async def _task_meant(self, name: str) -> str:
         """The named one, else the one whose frame the prompt is in, else the latest that is paused."""

@@ -47,6 +47,10 @@ class Vitals:
         self.running.clear()
         self._health = []
 
+    def note_resumed(self, task_id: str) -> None:
+        """If it is paused on the same line now, as in a loop, that is a new pause."""
+        self._announced.pop(task_id, None)
+
     def summary(self) -> list[str]:
         return [*(wording.activity(list(self.running.values())) or ["idle"]), *self._health]
 

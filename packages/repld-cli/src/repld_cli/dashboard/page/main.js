@@ -46,7 +46,7 @@ const views = {
   health: sidebar.showHealth,
   saves: sidebar.showSaves,
   kernels: sidebar.showKernels,
-  ambient: (content) => ambient.show(content),
+  ambient: (...shown) => ambient.show(...shown),
   gists: showGists,
   browser: (...shown) => browser.show(...shown),
   console: (content) => browser.showConsole(content),

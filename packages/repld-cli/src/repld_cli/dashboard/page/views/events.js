@@ -31,6 +31,7 @@ export function question({ prompt, ending }) {
 
 export class AmbientView {
   #kernels = new Map();
+  #search;
   #list = el("div");
   #note = el("p.note");
 
@@ -38,7 +39,10 @@ export class AmbientView {
     byId("ambient").append(this.#list);
   }
 
-  show({ kernels = [], note = "" }) {
+  show({ kernels = [], note = "" }, search) {
+    // An expanded view would fetch all of its output, whatever the filter.
+    if (search !== this.#search) this.#kernels.clear();
+    this.#search = search;
     this.#kernels = new Map(kernels.map((each) => [each.id, this.#kernels.get(each.id) ?? ambientOf(each)]));
     for (const { id, output } of kernels) this.#kernels.get(id).view.show(output);
     this.#note.textContent = note;

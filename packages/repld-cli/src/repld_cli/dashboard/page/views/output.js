@@ -38,7 +38,6 @@ export class OutputView {
   async #flip() {
     getSelection().removeAllRanges();
     await this.#expand(!this.#expanded);
-    this.node.classList.toggle("expanded", this.#expanded);
     for (const block of this.node.querySelectorAll(".block")) block.scrollTop = 0;
     this.node.scrollIntoView({ block: "nearest" });
   }
@@ -64,6 +63,7 @@ export class OutputView {
       nodes.set(key, node);
     });
     this.#nodes = nodes;
+    this.node.classList.toggle("expanded", this.#expanded);
     setText(this.#toggle, this.#expanded ? "Show less" : "Show more");
     arrange(this.node, [...nodes.values(), ...(truncated || this.#expanded ? [this.#toggle] : [])]);
   }

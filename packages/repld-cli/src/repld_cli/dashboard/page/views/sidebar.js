@@ -5,9 +5,12 @@ import { byId, count, el, joined, prose, setText, showList } from "../dom.js";
 import { KERNEL } from "../place.js";
 import { clock, moment } from "../time.js";
 
-export function showTasks({ tasks, tickers }) {
-  showTaskList("tasks", "Nothing is running.", tasks);
-  showTaskList("tickers", "None. `@every` starts one.", tickers);
+const UNKNOWN = "The kernel does not say.";
+
+export function showTasks({ state, tasks, tickers }) {
+  const isKnown = state === "running" || state === "absent";
+  showTaskList("tasks", isKnown ? "Nothing is running." : UNKNOWN, tasks);
+  showTaskList("tickers", isKnown ? "None. `@every` starts one." : UNKNOWN, tickers);
 }
 
 function showTaskList(id, whenEmpty, { listed = [], total = 0 } = {}) {
@@ -46,9 +49,9 @@ export function showCode({ stale = [], edited = [], reloads = [] }) {
   showList(byId("reloads"), reloads.toReversed(), ({ time, text }) => el("li.quiet", moment(time), " ", prose(text)));
 }
 
-export function showVariables({ variables = [], matching = 0, total = 0 }, search) {
+export function showVariables({ variables = [], matching = 0, total = 0, error }, search) {
   const more = matching > variables.length && `The newest ${count(variables.length)}; the filter searches them all.`;
-  const nothing = total ? "None matches the filter." : "None.";
+  const nothing = error ? UNKNOWN : total ? "None matches the filter." : "None.";
   setText(byId("variables-count"), total ? (search.trim() ? `${count(matching)} of ` : "") + count(total) : "");
   showList(byId("variables"), variables.toReversed(), variableRow, matching ? more : nothing);
 }
@@ -64,10 +67,11 @@ function variableRow({ name, type, size, bytes, detail, place, client }) {
 
 const pair = (first, text, title = text) => el("p.pair", first, el("span.quiet.clipped", { title }, text));
 
-export function showHealth({ memory = "", save, autosave }) {
+export function showHealth({ memory = "", save, autosave, error }) {
   setText(byId("memory"), memory);
   const unsaved = autosave ? "No autosave yet." : "The autosave is off.";
-  showList(byId("saved"), save ? [save] : [], savedLine, !save && (memory ? unsaved : "No kernel is running."));
+  const nothing = error ? UNKNOWN : memory ? unsaved : "No kernel is running.";
+  showList(byId("saved"), save ? [save] : [], savedLine, !save && nothing);
 }
 
 function savedLine({ time, cell, left_out }) {
