@@ -81,7 +81,7 @@ class TaskViews:
         wait = self._whereabouts.wait_of(task)
         if wait and task.state == "queued" and wait.behind.kind == "cell":
             return f"waiting for cell {wait.behind.cell}, which {wait.reason}"
-        return self._where(task)
+        return "waiting for your answer" if self._gates.blocking(task) else self._where(task)
 
     def _other_cells(self, task: Task) -> list[str]:
         others = (each for each in self._tasks.running.values() if each.kind == "cell" and each is not task)
