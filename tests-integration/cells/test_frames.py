@@ -92,3 +92,15 @@ async def test_an_awaiting_cell_goes_on_beside_a_busy_loop(kernel):
     task_id = await paused(kernel, "for _ in range(20): breakpoint(); await asyncio.sleep(0)")
     await kernel.run("for each in range(20): repld.resume()")
     assert (await kernel.finished(task_id))["state"] == "done" and not kernel.pushed(kind="bg_task_error")
+
+
+async def test_the_frames_of_a_tasks_branches_and_async_generators_can_be_entered(kernel):
+    await kernel.run("""
+        import asyncio
+        async def pages(number):
+            await asyncio.sleep(60); yield
+        async def fetch(number):
+            async for page in pages(number + 1): pass
+    """)
+    task_id = await kernel.begin("await asyncio.gather(fetch(1))", at="gather")
+    assert [await kernel.value("number", at=f"{task_id}:{depth}") for depth in (1, 2)] == [2, 1]

@@ -48,7 +48,10 @@ class AsyncioTasks:
         return future, self._owners.get(future) if future else None
 
     def started_by(self, task: Task) -> list[str]:
-        return [_name(future) for future, owner in self._owners.copy().items() if owner is task and not future.done()]
+        return [_name(future) for future in self.owned_by(task)]
+
+    def owned_by(self, task: Task) -> list[asyncio.Task[Any]]:
+        return [future for future, owner in self._owners.copy().items() if owner is task and not future.done()]
 
     def owner_of(self, future: asyncio.Task[Any]) -> Task | None:
         return self._owners.get(future)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import gc
 import linecache
 import os
 from collections.abc import Iterator
-from types import FrameType
+from types import AsyncGeneratorType, FrameType
 from typing import Any
 
 from repld_kernel.protection import is_protected
@@ -47,9 +48,14 @@ def stack(frame: FrameType | None) -> Iterator[FrameType]:
 def awaiting(coroutine: Any) -> list[FrameType]:
     """The frames of a suspended coroutine, innermost first."""
     frames = []
-    while frame := getattr(coroutine, "cr_frame", None):
+    while coroutine is not None:
+        if type(coroutine).__name__ == "async_generator_asend":  # one step of an `async for`
+            coroutine = gc.get_referents(coroutine)[0]
+        kind = "ag" if type(coroutine) is AsyncGeneratorType else "cr"
+        if (frame := getattr(coroutine, f"{kind}_frame", None)) is None:
+            break
         frames.append(frame)
-        coroutine = coroutine.cr_await
+        coroutine = getattr(coroutine, f"{kind}_await")
     return frames[::-1]
 
 

@@ -13,6 +13,7 @@ from repld_kernel.protection import protected
 from repld_kernel.tasks.task import Task, Wait
 
 _BLOCKED_SECONDS = 0.5
+_BRANCHES = 100
 
 
 @protected
@@ -31,6 +32,11 @@ class Whereabouts:
         if (thread := self._thread_of(task)) is not None:
             return list(frames.stack(frames_by_thread().get(thread)))
         return frames.awaiting(task.run.future and task.run.future.get_coro())
+
+    def branches(self, task: Task) -> list[FrameType]:
+        """The frames of the asyncio tasks that it has started, as with `gather` or `wait_for`."""
+        started = [each for each in self._asyncio_tasks.owned_by(task) if each is not task.run.future]
+        return [frame for each in started[:_BRANCHES] for frame in frames.awaiting(each.get_coro())]
 
     def wait_of(self, task: Task) -> Wait | None:
         """The other task that keeps this one from starting, or from going on."""

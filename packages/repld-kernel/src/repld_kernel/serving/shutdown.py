@@ -157,8 +157,11 @@ class Shutdown:
         os._exit(0)
 
     def _note_failure(self, unraisable: Any) -> None:
-        source = "An exit handler" if "atexit" in (unraisable.err_msg or "") else "A finalizer"
-        self._note(f"{source} failed: {tracebacks.describe(unraisable.exc_value).headline}")
+        try:
+            source = "An exit handler" if "atexit" in (unraisable.err_msg or "") else "A finalizer"
+            self._note(f"{source} failed: {tracebacks.describe(unraisable.exc_value).headline}")
+        except Exception:
+            pass  # late in Python's exit, the kernel's modules have been emptied
 
     def _note(self, problem: str) -> None:
         info = files.read_info(self._paths)

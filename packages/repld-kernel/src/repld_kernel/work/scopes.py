@@ -123,7 +123,8 @@ class Scopes:
                 raise RepldError('Nothing has failed in this kernel, so at="error" has no frame.')
             return Scope(_pick(latest.places, depth))
         task = self._tasks.named(name)
-        if not task.done and (found := places.of_stack(self._whereabouts.stack(task))):
+        stack = [] if task.done else [*self._whereabouts.stack(task), *self._whereabouts.branches(task)]
+        if found := places.of_stack(stack):
             pause = self._pauses.open.get(task)
             return Scope(_pick(found, depth), pause, is_running=pause is None)
         if latest is not None and latest.task_id == task.id:
