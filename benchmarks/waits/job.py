@@ -90,6 +90,7 @@ def by_shell(project: Project, rows: int, *, cut: bool) -> Iterator[str]:
 def orders_project(install: Install, rows: int) -> Iterator[Project]:
     lines = (f"{n},{('north', 'south')[n % 2]},{'0,0' if str(n) == _BAD_ROW else '37.5,3'}\n" for n in range(rows))
     with rig.project(install) as project:
+        (project.path / ".venv").symlink_to(install.folder)
         (project.path / "orders.py").write_text(_MODULE)
         (project.path / "test_orders.py").write_text(_TESTS)
         (project.path / "orders.csv").write_text("id,region,amount,units\n" + "".join(lines))
