@@ -99,7 +99,7 @@ def _to_result(install: Install, count: int) -> Iterator[Row]:
     edited = {
         "another module each time": [count - 1 - n * (count // (_EDITS + 1)) for n in range(_EDITS)],
         "the same module again": [count // 2] * _EDITS,
-        "the module that all others import": [0] * _EDITS,
+        "a function that all modules' caches depend on": [0] * _EDITS,
     }
     with rig.project(install) as project, project.session() as session:
         _write_shop(project.path / "shop", count)
@@ -131,7 +131,7 @@ def _write_shop(folder: Path, count: int) -> None:
     (folder / "__init__.py").touch()
     for number in range(count):
         above = (number - 1) // 4
-        parent, rate = (f"from shop.part{above} import rate{above}", f"rate{above}()") if number else ("", "0")
+        parent, rate = (f"from shop.part{above} import rate{above}", f"rate{above}()") if number else ("", "len(result0())")
         functions = (_FUNCTION.format(number=number, index=index) for index in range(8))
         source = _MODULE.format(number=number, parent=parent, parent_rate=rate) + "".join(functions)
         (folder / f"part{number}.py").write_text(source)

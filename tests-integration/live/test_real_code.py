@@ -19,6 +19,7 @@ RELEASES = [
     ("jinja2", "3.0.3", "3.1.4", "import jinja2", "jinja2.Template('{{ y|upper }}').render(y='ab')"),
     ("more-itertools", "9.1.0", "10.5.0", "import more_itertools", "list(more_itertools.batched('abc', 2))"),
     ("sqlparse", "0.4.4", "0.5.3", "import sqlparse", "sqlparse.format('select a,b from t', reindent=True)"),
+    ("urllib3", "2.0.7", "2.2.3", "import urllib3", "urllib3.util.parse_url('a/b')"),
     ("markdown", "3.5.2", "3.7", "import markdown", "markdown.markdown('# a *b*')"),
     ("tomlkit", "0.12.3", "0.13.2", "import tomlkit", "tomlkit.dumps(tomlkit.parse('[a]\\nb = 1 # c'))"),
     ("rich", "13.7.1", "13.9.4", "from rich import console, table", "console.Console().measure(table.Table('a'))"),

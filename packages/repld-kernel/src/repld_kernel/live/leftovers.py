@@ -52,9 +52,6 @@ class Leftovers:
             was = changes.before.get((id(source), name), MISSING)
             if name not in source and was is not MISSING and self._main.get(alias, MISSING) is was:
                 self._variables[alias] = _Old(_is(id(was)), f"a value that {module} no longer has")
-        replaced = [each.__name__ for each in changes.retired if is_a(each, type) and _has_successor(each)]
-        if replaced:
-            changes.remarks.append(f"{listed(replaced)} had to be replaced, and old instances remain")
 
     def lines(self) -> list[Stale]:
         holders: dict[str, list[str]] = {}
@@ -122,10 +119,6 @@ def _asyncio_tasks() -> Iterable[asyncio.Task[Any]]:
 
 def _inside(value: object) -> Iterable[Any]:
     return [value, *reachable([value], _MOST_OBJECTS_EACH)] if value is not MISSING else []
-
-
-def _has_successor(old: type) -> bool:
-    return old.__name__ in namespace_of(old.__module__)
 
 
 def _is(identity: int) -> Callable[[Any], bool]:

@@ -14,8 +14,10 @@ from repld_kernel.handle import Kernel
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.following import follow
 from repld_kernel.live.leftovers import Leftovers
-from repld_kernel.live.loaded import Loaded
+from repld_kernel.live.loaded import Loaded, namespace_of
+from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.outlines import Step
+from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.tracker import Tracker
 from repld_kernel.live.updating.changes import Changes
 from repld_kernel.live.updating.engine import Engine, pin_source
@@ -137,14 +139,17 @@ class Reloader:
     def _finish(self, changes: Changes, said: list[str]) -> None:
         follow(self._cells, changes)
         self._leftovers.take(changes, self._cells)
-        if said or changes.remarks:
-            self.history.append(Reload(time=clock.now(), text="; ".join([*said, *changes.remarks])))
+        classes = (each for each in changes.retired if is_a(each, type))
+        if replaced := [each.__name__ for each in classes if each.__name__ in namespace_of(each.__module__)]:
+            said.append(f"{listed(replaced)} had to be replaced, and old instances remain")
+        if changes.not_undone:
+            said.append(f"what the old {listed(map(_quote, changes.not_undone))} did is not undone")
+        if said:
+            self.history.append(Reload(time=clock.now(), text="; ".join(said)))
             self._kernel.display.note(self.history[-1]["text"])
 
     def _describe_pending(self, loaded: Loaded, steps: list[Step], has_start: bool) -> Stale:
-        quoted = (
-            f"line {step.statement.line} `{one_line(step.statement.lines[0].strip(), _QUOTED_CHARS)}`" for step in steps
-        )
+        quoted = (f"line {step.statement.line} {_quote(step.statement)}" for step in steps)
         step = f"`import {loaded.name}` runs it."
         if all(each.waits for each in steps):
             step = "It waits for the rest." if has_start else "`importlib.reload` runs the whole file."
@@ -163,3 +168,7 @@ class Reloader:
 
     def _file(self, loaded: Loaded) -> str:
         return relative(loaded.path, self._kernel.project)
+
+
+def _quote(statement: Statement) -> str:
+    return f"`{one_line(statement.lines[0].strip(), _QUOTED_CHARS)}`"

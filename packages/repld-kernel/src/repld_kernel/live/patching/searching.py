@@ -15,6 +15,7 @@ from repld_kernel.live.reading.outlines import Outline
 from repld_kernel.live.reading.statements import Statement
 
 MOST_OBJECTS = 20_000
+_FEW = 10
 # What `_references` gives for an object that only the list has, plus one for the code that encloses a function's.
 _UNUSED = next(map(sys.getrefcount, [object()])) + 1
 
@@ -53,7 +54,7 @@ def find_functions(
         if lacking:
             take(reachable(place))
     if lacking:
-        take(gc.get_referrers(*(code for code in codes if id(code) in lacking)))
+        take(_holders([code for code in codes if id(code) in lacking]))
     outline.functions.update(each for functions in found.values() for each in functions)
     return found
 
@@ -79,4 +80,9 @@ def instances_of(owner: type) -> list[Any]:
     family = [owner]
     for each in family:
         family += type.__subclasses__(each)
-    return [each for each in gc.get_referrers(*family) if is_a(each, owner)]
+    return [each for each in _holders(family) if is_a(each, owner)]
+
+
+def _holders(targets: list[Any]) -> list[Any]:
+    """At least the objects that refer to these. `get_referrers` compares each reference with each target."""
+    return gc.get_referrers(*targets) if len(targets) < _FEW else gc.get_objects()

@@ -10,11 +10,13 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Mapping
+from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading import harmless
+from repld_kernel.live.reading.arguments import changes_arguments, only_keeps
 from repld_kernel.live.reading.harmless import ATOMS, is_a
 from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Found, Symbol, closure_of, look_up, parts_of, wrapped_by
 from repld_kernel.live.reading.outlines import Outlines
@@ -23,13 +25,10 @@ from repld_kernel.live.reading.uses import MUTATORS, Function, Reference, Role, 
 
 IMPORTERS = frozenset({"import_module", "__import__"})
 _MOST_VALUES = 50_000
+_VALIDATED = ("model_config", "__attrs_attrs__")
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
 _BUILTIN_METHODS = {name: f"__{name}__" for name in ("len", "str", "repr", "hash", "int", "float", "bool", "abs")}
 _BUILTIN_METHODS |= {"sorted": "__lt__", "min": "__lt__", "max": "__gt__", "sum": "__add__", "list": "__iter__"}
-# These keep what they are given. So does any class that is not built in.
-_KEEPERS = frozenset(
-    {"field", "Field", "Depends", "wraps", "update_wrapper", "isinstance", "issubclass", "cast", "dict"}
-)
 
 
 class Footprint:
@@ -44,10 +43,13 @@ class Footprint:
         """It may have an outside effect."""
         self.decorators_act = False
         self._outlines = outlines
+        self._is_own = outlines.is_own
+        self._source_of = outlines.source_of
         self._followed: set[int] = set()
         self._attributes: set[str] = set()
         self._packages: set[str] = set()
-        self._classes: dict[int, type] = {}
+        self._classes: dict[int, tuple[type, set[str]]] = {}
+        """Those whose instances it may use, each with the attributes that have been followed."""
         self._held: list[Any] = []
         self._inner: list[tuple[Function, Loaded, Mapping[str, Any], frozenset[str]]] = []
         self._calls_methods = self._calls_locals = self._holds_foreign = False
@@ -113,7 +115,7 @@ class Footprint:
             self._modify(found)
         elif not found.whole and on_object:
             self._call_found(found, reference.chain[-1])
-        elif role is Role.HOLD or (role is Role.PASS and callee and self._only_keeps(callee)):
+        elif role is Role.HOLD or (role is Role.PASS and callee and only_keeps(self._outlines, callee)):
             self._held.append(value)
         else:
             self.uses.add(id(value))
@@ -123,7 +125,7 @@ class Footprint:
                 self.reads.add((id(vars(value)), ANY_NAME))
             if role is Role.PASS and callable(value):
                 self._call(value)
-        if role is Role.PASS and callee and self._changes_arguments(callee.value):
+        if role is Role.PASS and callee and changes_arguments(self._outlines, callee.value):
             self._modify(found)
 
     def _modify(self, found: Found) -> None:
@@ -142,9 +144,9 @@ class Footprint:
             return
         self._held.append(owner)
         self._calls_methods = True
-        if found.value is not MISSING and (self._node_of(found.value) or is_a(found.value, type)):
+        if found.value is not MISSING and (self._source_of(found.value) or is_a(found.value, type)):
             self._call(found.value)
-            changes = self._changes_arguments(found.value)
+            changes = changes_arguments(self._outlines, found.value)
         else:
             changes = name in MUTATORS or name.startswith(("add_", "register_", "include_", "mount", "set_", "from_"))
         if changes and not (is_a(owner, type) and not self._is_own(owner)):
@@ -208,7 +210,8 @@ class Footprint:
                 continue
             fields = vars(each).get("__dataclass_fields__", {}).values()
             factories = [field.default_factory for field in fields if callable(field.default_factory)]
-            validators = [member for member in vars(each).values() if _validates(self._node_of(member))]
+            members = vars(each).values() if vars(each).keys() & _VALIDATED else ()
+            validators = [member for member in members if _validates(self._source_of(member))]
             for function in (
                 *factories,
                 *validators,
@@ -224,20 +227,25 @@ class Footprint:
     def _finish(self) -> None:
         """Follow whatever the calls on local values might reach."""
         seen: set[int] = set()
+        idle: list[Any] = []
         size = None
-        while size != (size := (len(self.uses), len(self._attributes), len(self._classes), len(seen))):
-            for value in self._held:  # which grows meanwhile
-                calls = self._calls_methods or self._calls_locals
-                if (calls or id(value) in self.uses) and type(value) not in ATOMS and id(value) not in seen:
-                    if is_a(value, type) and not calls and id(value) not in self._followed:
-                        continue  # as in `list[Item]`, which runs no method of `Item`
+        while size != (size := (len(self.uses), len(self._attributes), len(self._classes), len(seen))) or self._held:
+            self._held, idle = self._held + idle, []
+            while self._held:
+                if type(value := self._held.pop()) in ATOMS or id(value) in seen:
+                    continue
+                # `list[Item]` looks at a class, and yet runs none of its methods.
+                used = id(value) in (self._followed if is_a(value, type) else self.uses)
+                if used or self._calls_methods or self._calls_locals:
                     seen.add(id(value))
                     self._look_into(value)
-            for owner in list(self._classes.values()):
-                for name in self._attributes.difference(_CONSTRUCTORS):
-                    self.reads.add((id(owner), name))
-                    if name in vars(owner):
-                        self._call(member) if self._node_of(member := vars(owner)[name]) else self._held.append(member)
+                else:
+                    idle.append(value)
+            for owner, tried in list(self._classes.values()):
+                tried |= (names := self._attributes.difference(_CONSTRUCTORS, tried))
+                self.reads.update(zip(repeat(id(owner)), names))
+                for member in map(vars(owner).get, names & vars(owner).keys()):
+                    self._call(member) if self._source_of(member) else self._held.append(member)
             while self._calls_locals and self._inner:
                 self._run(*self._inner.pop())
         self.acts |= self._holds_foreign and (self._calls_methods or self._calls_locals)
@@ -246,13 +254,15 @@ class Footprint:
     def _look_into(self, value: Any) -> None:
         if value is MISSING:
             self._holds_foreign = True
-        elif self._node_of(value):
+        elif self._source_of(value):
             if self._calls_locals:
                 self._call(value)
         elif is_a(value, type) and self._is_own(value):
             for each in value.__mro__:
-                self._classes.update({id(each): each} if self._is_own(each) else {})
-                self._holds_foreign |= not self._is_own(each) and not harmless.is_harmless(each)
+                if self._is_own(each):
+                    self._classes.setdefault(id(each), (each, set()))
+                else:
+                    self._holds_foreign |= not harmless.is_harmless(each)
             if self._calls_locals:
                 self._call(value)
         elif self._is_own(value) or harmless.is_harmless(value):
@@ -265,39 +275,6 @@ class Footprint:
                 self._look_into(type(value))
         else:
             self._holds_foreign = True
-
-    def _only_keeps(self, callee: Found) -> bool:
-        """Whether what is passed to this is kept or described, and not called."""
-        value = callee.value
-        if node := self._node_of(vars(value).get("__init__") if is_a(value, type) else value):
-            uses = uses_of(node)
-            passes_on = any(isinstance(each, ast.Call) and not _is_mutator(each) for each in ast.walk(node))
-            return not uses.calls_locals and not (passes_on and uses.calls_methods)
-        if callee.owner is not MISSING and not is_a(callee.owner, ModuleType):
-            keeps = harmless.package_of(callee.owner) in ("fastapi", "flask", "starlette", "argparse")
-            return keeps or getattr(value, "__name__", "") in MUTATORS - {"sort", "extend", "update"}
-        module, name = harmless.home_of(value)
-        return name in _KEEPERS or module == "atexit" or (is_a(value, type) and module not in ("builtins", "itertools"))
-
-    def _changes_arguments(self, function: object) -> bool:
-        node = None if is_a(function, type) else self._node_of(function)
-        return node is not None and uses_of(node).changes_arguments
-
-    def _node_of(self, value: Any) -> Function | None:
-        """The source of the user's function that `value` is, or plainly wraps."""
-        while inner := wrapped_by(value):
-            value = inner[0]
-        loaded = self._outlines.modules.by_namespace.get(id(value.__globals__)) if is_a(value, FunctionType) else None
-        return self._outlines.node_of(loaded, value.__code__) if loaded else None
-
-    def _is_own(self, value: object) -> bool:
-        """Whether it is a class of the user's, or an instance of one."""
-        owner = value if is_a(value, type) else type(value)
-        return vars(owner).get("__module__") in self._outlines.modules.by_name
-
-
-def _is_mutator(call: ast.Call) -> bool:
-    return isinstance(call.func, ast.Attribute) and call.func.attr in MUTATORS
 
 
 def _validates(node: Function | None) -> bool:

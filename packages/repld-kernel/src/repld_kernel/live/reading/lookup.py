@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from repld_kernel.live.reading.harmless import is_a
+from repld_kernel.live.reading.harmless import ATOMS, is_a
 from repld_kernel.live.reading.uses import Chain
 
 MISSING: Any = object()
@@ -80,6 +80,8 @@ def contents_of(cell: CellType) -> Any:
 
 def wrapped_by(value: Any) -> list[Any]:
     """The callables that a call of `value` is passed on to, as far as that is plain."""
+    if type(value) in ATOMS or (type(value) is FunctionType and not vars(value)):
+        return []
     if is_a(value, MethodType) or is_a(value, staticmethod) or is_a(value, classmethod):
         return [value.__func__]
     if is_a(value, property):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
+from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from repld_kernel.live.loaded import Loaded, Modules
 from repld_kernel.live.reading.harmless import is_a
+from repld_kernel.live.reading.lookup import class_of, wrapped_by
 from repld_kernel.live.reading.statements import Statement, parse
 from repld_kernel.live.reading.uses import Function
 from repld_kernel.protection import nested_code
@@ -45,6 +48,8 @@ class Outline:
 class Outlines:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
+        self.nodes: dict[int, tuple[weakref.ref[CodeType], Function | None]] = {}
+        """What `node_of` has found during this update."""
         self._outlines: WeakKeyDictionary[Loaded, Outline] = WeakKeyDictionary()
 
     def of(self, loaded: Loaded) -> Outline:
@@ -66,7 +71,24 @@ class Outlines:
             return True
         return any(not names.isdisjoint(code.co_names) for code in nested_code(loaded.first_code))
 
+    def is_own(self, value: object) -> bool:
+        """Whether it is a class of the user's, or an instance of one."""
+        return vars(class_of(value)).get("__module__") in self.modules.by_name
+
+    def source_of(self, value: Any) -> Function | None:
+        """The node of the user's function that `value` is, or plainly wraps."""
+        while inner := wrapped_by(value):
+            value = inner[0]
+        loaded = self.modules.by_namespace.get(id(value.__globals__)) if is_a(value, FunctionType) else None
+        return self.node_of(loaded, value.__code__) if loaded else None
+
     def node_of(self, loaded: Loaded, code: CodeType) -> Function | None:
+        if id(code) not in self.nodes:
+            self.nodes[id(code)] = weakref.ref(code), self._search(loaded, code)
+        reference, node = self.nodes[id(code)]
+        return node if reference() is code else self._search(loaded, code)
+
+    def _search(self, loaded: Loaded, code: CodeType) -> Function | None:
         for step in self.of(loaded).steps:
             for statement in filter(None, (step.statement, step.in_effect)):
                 if statement.line <= code.co_firstlineno <= statement.last_line and (

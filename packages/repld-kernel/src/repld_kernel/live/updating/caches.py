@@ -11,7 +11,7 @@ from typing import Any
 from repld_kernel.live.patching.searching import instances_of
 from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import is_a
-from repld_kernel.live.reading.lookup import attributes_of, closure_of, layers
+from repld_kernel.live.reading.lookup import attributes_of, closure_of, layers, wrapped_by
 from repld_kernel.live.updating.changes import EVERYWHERE
 from repld_kernel.live.updating.workbench import Workbench
 
@@ -32,13 +32,19 @@ class Caches:
         elif id(value) not in self._watched and (clearers := clearers_of(value, owner)):
             self._watched[id(value)] = (value, owner, clearers)
 
-    def clear_stale(self) -> None:
+    def clear_stale(self, used: Footprint | None = None) -> None:
+        """All of them, or those that a statement is about to use."""
         bench = self._bench
         for key, (function, owner, clearers) in self._watched.items():
+            # Emptying a `cached_property` takes a search of the heap, so it is done once here, and once at the end.
+            searched = key in self._checked_at and is_a(function, functools.cached_property)
+            if used is not None and (searched or used.uses.isdisjoint(map(id, layers(function)))):
+                continue
             since, self._checked_at[key] = self._checked_at.get(key, 0), bench.changes.tick
             if since == bench.changes.tick:
                 continue
-            footprints = (Footprint.of_call(bench.outlines, each, owner) for each in layers(function))
+            hidden = [] if wrapped_by(function) else layers(function)  # beneath a decorator that does not say so
+            footprints = (Footprint.of_call(bench.outlines, each, owner) for each in (function, *hidden))
             if any(bench.changes.affect(each, EVERYWHERE, since) for each in footprints):
                 for clear in clearers:
                     bench.undo.later(clear)  # it may fill up with results of code that is then taken back

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading.footprint import IMPORTERS, Footprint
 from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
+from repld_kernel.live.reading.statements import Statement
 
 
 class Place(NamedTuple):
@@ -50,7 +51,8 @@ class Changes:
     """Functions and classes that no longer follow the source."""
     lacking: list[tuple[type, list[str]]] = field(default_factory=list)
     """Attributes that a class's new instances get, and older ones may not have."""
-    remarks: list[str] = field(default_factory=list)
+    not_undone: list[Statement] = field(default_factory=list)
+    """Old statements whose effect outside the module lasts."""
     _alive: list[object] = field(default_factory=list)
 
     def now(self, place: Place) -> Change:

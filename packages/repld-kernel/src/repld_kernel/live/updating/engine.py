@@ -67,6 +67,7 @@ class Engine:
             raise Failed(update.busy_with or edited[0], error, unexpected=True) from None
         finally:
             self.current = None
+            self._outlines.nodes.clear()
             LiveLoader.generation += 1
             for interim in bench.interims:
                 discard(interim)

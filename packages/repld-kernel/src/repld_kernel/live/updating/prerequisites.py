@@ -36,7 +36,10 @@ def prerequisites(bench: Workbench, loaded: Loaded, step: Step, footprint: Footp
     spoiled_at = max(bench.ran_at.get(each, -1) for each in steps[index:])
     needed = [(loaded, each) for each in binders.values() if bench.ran_at.get(each, -1) <= spoiled_at]
 
-    modifies = {**(bench.footprint(old.uses, loaded).modifies if old else {}), **footprint.modifies}
+    modifies = {
+        **(bench.footprint(old.uses, loaded).modifies if old and old is not statement else {}),
+        **footprint.modifies,
+    }
     for symbol, value in modifies.items():
         if web.is_app(value) or web.is_router(value):
             needed += makers_of(bench, symbol)

@@ -16,7 +16,6 @@ from repld_kernel.live.reading.uses import Role
 from repld_kernel.live.updating.changes import Place
 from repld_kernel.live.updating.prerequisites import can_be_made_again, makers_of
 from repld_kernel.live.updating.workbench import Workbench
-from repld_kernel.records.preview import one_line
 
 
 def remove(bench: Workbench, loaded: Loaded, old: Statement, made_classes: Iterable[type]) -> None:
@@ -40,7 +39,7 @@ def remove(bench: Workbench, loaded: Loaded, old: Statement, made_classes: Itera
             for owner, maker in makers:
                 bench.require(owner, maker)
     if lasts or (footprint.acts and not old.uses.binds and not _only_reports(old)):
-        bench.changes.remarks.append(not_undone(old))
+        bench.changes.not_undone.append(old)
     unbind(bench, loaded, old, keep=set(), place=Place(loaded, 0), step=None)
 
 
@@ -70,7 +69,3 @@ def unbind(bench: Workbench, loaded: Loaded, old: Statement, keep: set[str], pla
 def _only_reports(statement: Statement) -> bool:
     calls = {each.chain[-1] for each in statement.uses.references if each.role is Role.CALL}
     return bool(calls & {"print", "debug", "info", "warn", "warning", "error"})
-
-
-def not_undone(old: Statement) -> str:
-    return f"what the old `{one_line(old.lines[0].strip(), 60)}` did is not undone"

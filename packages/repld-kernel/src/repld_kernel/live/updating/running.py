@@ -17,7 +17,7 @@ from repld_kernel.live.reading.outlines import Step, own_classes
 from repld_kernel.live.reading.statements import Statement, shape
 from repld_kernel.live.reading.uses import Uses
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
-from repld_kernel.live.updating.removing import not_undone, unbind
+from repld_kernel.live.updating.removing import unbind
 from repld_kernel.live.updating.stores import Stores, is_same
 from repld_kernel.live.updating.workbench import Workbench
 from repld_kernel.protection import nested_code
@@ -78,7 +78,8 @@ class Run:
         bench.changes.retired += [each for name, each in self._step.classes.items() if made.get(name) is not each]
         bench.mark(self._step, classes=made)
         if old:
-            unbind(bench, loaded, old, keep={*stores.before, *new.reads}, place=self._place, step=self._step)
+            keep = {*stores.before, *new.reads.difference(each.alias for each in new.uses.imports)}
+            unbind(bench, loaded, old, keep=keep, place=self._place, step=self._step)
 
     def _is_bound_bare(self, defined: list[Any]) -> bool:
         """Its decorators handed the function back, so what they are for is to register it."""
@@ -90,7 +91,7 @@ class Run:
         """It is in a registry that is out of reach, as `atexit`'s is, and stays there as the same object."""
         decorators = [getattr(each.nodes[0], "decorator_list", []) for each in (old, self._step.statement)]
         if shape(decorators[0]) != shape(decorators[1]) or self._is_affected(Uses(decorators[1])):
-            self._bench.changes.remarks.append(not_undone(old))
+            self._bench.changes.not_undone.append(old)
             return None
         del getattr(self.rewrite.nodes[0], "decorator_list")[:-1]  # noqa: B009
         return self.rewrite.compile()

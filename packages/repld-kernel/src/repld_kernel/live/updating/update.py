@@ -6,6 +6,7 @@ An import cycle, or a statement that needs an earlier one to run again, calls fo
 
 from __future__ import annotations
 
+import builtins
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import package_of
 from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
 from repld_kernel.live.reading.outlines import Step
+from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.updating.caches import Caches
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
 from repld_kernel.live.updating.prerequisites import prerequisites, saw_other_code
@@ -47,6 +49,7 @@ class Update:
         self._deleted: dict[Loaded, list[Step]] = {}
         self._active: set[Loaded] = set()
         self._touched: dict[Loaded, int] = {}
+        self._unconcerned: dict[Loaded, list[Statement]] = {}
         self._errors: dict[Step, Failed] = {}
         self._runs: Counter[Step] = Counter()
         self._held_up: dict[Step, Loaded] = {}
@@ -132,17 +135,20 @@ class Update:
     def _spread(self, loaded: Loaded) -> int:
         """Whatever mentions a changed name may behave differently itself. Returns how many statements do."""
         names = self._changes.names
-        rest = [step.statement for step in self._bench.steps(loaded)]
-        count = len(rest)
+        steps = self._bench.steps(loaded)
+        rest = self._unconcerned.setdefault(loaded, [step.statement for step in steps])
         while found := [each for each in rest if each.has_star or not names.isdisjoint(each.mentions)]:
-            rest = [each for each in rest if each not in found]
+            rest[:] = [each for each in rest if each not in found]
             for statement in found:
                 names |= statement.uses.binds | statement.modifies
                 if statement.definition and statement.definition.decorator_list:
                     names.update(name for _, name in self._bench.footprint(statement.uses, loaded).modifies)
-                for name in statement.uses.binds if not statement.only_imports else ():
-                    self._caches.watch(loaded.namespace.get(name))
-        return count - len(rest)
+                self._watch_caches(loaded, statement)
+        return len(steps) - len(rest)
+
+    def _watch_caches(self, loaded: Loaded, statement: Statement) -> None:
+        for name in statement.uses.binds if not statement.only_imports else ():
+            self._caches.watch(loaded.namespace.get(name))
 
     def _is_due(self, loaded: Loaded, step: Step) -> bool:
         if not step.due and self._is_affected(loaded, step):
@@ -175,6 +181,14 @@ class Update:
         footprint = bench.footprint(statement.uses, loaded)
         return changes.affect(footprint, place, since) or (not since and saw_other_code(bench, loaded, step, footprint))
 
+    def _has_to_wait(self, loaded: Loaded, step: Step, footprint: Footprint) -> bool:
+        """Whether it reads what a statement that has not run would bind."""
+        steps = self._bench.steps(loaded)
+        later = set(steps[steps.index(step) :])
+        blocked = {symbol for each, symbols in self._blocked.items() if each not in later for symbol in symbols}
+        lacking = step.statement.reads - loaded.namespace.keys() - vars(builtins).keys()  # `import *` may bring these
+        return any(symbol in footprint.reads or symbol[1] in lacking for symbol in blocked)
+
     def _attempt(self, loaded: Loaded, step: Step) -> None:
         bench, statement = self._bench, step.statement
         self._errors.pop(step, None)
@@ -186,8 +200,7 @@ class Update:
         footprint = bench.footprint(run.rewrite.uses, loaded)
         runs = self._runs[step]
         acts = footprint.acts and (loaded not in self._asked or runs > 0)
-        later = bench.steps(loaded)[bench.steps(loaded).index(step) :] if self._blocked else []
-        waits = any(footprint.reads & symbols and each not in later for each, symbols in self._blocked.items())
+        waits = bool(self._blocked) and self._has_to_wait(loaded, step, footprint)
         needed = [] if acts or waits or runs >= _MOST_RUNS else prerequisites(bench, loaded, step, footprint)
         tables = tuple(run.rewrite.tables)
         if acts or waits or needed or tables or runs >= _MOST_RUNS:
@@ -198,7 +211,7 @@ class Update:
             stale_members = step.stale_members or (step.outdated and not needed)
             bench.mark(step, waits=bool(waits or needed), tables=tables, stale_members=stale_members)
             return
-        self._caches.clear_stale()
+        self._caches.clear_stale(footprint)
         savepoint = len(bench.undo)
         try:
             run.execute(footprint)
@@ -215,6 +228,7 @@ class Update:
         bench.ran_at[step] = self._changes.now(EVERYWHERE).tick
         bench.mark(step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=())
         del self._held_up[step]
+        self._watch_caches(loaded, statement)
 
 
 def _symbols(loaded: Loaded, step: Step) -> set[Symbol]:
