@@ -131,7 +131,9 @@ def _write_shop(folder: Path, count: int) -> None:
     (folder / "__init__.py").touch()
     for number in range(count):
         above = (number - 1) // 4
-        parent, rate = (f"from shop.part{above} import rate{above}", f"rate{above}()") if number else ("", "len(result0())")
+        parent, rate = (
+            (f"from shop.part{above} import rate{above}", f"rate{above}()") if number else ("", "len(result0())")
+        )
         functions = (_FUNCTION.format(number=number, index=index) for index in range(8))
         source = _MODULE.format(number=number, parent=parent, parent_rate=rate) + "".join(functions)
         (folder / f"part{number}.py").write_text(source)

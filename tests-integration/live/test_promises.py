@@ -1,9 +1,11 @@
 """What a reload keeps, what it will not do unasked, and how it says what is still old."""
 
 import contextlib
+import importlib.util
 import os
 import shutil
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -325,3 +327,22 @@ async def test_what_cannot_reload_is_said_and_reloading_can_be_turned_off(projec
     assert (status["edited"], len(status["stale"])) == (["a.py"], 2)
     assert [each["text"] for each in status["reloads"]] == ["reloaded gists/g.py"]
     assert status["failed_imports"] == {f"{project.path}/gists/broken.py": "ZeroDivisionError: division by zero"}
+
+
+async def test_an_editable_install_reloads_and_a_rebuilt_extension_is_named(project, connect):
+    packages = project.make_venv()
+    elsewhere = project.sibling("library")
+    source = elsewhere.write("src/library/__init__.py", "X = 1")
+    project.write(packages / "library.pth", f"{elsewhere.path}/src")
+    built = importlib.util.find_spec("rpds.rpds").origin  # which jsonschema brings
+    extension = Path(shutil.copy(built, project.path))
+    name = extension.name.partition(".")[0]
+    agent = await connect()
+    await agent.run(f"import library, {name}")
+    source.write_text("X = 2")
+    Path(shutil.copy(built, project.path / "new")).replace(extension)
+    assert (await agent.run("print(library.X)")).splitlines() == [
+        f"reloaded {source}",
+        f"{name} changed on disk and cannot reload, so the old version still runs. Use `restart(keep=true)`.",
+        "2",
+    ]

@@ -55,7 +55,7 @@ async def shared_agent():
     project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
     project.make_venv(project.env.get("REPLD_PYTHON", sys.executable))
     project.env["REPLD_PYTHON"] = python = f"{project.path}/.venv/bin/python"
-    wanted = ("fastapi", "uvicorn", "flask", "sqlalchemy", "django", "attrs", "typing-extensions", "pygments")
+    wanted = ("fastapi", "uvicorn", "flask", "sqlalchemy", "django", "attrs", "pytest", "typing-extensions", "pygments")
     uv("pip", "install", "--python", python, *wanted)
     agent = await Agent(project).open()
     agent.project = project
@@ -261,3 +261,34 @@ async def test_a_mapped_model_takes_methods_and_asks_for_a_restart_for_columns(s
     assert (await scene.run("pass"))[1:] == await scene.run("import a") == [line]
     scene.edit()
     assert await scene.run("pass") == ["reloaded a.py"]
+
+
+async def test_pytest_follows_edits_to_a_django_project(scene):
+    await scene.agent.call("restart")
+    await scene.open()
+    scene.write(
+        **{
+            "conftest.py": """
+                import django, django.conf
+                if not django.conf.settings.configured: django.conf.settings.configure(INSTALLED_APPS=["shop"])
+                django.setup()
+                """,
+            "shop/__init__.py": "# an app",
+            "shop/models.py": """
+                from django.db import models
+                class Item(models.Model):
+                    def price(self): return «1¦2»
+                """,
+            "test_shop.py": """
+                from django.apps import apps
+                from shop.models import Item
+                def test_item(): assert apps.get_model("shop.Item") is Item and Item().price() == 1
+                """,
+        }
+    )
+    run = f"import pytest; print(int(pytest.main(['-q', '-W', 'error', {str(scene.folder)!r}])))"
+    verdicts = []
+    for change in (scene.undo, scene.undo, scene.edit, scene.undo):
+        change()
+        verdicts.append(await scene.run(run))
+    assert [each[-1] for each in verdicts] == ["0", "0", "1", "0"], verdicts

@@ -6,6 +6,7 @@ import asyncio
 import sys
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
@@ -37,6 +38,7 @@ class Leftovers:
         self._kernel = kernel
         self._modules = modules
         self._main = kernel.namespace.names
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._old_code: dict[int, CodeType] = {}
         self._variables: dict[str, _Old] = {}
 
@@ -95,7 +97,9 @@ class Leftovers:
             stacks[f"Thread {threads.get(ident, ident)}"] = [
                 each for each in frames.stack(frame) if id(each) not in known
             ]
-        for each in _asyncio_tasks():
+        with suppress(RuntimeError):  # a request's thread has no loop
+            self._loop = asyncio.get_event_loop()
+        for each in asyncio.all_tasks(self._loop) if self._loop else ():
             stack = frames.awaiting(each.get_coro())
             stacks[f"The asyncio task {each.get_name()}"] = [frame for frame in stack if id(frame) not in known]
         inside = {
@@ -108,13 +112,6 @@ class Leftovers:
             Stale(reason=f"{runner} is still inside the old {codes[-1].co_qualname}().", step="Start it again.")
             for runner, codes in inside.items()
         ]
-
-
-def _asyncio_tasks() -> Iterable[asyncio.Task[Any]]:
-    try:
-        return asyncio.all_tasks(asyncio.get_event_loop())
-    except RuntimeError:  # this thread has no loop
-        return ()
 
 
 def _inside(value: object) -> Iterable[Any]:

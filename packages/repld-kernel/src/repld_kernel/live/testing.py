@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from repld_kernel.live.loaded import namespace_of
+from repld_kernel.live.reading.harmless import home_of
 from repld_kernel.live.tracker import Tracker
 
 # It would say that a plugin was imported too early, which under `-W error` fails the run.
@@ -56,9 +57,8 @@ def _as_in_a_new_process() -> Iterator[None]:
 @contextmanager
 def _other_copies(tracker: Tracker) -> Iterator[None]:
     """The kernel's own copies keep their state, and the tests see none of it."""
-    # Django registers each model once in a process, so its projects are tested on their live modules.
-    live = "django.apps" in sys.modules
-    before = _own_modules(tracker)
+    before, known = _own_modules(tracker), set(sys.modules)
+    live = _has_models()
     tracker.paused = not live
     try:
         for name, module in before.items():
@@ -72,8 +72,27 @@ def _other_copies(tracker: Tracker) -> Iterator[None]:
             if not live or _is_test(module):
                 sys.modules.pop(name, None)
                 _detach(name, module)
+        if _has_models() and not live:  # they are this run's copies, so Django has to go with them
+            for name in _built_on_django(sys.modules.keys() - known):
+                _detach(name, sys.modules.pop(name))
         sys.modules.update(before)
         tracker.paused = False
+
+
+def _has_models() -> bool:
+    """Django registers each model once in a process, so a kernel that has set it up tests its live modules."""
+    return "django.apps" in sys.modules
+
+
+def _built_on_django(names: set[str]) -> list[str]:
+    """Those of Django's own modules, and of the packages that import it."""
+    packages = {"django", "pytest_django"}
+    for name in names:
+        values = namespace_of(name).copy().values()
+        homes = (each.__name__ if type(each) is ModuleType else home_of(each)[0] for each in values)
+        if any(home.partition(".")[0] == "django" for home in homes):
+            packages.add(name.partition(".")[0])
+    return [name for name in names if name.partition(".")[0] in packages]
 
 
 def _own_modules(tracker: Tracker) -> dict[str, ModuleType]:

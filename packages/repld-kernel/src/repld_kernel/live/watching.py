@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from repld_kernel import clock
@@ -34,6 +35,7 @@ class Watcher:
         self._polled: dict[str, Stamp | bool | None] = {}
         """The stamp at the last look, or False if no stamp can vouch for the file."""
         self._unwatchable: set[str] = set()
+        self._may_have_inotify = sys.platform == "linux"
         self._inotify: Inotify | None = None
 
     def add(self, path: str) -> None:
@@ -42,10 +44,12 @@ class Watcher:
 
     def changed(self) -> list[str]:
         """Every file that was saved since the last call, and maybe some others."""
-        if self._inotify is None and len(self._polled) > _WORTH_INOTIFY and sys.platform == "linux":
-            from repld_kernel.live.inotify import Inotify
+        if self._may_have_inotify and len(self._polled) > _WORTH_INOTIFY:
+            self._may_have_inotify = False
+            with suppress(ImportError):  # a Python can be built without ctypes
+                from repld_kernel.live.inotify import Inotify
 
-            self._inotify = Inotify()
+                self._inotify = Inotify()
         if self._inotify is not None:
             self._polled.update(dict.fromkeys(self._inotify.fired(), False))
         found = []
