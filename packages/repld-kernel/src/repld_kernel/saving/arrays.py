@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import mmap
 import sys
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
-from repld_kernel.saving import rebuild
-from repld_kernel.saving.classes import Reduced
+from repld_kernel.pickling import rebuild
+from repld_kernel.pickling.classes import Reduced
+from repld_kernel.pickling.pickler import Reducer
 from repld_kernel.work.sizes import package_of
 
 LARGE_BYTES = 64 * 1024
@@ -16,7 +17,7 @@ LARGE_BYTES = 64 * 1024
 _POLARS_TYPES = ("Int", "UInt", "Float", "Boolean", "String", "Binary", "Date", "Duration")
 
 
-def reducer_for(kind: type, views: Container[int]) -> Callable[[Any], Reduced | None] | None:
+def reducer_for(kind: type, views: Container[int]) -> Reducer | None:
     """`views` is what `shared_views` gave."""
     match package_of(kind), kind.__name__:
         case "numpy", "ndarray":

@@ -12,11 +12,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from repld_kernel.errors import RepldError
+from repld_kernel.pickling import rebuild
 from repld_kernel.savefiles.layout import Part
 
 # A mapping holds a descriptor, so smaller parts are read.
 _MAPPED_BYTES = 4 * 1024 * 1024
 _CHUNK_BYTES = 1024 * 1024
+# Some stored checkpoints call it this.
+_OTHER_NAME_OF_REBUILD = "repld_kernel.saving.rebuild"
 
 
 class Reader:
@@ -99,6 +102,9 @@ class _Unpickler(pickle.Unpickler):
 
     def persistent_load(self, reference: Any) -> object:
         return self.resolve(reference)
+
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class(rebuild.__name__ if module == _OTHER_NAME_OF_REBUILD else module, name)
 
 
 class _Stream(io.RawIOBase):

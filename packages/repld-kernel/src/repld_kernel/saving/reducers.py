@@ -1,43 +1,26 @@
-"""How to save what pickle and cloudpickle would refuse, copy wrongly, or copy slowly."""
+"""What a save adds to pickling, since it is loaded at another time and by another kernel."""
 
 from __future__ import annotations
 
 import ast
-import dataclasses
-import functools
 import inspect
 import io
 import linecache
 import marshal
 import os
 import sys
-import typing
-import weakref
-from collections.abc import Callable
 from contextlib import suppress
-from dis import get_instructions
 from importlib.util import MAGIC_NUMBER
-from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
+from types import CodeType, ModuleType
 
 from repld_kernel.errors import RepldError
-from repld_kernel.protection import nested_code
-from repld_kernel.saving import rebuild
-from repld_kernel.saving.classes import Reduced, annotations_of
+from repld_kernel.pickling import rebuild
+from repld_kernel.pickling.classes import Reduced
+from repld_kernel.pickling.pickler import Reducer
 from repld_kernel.work.sizes import package_of
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-_FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__doc__", "__defaults__", "__kwdefaults__")
-_CACHED_FUNCTION = type(functools.cache(len))
-
-
-def is_importable(value: Any) -> bool:
-    """Whether a function or a class can be found again by its name."""
-    found: object = sys.modules.get(value.__module__) if value.__module__ != "__main__" else None
-    for name in value.__qualname__.split("."):
-        found = getattr(found, "__dict__", {}).get(name)
-    return found is value or (type(found) is staticmethod and found.__func__ is value)
 
 
 def of_kernel(place: str, pid: int) -> str:
@@ -46,58 +29,19 @@ def of_kernel(place: str, pid: int) -> str:
 
 
 class Reducers:
-    """Each reducer gives what `__reduce__` would, or None to leave the value to cloudpickle."""
+    """Each reducer gives what `__reduce__` would, or None to leave the value to the pickler."""
 
     def __init__(self) -> None:
-        self.used_globals: set[str] = set()
-        """What the cells' functions that were reduced read from `__main__`."""
         self._sources: dict[str, str | None] = {}
-        self._by_type: dict[type, Callable[[Any], Reduced | None]] = {
-            FunctionType: self._function,
-            CodeType: self._code,
-            CellType: _cell,
-            ModuleType: _module,
-            _CACHED_FUNCTION: _cached_function,
-            functools.cached_property: lambda value: (rebuild.cached_property, (value.func, value.attrname)),
-            type(dataclasses.MISSING): lambda value: (getattr, (dataclasses, "MISSING")),
-            typing.NewType: _new_type,
-            weakref.WeakKeyDictionary: _weak_dictionary,
-            weakref.WeakValueDictionary: _weak_dictionary,
-        }
 
-    def for_type(self, kind: type) -> Callable[[Any], Reduced | None] | None:
-        if kind in self._by_type:
-            return self._by_type[kind]
-        if issubclass(kind, ModuleType):
-            return _module
+    def for_type(self, kind: type) -> Reducer | None:
+        if kind is CodeType:
+            return self._code
         if hasattr(kind, "fileno") and not issubclass(kind, io.StringIO | io.BytesIO):
             return _refuse_descriptor
-        if package_of(kind) in ("repld", "repld_kernel"):
+        if package_of(kind) in ("repld", "repld_kernel") and not issubclass(kind, ModuleType):
             return _refuse_part_of_kernel
-        if kind is getattr(typing, "TypeAliasType", None):
-            return _type_alias
-        if issubclass(kind, BaseException) and kind.__reduce__ is BaseException.__reduce__:
-            return _exception if type(kind.__init__) is FunctionType else None
         return None
-
-    def _function(self, function: FunctionType) -> Reduced | None:
-        """Its globals are a module's, so it gets that module's again, where cloudpickle would copy them."""
-        module = function.__globals__.get("__name__", "")
-        if is_importable(function) or getattr(sys.modules.get(module), "__dict__", None) is not function.__globals__:
-            return None
-        if module == "__main__":
-            self.used_globals |= {
-                instruction.argval
-                for code in nested_code(function.__code__)
-                for instruction in get_instructions(code)
-                if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-            }
-        attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES} | vars(function)
-        attributes["__annotations__"] = annotations_of(function)
-        if parameters := getattr(function, "__type_params__", None):
-            attributes["__type_params__"] = parameters
-        arguments = (function.__code__, module, function.__closure__)
-        return rebuild.function, arguments, attributes, None, None, rebuild.set_attributes
 
     def _code(self, code: CodeType) -> Reduced:
         filename, source = code.co_filename, None
@@ -131,46 +75,6 @@ def _definitions_in(filename: str) -> str | None:
                 first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
                 kept[first - 1 : statement.end_lineno] = lines[first - 1 : statement.end_lineno]
     return "\n".join(kept) if lines else None
-
-
-def _cell(cell: CellType) -> Reduced:
-    """Filled after it is made, so that closures still share it, and can hold themselves."""
-    try:
-        return rebuild.cell, (), {"cell_contents": cell.cell_contents}, None, None, rebuild.set_attributes
-    except ValueError:
-        return rebuild.cell, ()
-
-
-def _module(module: ModuleType) -> Reduced | None:
-    name = vars(module).get("__name__", "")
-    return (rebuild.module, (name,)) if name in sys.modules else None
-
-
-def _cached_function(function: Any) -> Reduced | None:
-    if is_importable(function):
-        return None
-    return rebuild.cached_function, (function.__wrapped__, function.cache_parameters())
-
-
-def _new_type(kind: Any) -> Reduced | None:
-    if kind.__module__ != "__main__":
-        return None
-    return typing.NewType, (kind.__name__, kind.__supertype__), {"__module__": "__main__"}
-
-
-def _type_alias(alias: Any) -> Reduced | None:
-    if alias.__module__ not in ("__main__", rebuild.__name__):
-        return None
-    return rebuild.type_alias, (alias.__name__, alias.__value__, alias.__type_params__)
-
-
-def _exception(error: BaseException) -> Reduced:
-    """Pickle would call its class with `args`, which an `__init__` of its own seldom takes."""
-    return rebuild.exception, (type(error), error.args), vars(error)
-
-
-def _weak_dictionary(dictionary: Any) -> Reduced:
-    return type(dictionary), (), None, None, iter(list(dictionary.items()))
 
 
 def _refuse_descriptor(value: object) -> Reduced:

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 
 from repld_kernel import known_secrets
 from repld_kernel.errors import RepldError
+from repld_kernel.pickling.rebuild import keep_source
 from repld_kernel.protection import call_user
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving.reader import Reader, imported
-from repld_kernel.saving.rebuild import keep_source
 from repld_kernel.saving.reducers import of_kernel
 from repld_kernel.saving.snapshot import reason_of
 from repld_kernel.tasks.task import current_task

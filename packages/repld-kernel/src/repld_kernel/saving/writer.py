@@ -11,22 +11,18 @@ import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from repld_kernel import bundled, known_secrets
+from repld_kernel import known_secrets
 from repld_kernel.errors import RepldError
+from repld_kernel.pickling.classes import Reduced
+from repld_kernel.pickling.pickler import Pickler, Reducer, is_importable, reducer_for
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Part
-from repld_kernel.saving import arrays, classes, screening
-from repld_kernel.saving.classes import Reduced
-from repld_kernel.saving.reducers import Reducers, is_importable
+from repld_kernel.saving import arrays, screening
+from repld_kernel.saving.reducers import Reducers
 from repld_kernel.work.imports import Import
 from repld_kernel.work.sizes import package_of
-
-if TYPE_CHECKING:
-    CloudPickler = pickle.Pickler
-else:
-    CloudPickler = bundled.load("cloudpickle").Pickler
 
 SECRET = "it holds a secret"
 # A mapping starts at a multiple of the page size, on any machine that may read the file.
@@ -77,7 +73,7 @@ class Writer:
         self._owners: dict[int, int | tuple[str, str]] = {}
         self._owned: list[object] = []  # keeps their ids from passing to other objects
         self._reducers = Reducers()
-        self._reducer_of: dict[type, Callable[[Any], Reduced | None] | None] = {}
+        self._reducer_of: dict[type, Reducer | None] = {}
         self._has_identity: dict[type, bool] = {str: False, bytes: False}
 
     def refer(self, value: object, source: Import) -> None:
@@ -132,7 +128,6 @@ class Writer:
         part = draft.part
         part.update({"offset": self._end, "checksum": 0, "lends": bool(draft.lent)})
         draft.buffers = []
-        self._reducers.used_globals = set()
 
         def write(data: Any) -> None:
             view = data.raw() if type(data) is pickle.PickleBuffer else memoryview(data)
@@ -149,12 +144,12 @@ class Writer:
             draft.buffers.append(raw)
             return False
 
-        pickler = _Pickler(SimpleNamespace(write=write), protocol=5, buffer_callback=stays_in_band)
+        pickler = _Pickler(SimpleNamespace(write=write), buffer_callback=stays_in_band)
         pickler.persistent_id, pickler.own_reducer = self._sharing(number, claims), self._reduce  # type: ignore
         if draft.lent:
             pickler.dump([each for _, each in draft.lent.values()])
         pickler.dump(draft.value)
-        part.update({"length": self._end - part["offset"], "uses": sorted(self._reducers.used_globals)})
+        part.update({"length": self._end - part["offset"], "uses": sorted(pickler.used_globals)})
 
     def _screen(self, data: memoryview) -> None:
         # In pieces that overlap, so that no search holds the interpreter for long.
@@ -212,17 +207,16 @@ class Writer:
         self._rules.check(self._end)
         if kind not in self._reducer_of:
             reducer = self._reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
-            if self._rules.inert_only and not (reducer or issubclass(kind, type) or screening.is_inert(kind)):
+            is_known = reducer or reducer_for(kind) or issubclass(kind, type)
+            if self._rules.inert_only and not (is_known or screening.is_inert(kind)):
                 raise RepldError(f"pickling a {kind.__name__} runs its own code, so only a checkpoint or keep tries it")
             self._reducer_of[kind] = reducer
         reducer = self._reducer_of[kind]
         return reducer(value) if reducer else None
 
 
-class _Pickler(CloudPickler):
-    own_reducer: Callable[[object], Reduced | None]
+class _Pickler(Pickler):
+    own_reducer: Reducer
 
     def reducer_override(self, value: Any) -> Any:
-        reduced: Any = self.own_reducer(value) or super().reducer_override(value)
-        is_copied_class = issubclass(type(value), type) and reduced is not NotImplemented and len(reduced) > 2
-        return classes.completed(value, reduced) if is_copied_class else reduced
+        return self.own_reducer(value) or super().reducer_override(value)

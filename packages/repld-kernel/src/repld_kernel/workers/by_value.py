@@ -13,36 +13,38 @@ import os
 import pickle
 import sys
 from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from multiprocessing import util
 from multiprocessing.reduction import ForkingPickler
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from repld_kernel import bundled
-from repld_kernel.internals.pickles import with_globals
+from repld_kernel.pickling.pickler import CachedFunction, Pickler
 
 # A larger value is written to a file once, and not sent again with each job.
 _INLINE_BYTES = 256 * 1024
 _FILES_PER_NAME = 3
 _ABSENT = object()
-_CACHED_FUNCTION = type(functools.cache(len))
 
 
 class _Packed(NamedTuple):
     data: bytes | str
-    """A pickle, or the path of one."""
+    """The pickles of a value and of the submodules that it needs, or the path of their file."""
     names: list[str]
     """The variables that its functions name."""
 
 
-class _MainGlobals:
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _main, ()
-
-
 def _main() -> dict[str, Any]:
     return vars(sys.modules["__main__"])
+
+
+def _submodules(values: Iterable[object], attributes: list[str]) -> Iterator[ModuleType]:
+    """A function that says `xml.dom` needs more than an import of `xml`."""
+    for package in (each for each in values if type(each) is ModuleType):
+        found = [module for each in attributes if (module := sys.modules.get(f"{package.__name__}.{each}"))]
+        yield from found
+        yield from _submodules((each for each in found if each.__name__.startswith(f"{package.__name__}.")), attributes)
 
 
 class Sender:
@@ -50,7 +52,6 @@ class Sender:
         self._pid = os.getpid()
         self._large: dict[tuple[str, int], _Packed] = {}
         self._files: dict[str, deque[str]] = defaultdict(deque)
-        self._pickler: Any = bundled.load("cloudpickle").Pickler
         ForkingPickler.reducer_override = lambda _, value: self._reduce(value)  # type: ignore[method-assign]
 
     def refresh(self) -> None:
@@ -58,7 +59,7 @@ class Sender:
         self._large = {}
 
     def _reduce(self, value: Any) -> Any:
-        is_definition = type(value) in (FunctionType, _CACHED_FUNCTION) or issubclass(type(value), type)
+        is_definition = type(value) in (FunctionType, CachedFunction) or issubclass(type(value), type)
         if not is_definition or value.__module__ != "__main__" or os.getpid() != self._pid:
             return NotImplemented
         names = _main()
@@ -77,21 +78,10 @@ class Sender:
         return _receive, (name if names.get(name) is value else root.data, variables)
 
     def _pack(self, value: object) -> _Packed:
-        names: list[str] = []
-
-        class Pickler(self._pickler):  # type: ignore[name-defined, misc]
-            def reducer_override(self, each: Any) -> Any:
-                if type(each) is _CACHED_FUNCTION and each.__module__ == "__main__":
-                    return _with_cache, (each.__wrapped__, *each.cache_parameters().values())
-                if type(each) is functools.cached_property:  # before 3.12 it holds a lock
-                    return functools.cached_property, (each.func,), {"attrname": each.attrname}
-                reduced = super().reducer_override(each)
-                if type(each) is FunctionType and each.__globals__ is _main() and reduced is not NotImplemented:
-                    reduced, named = with_globals(reduced, _MainGlobals())
-                    names.extend(named)
-                return reduced
-
-        Pickler(file := io.BytesIO()).dump(value)
+        pickler = Pickler(file := io.BytesIO())
+        pickler.dump(value)
+        names = sorted(pickler.used_globals)
+        pickler.dump(list(_submodules(map(_main().get, names), sorted(pickler.used_names))))
         return _Packed(file.getvalue(), names)
 
     def _pack_variable(self, name: str, value: object) -> _Packed:
@@ -134,12 +124,9 @@ def _receive(root: bytes | str, variables: dict[str, bytes | str]) -> object:
     return names[root] if isinstance(root, str) else _load(root)
 
 
-def _with_cache(function: Any, maxsize: int | None, typed: bool) -> object:
-    return functools.lru_cache(maxsize, typed)(function)
-
-
 def _load(data: bytes | str) -> object:
-    if isinstance(data, bytes):
-        return pickle.loads(data)
-    with open(data, "rb") as file:
-        return pickle.load(file)
+    with io.BytesIO(data) if isinstance(data, bytes) else open(data, "rb") as file:
+        unpickler = pickle.Unpickler(file)
+        value = unpickler.load()
+        unpickler.load()
+        return value

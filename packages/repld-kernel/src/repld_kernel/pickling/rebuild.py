@@ -1,4 +1,4 @@
-"""What saved pickles call as they load. Checkpoints name these functions, so their names and arguments stay."""
+"""What pickles call as they load. Checkpoints name these functions, so their names and arguments stay."""
 
 from __future__ import annotations
 

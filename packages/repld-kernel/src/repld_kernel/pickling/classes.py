@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from repld_kernel.internals import cloudpickle_classes
-from repld_kernel.saving import rebuild
+from repld_kernel.pickling import rebuild
 
 Reduced = tuple[Any, ...]
 
