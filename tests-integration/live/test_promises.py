@@ -297,9 +297,12 @@ async def test_no_save_is_missed_among_many_files_and_none_is_looked_at_in_vain(
     for value, save in enumerate([in_place, by_renaming, by_way_of_a_backup, by_swapping_folders] * 2, 1):
         save(f"X = {value}")
         assert await scene.show("parts[7].X") == (["reloaded big/part7.py"], value)
-    await scene.run("looks, stat = [], os.stat; os.stat = lambda *a, **k: (looks.append(a[0]), stat(*a, **k))[1]")
-    _, looks = await scene.show("[str(each) for each in looks], setattr(os, 'stat', stat)")
-    assert sys.platform != "linux" or not [each for each in looks[0] if "/big/" in each]
+    await scene.run("from repld_kernel.live.watching import os; looks, stat = [], os.stat")
+    await scene.run("os.stat = lambda *a, **k: (looks.append(str(a[0])), stat(*a, **k))[1]")
+    in_place("X = 9")
+    _, (looks, _) = await scene.show("looks, setattr(os, 'stat', stat)")
+    looked_at = {each for each in looks if "big/" in each}
+    assert len(looked_at) == (1 if sys.platform == "linux" else 150)
 
 
 async def test_what_cannot_reload_is_said_and_reloading_can_be_turned_off(project, connect):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import takewhile
 from typing import Any, get_args
 
 from repld_kernel.live.loaded import Loaded
@@ -35,19 +36,23 @@ def prerequisites(bench: Workbench, loaded: Loaded, step: Step, footprint: Footp
     binders = {name: each for each in steps[:index] for name in each.statement.uses.binds & names}
     spoiled_at = max(bench.ran_at.get(each, -1) for each in steps[index:])
     needed = [(loaded, each) for each in binders.values() if bench.ran_at.get(each, -1) <= spoiled_at]
+    # Unless it is asked to, `import *` leaves alone the names that later statements bind.
+    needed += [(loaded, each) for each in binders.values() if each.statement.has_star and each not in bench.required]
 
+    makers: Needed = []
     modifies = {
         **(bench.footprint(old.uses, loaded).modifies if old and old is not statement else {}),
         **footprint.modifies,
     }
     for symbol, value in modifies.items():
         if web.is_app(value) or web.is_router(value):
-            needed += makers_of(bench, symbol)
+            makers += makers_of(bench, symbol, step)
         elif statement.definition is None and can_be_made_again(bench, value):
             appends = old is None and symbol[1] not in modified_later
             if not appends and not _overwrites(old, statement, steps[index + 1 :]):
-                needed += makers_of(bench, symbol)
-    return [(owner, each) for owner, each in needed if bench.ran_at.get(each, -1) <= bench.ran_at.get(step, -1)]
+                makers += makers_of(bench, symbol, step)
+    ran_at = bench.ran_at.get(step, -1)
+    return needed + [(owner, each) for owner, each in makers if bench.ran_at.get(each, -1) <= ran_at]
 
 
 def saw_other_code(bench: Workbench, loaded: Loaded, step: Step, footprint: Footprint) -> bool:
@@ -64,21 +69,21 @@ def can_be_made_again(bench: Workbench, value: Any) -> bool:
     return is_harmless(value) or type(value).__module__ in bench.outlines.modules.by_name
 
 
-def makers_of(bench: Workbench, symbol: Symbol) -> Needed:
-    """The statements that give a variable its value, in whichever module it is imported from."""
-    modules = bench.outlines.modules
+def makers_of(bench: Workbench, symbol: Symbol, reader: Step | None = None) -> Needed:
+    """The statement that gives a variable its value, in whichever module it is imported from."""
     seen = set()
-    while symbol not in seen and (loaded := modules.by_namespace.get(symbol[0])):
+    while symbol not in seen and (loaded := bench.outlines.modules.by_namespace.get(symbol[0])):
         seen.add(symbol)
         name = symbol[1]
-        steps = bench.steps(loaded)
-        makers = [each for each in steps if name in each.statement.uses.binds and not each.statement.only_imports]
-        if makers:
-            return [(loaded, each) for each in makers if each.statement.definition is None]
-        for imported in (one for each in steps for one in each.statement.uses.imports if one.alias in (name, "*")):
-            source = loaded.imported(imported.module, imported.level)
-            if (original := name if imported.name == "*" else imported.name) in source:
-                symbol = (id(source), str(original))
+        earlier = takewhile(lambda each: each is not reader, bench.steps(loaded))
+        binders = [each for each in earlier if name in each.statement.uses.binds]
+        if not binders or binders[-1].statement.definition:
+            break
+        if not binders[-1].statement.only_imports:
+            return [(loaded, binders[-1])]
+        for each in binders[-1].statement.uses.imports:
+            if each.name and each.alias in (name, "*"):
+                symbol = (id(loaded.imported(each.module, each.level)), name if each.name == "*" else each.name)
     return []
 
 

@@ -55,7 +55,7 @@ def unbind(bench: Workbench, loaded: Loaded, old: Statement, keep: set[str], pla
     for name in (names - keep) & namespace.keys():
         was = namespace[name]
         if binders := [each for each in others if name in each.statement.uses.binds]:
-            if name in old.uses.binds and not is_a(was, ModuleType):
+            if name not in old.uses.scratch and not is_a(was, ModuleType):
                 bench.changes.rebind(namespace, name, was, place)
                 for binder in (each for each in binders if each not in bench.ran_at):
                     bench.require(loaded, binder)

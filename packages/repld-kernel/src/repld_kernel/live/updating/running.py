@@ -79,6 +79,7 @@ class Run:
         bench.mark(self._step, classes=made)
         if old:
             keep = {*stores.before, *new.reads.difference(each.alias for each in new.uses.imports)}
+            keep |= new.uses.binds if new.has_star else set()
             unbind(bench, loaded, old, keep=keep, place=self._place, step=self._step)
 
     def _is_bound_bare(self, defined: list[Any]) -> bool:
