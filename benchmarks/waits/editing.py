@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import rig
-from rig import Install, Row, milliseconds
+from rig import Install, Row, Session, milliseconds
 
 LIBRARIES = ("ipython", "pandas", "pytest", "scikit-learn")
 _EDITS = 15
@@ -103,11 +103,10 @@ def _to_result(install: Install, count: int) -> Iterator[Row]:
     }
     with rig.project(install) as project, project.session() as session:
         _write_shop(project.path / "shop", count)
-        session.exec("pass")
-        idle = milliseconds(lambda: session.exec("pass"), 200, warm_up=20)
+        before = _cost_of_a_cell(session)
         session.exec(imports)
-        added = milliseconds(lambda: session.exec("pass"), 200, warm_up=20) - idle
-        yield Row(f"Added to a cell by {count:,} unchanged modules, ms", "1 ms", max(added, 0), 1, 1)
+        added = _cost_of_a_cell(session) - before
+        yield Row(f"Added to a cell by {count:,} unchanged modules, ms of CPU", "1 ms", max(added, 0), 1, 1)
         versions = itertools.count(1)
 
         def edit(number: int) -> float:
@@ -124,6 +123,15 @@ def _to_result(install: Install, count: int) -> Iterator[Row]:
     for index, what in enumerate(edited):
         peer = statistics.median(theirs[index * _EDITS :][:_EDITS])
         yield Row(f"Edit to result among {count:,} modules, {what}, ms", "IPython's autoreload", ours[what], peer, 1.0)
+
+
+def _cost_of_a_cell(session: Session) -> float:
+    """In the kernel's own CPU time, since the difference is far below the noise of a round trip."""
+    session.exec("import time")
+    start = session.number("time.process_time()")
+    for _ in range(200):
+        session.exec("pass")
+    return (session.number("time.process_time()") - start) * 1000 / 200
 
 
 def _write_shop(folder: Path, count: int) -> None:

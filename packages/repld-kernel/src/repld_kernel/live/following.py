@@ -6,7 +6,7 @@ from types import FunctionType
 from typing import Any
 
 from repld_kernel.live.cells import CellNames
-from repld_kernel.live.loaded import namespace_of
+from repld_kernel.live.loaded import Modules, namespace_of
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import MISSING, layers
 from repld_kernel.live.updating.caches import clearers_of
@@ -14,15 +14,23 @@ from repld_kernel.live.updating.changes import Changes
 from repld_kernel.protection import nested_code
 
 
-def follow(cells: CellNames, changes: Changes) -> None:
+def follow(cells: CellNames, changes: Changes, modules: Modules) -> None:
     main = cells.main
-    origins = {name: (module, name) for module in cells.starred for _, name in changes.before if name[:1] != "_"}
-    for alias, (module, name) in (origins | cells.imported).items():
-        for source in map(namespace_of, cells.starred if alias not in cells.imported else [module]):
-            if (id(source), name) in changes.before and main.get(alias, MISSING) is changes.was(source, name):
-                if name in source:
-                    main[alias] = source[name]
-                elif callable(main.get(alias)):  # any other value may have been costly to get
+    aliases: dict[tuple[str, str], list[str]] = {}
+    for alias, origin in cells.imported.items():
+        aliases.setdefault(origin, []).append(alias)
+    for (key, name), was in changes.before.items():
+        if (loaded := modules.by_namespace.get(key)) is None:
+            continue
+        # The same function under the same name is no accident, however it got here. The same number may be.
+        namesake = _is_defined_in(was, loaded.name) or (loaded.name in cells.starred and not name.startswith("_"))
+        for alias in {*aliases.get((loaded.name, name), ()), *([name] if namesake else ())}:
+            if main.get(alias, MISSING) is was and (
+                alias not in cells.imported or cells.imported[alias][0] == loaded.name
+            ):
+                if name in loaded.namespace:
+                    main[alias] = loaded.namespace[name]
+                elif callable(was):  # any other value may have been costly to get
                     del main[alias]
     _follow_classes(main, changes)
     _clear_caches(cells, changes)
@@ -46,3 +54,7 @@ def _clear_caches(cells: CellNames, changes: Changes) -> None:
         if any(not names.isdisjoint(code.co_names) for code in codes):
             for clear in clearers_of(value):
                 clear()
+
+
+def _is_defined_in(value: object, module: str) -> bool:
+    return any(is_a(each, FunctionType) and each.__module__ == module for each in layers(value))

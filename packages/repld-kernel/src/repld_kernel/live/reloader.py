@@ -137,7 +137,7 @@ class Reloader:
         return {each for each in every if f"{each.name}.".startswith(inside) or f"{name}.".startswith(f"{each.name}.")}
 
     def _finish(self, changes: Changes, said: list[str]) -> None:
-        follow(self._cells, changes)
+        follow(self._cells, changes, self._tracker.modules)
         self._leftovers.take(changes, self._cells)
         classes = (each for each in changes.retired if is_a(each, type))
         if replaced := [each.__name__ for each in classes if each.__name__ in namespace_of(each.__module__)]:
