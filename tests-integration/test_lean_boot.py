@@ -9,7 +9,7 @@ import repld_kernel
 # What each feature needs in order to notice its first use. Everything else in its folder loads then.
 AT_BOOT = {
     "adapters.completion": set(),
-    "bearings": {"memory", "notices"},
+    "bearings": {"notices", "shortage"},
     "browser": {"errors"},
     "debugging": {"entries", "servers"},
     "failures": {"comprehensions", "latest", "places"},
@@ -19,7 +19,7 @@ AT_BOOT = {
     "masking": set(),
     "saving": {"activity", "autosave"},
     "work.ordering": set(),
-    "workers": {"children", "pools"},
+    "workers": {"breakpoints", "children", "pools"},
 }
 # Each of these costs milliseconds or megabytes, and asyncio does without them.
 COSTLY = {"ctypes", "decimal", "email", "hashlib", "http", "multiprocessing", "pathlib", "pdb", "pickle", "pkgutil"}
