@@ -25,7 +25,7 @@ def task(*names):
 
 async def play(tab, page, name, seed):
     await tab.navigate(page)
-    await tab.js(_START, str(seed))
+    await tab.js(_START, f"seed {seed}")  # the generator takes "2" and "22" for one seed
     player = Player(tab)
     try:
         await player.look()

@@ -83,7 +83,7 @@ class Aftermath:
         self._parsing = False
         """A navigation has begun, and its document is not yet whole."""
         self._loading = False
-        self.timers: Callable[[], Coroutine[Any, Any, object]] | None = None
+        self.timers: Callable[[], Coroutine[Any, Any, Json]] | None = None
         """Waits for the short timers that the page has set since the input began."""
 
     def expect_navigation(self) -> None:
@@ -157,8 +157,10 @@ class Aftermath:
                 break
             if timers := self.timers:
                 self.timers, began = None, time.monotonic()
-                await self.unless_leaving(timers())
+                waited = await self.unless_leaving(timers())
                 quiet_by += time.monotonic() - began
+                if not waited or waited["result"].get("value"):
+                    continue  # the events of what they did may still be on their way
             is_quiet = not self._parsing and self._answered() and not self._traffic.calls_after(seen)
             if is_quiet or time.monotonic() >= (deadline if self._parsing else quiet_by):
                 break
