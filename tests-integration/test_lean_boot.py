@@ -18,7 +18,7 @@ AT_BOOT = {
     "live": {"cells", "importlib_bootstrap", "loaded", "session", "tracker", "watching", "wording"},
     "masking": set(),
     "saving": {"activity", "autosave"},
-    "work.ordering": set(),
+    "work.cells.ordering": set(),
     "workers": {"breakpoints", "children", "pools"},
 }
 # Each of these costs milliseconds or megabytes, and asyncio does without them.

@@ -172,7 +172,7 @@ async def test_a_later_venv_of_another_python_asks_for_a_restart(project, connec
     agent = await connect()
     await agent.run("1")
     subprocess.run([other_python(), "-m", "venv", "--without-pip", project.path / ".venv"], check=True)
-    assert "restart" in (await agent.push(kind="venv", adopted="false")).content
+    assert "Restart the kernel" in (await agent.push(kind="venv", adopted="false")).content
 
 
 async def test_a_spawned_worker_can_load_code_that_imports_repld(project, connect):

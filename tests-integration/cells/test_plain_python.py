@@ -119,6 +119,11 @@ async def test_names_indents_and_sources(kernel):
     ]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a child gets `os.environ`")
+async def test_a_child_inherits_what_putenv_has_set(kernel):
+    assert await kernel.run("import os; os.putenv('MODE', 'é=1'); os.system('echo $MODE');") == "é=1"
+
+
 async def test_exec_is_refused_and_the_variables_stay(kernel):
     reply = await kernel.exec("import os; kept = 1; os.execlp('sleep', 'sleep', '60')")
     assert reply.is_error and "subprocess.run" in reply.text

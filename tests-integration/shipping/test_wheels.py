@@ -71,6 +71,7 @@ def test_a_package_declares_what_it_imports(package):
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.partition(".")[0])
     providers = packages_distributions() | {module: [each] for each in PACKAGES for module in modules_of(each)}
+    imported -= {"annotationlib"}  # in the standard library from Python 3.14
     needed = {canonicalize_name(providers.get(name, [name])[0]) for name in imported - sys.stdlib_module_names}
     metadata = tomllib.loads((ROOT / "packages" / package / "pyproject.toml").read_text())["project"]
     declared = {canonicalize_name(Requirement(each).name) for each in metadata["dependencies"]}

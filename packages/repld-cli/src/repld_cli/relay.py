@@ -105,6 +105,8 @@ class Relay:
         in_the_way = [gate for gate in gates if gate["task_id"] == task["task_id"] or task["state"] == "queued"]
         new = [gate for gate in in_the_way if gate["gate_id"] not in self._said_gates]
         self._said_gates = {gate["gate_id"] for gate in in_the_way}
+        if new:  # what was printed before a question may be what it is about
+            self._copy(run_blocking(self._client.get_task(task["task_id"])))
         for gate in new[:_GATES_AT_ONCE]:
             where = "They answer in the pane, or in another terminal:"
             say(f"Waiting for a human: {gate['prompt']}\n{where}\n{how_to_answer(gate)}")

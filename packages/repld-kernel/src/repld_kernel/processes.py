@@ -1,12 +1,13 @@
 """Facts about other processes. The only place that tells Linux from macOS."""
 
+import itertools
 import os
 import socket
 import struct
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Process(NamedTuple):
@@ -43,6 +44,14 @@ if sys.platform == "linux":
                     found.append(pid)
         return found
 
+    def own_environment() -> dict[str, str]:
+        """What a child would inherit. `os.environ` misses what `os.putenv` and C code have set."""
+        import ctypes  # late: only a kernel that starts a process needs it
+
+        entries: Any = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
+        pairs = (os.fsdecode(entry).partition("=") for entry in itertools.takewhile(bool, entries))
+        return {name: value for name, _, value in pairs if name}
+
     def states(pid: int) -> set[str]:
         """What the process's threads are doing: R for running, S for sleeping, T for stopped, and so on."""
         found = set()
@@ -67,6 +76,9 @@ else:
     def with_variable(name: str, value: str) -> list[int]:
         """The processes that were started with this in their environment."""
         return [int(line.split()[0]) for line in _ps("-axEwwo", "pid=,command=") if f"{name}={value}" in line.split()]
+
+    def own_environment() -> dict[str, str]:
+        return dict(os.environ)
 
     def states(pid: int) -> set[str]:
         """What the process is doing: R for running, S for sleeping, T for stopped, and so on."""

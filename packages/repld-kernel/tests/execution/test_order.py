@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from repld_kernel.work.ordering.reading import Reading
+from repld_kernel.work.cells.ordering.reading import Reading
 
 NAMESPACE = """
 import asyncio, collections, csv as tables, functools, io, json, os, pathlib, random, sqlite3, threading, time

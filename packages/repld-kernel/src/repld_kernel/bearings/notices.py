@@ -12,7 +12,7 @@ from repld_kernel.paths import working_directory
 from repld_kernel.tasks.task import Task
 from repld_kernel.wording import counted, listed
 from repld_kernel.work.authors import Author
-from repld_kernel.work.init_file import INIT_FILE
+from repld_kernel.work.cells.init_file import INIT_FILE
 
 _NAMES = 8
 

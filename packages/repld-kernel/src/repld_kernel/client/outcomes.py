@@ -21,7 +21,7 @@ def how_to_restart(role: Role) -> str:
 def frozen(pid: int, role: Role) -> str:
     """Why the kernel is silent, as far as the state of its process shows."""
     states = processes.states(pid)
-    way_out = f"Wait for it, or {how_to_restart(role)}, which loses all variables."
+    way_out = f"Wait for it, or {how_to_restart(role)}, which loses what has not been saved."
     if "T" in states:
         return f"The kernel is not answering: it has been suspended. `kill -CONT {pid}` resumes it."
     if states & {"R", "D"}:

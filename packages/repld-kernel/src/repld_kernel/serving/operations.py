@@ -17,9 +17,9 @@ from repld_kernel.records.journal import Journal
 from repld_kernel.serving.replies import Replies
 from repld_kernel.serving.views import TaskViews
 from repld_kernel.tasks.register import Tasks
-from repld_kernel.work.cells import Cells
+from repld_kernel.work.cells.running import Cells
+from repld_kernel.work.cells.scopes import Scopes
 from repld_kernel.work.gates import Gates
-from repld_kernel.work.scopes import Scopes
 
 Routes = dict[type[Any], Callable[[Any, Call[Any]], object]]
 

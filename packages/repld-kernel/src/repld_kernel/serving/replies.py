@@ -17,7 +17,7 @@ from repld_kernel.serving.claim import FolderClaim
 from repld_kernel.serving.views import TaskViews
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task
-from repld_kernel.work.init_file import InitFile
+from repld_kernel.work.cells.init_file import InitFile
 
 
 @protected

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+from repld_kernel import processes
 from repld_kernel.control.thread import Control
 from repld_kernel.output.router import Output
 from repld_kernel.output.spill import Spill
@@ -122,4 +123,4 @@ def _branded(environment: Any, task: Task) -> Any:
     if environment is not None and "PATH" not in list(environment):  # `os.environb` refuses a str
         return environment
     task.run.brand = task.run.brand or os.urandom(6).hex()
-    return {**(os.environ if environment is None else environment), BRAND: task.run.brand}
+    return {**(processes.own_environment() if environment is None else environment), BRAND: task.run.brand}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
-from repld_kernel.work.ordering import values
-from repld_kernel.work.ordering.effects import Effects
+from repld_kernel.work.cells.ordering import values
+from repld_kernel.work.cells.ordering.effects import Effects
 
 _ABSENT = object()
 _SEE_EVERYTHING = frozenset({"globals", "exec", "eval"})

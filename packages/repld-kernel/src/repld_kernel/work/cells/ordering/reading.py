@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from repld_kernel.work.ordering import effects, footprint
-from repld_kernel.work.ordering.effects import Effects
-from repld_kernel.work.ordering.footprint import Footprint
+from repld_kernel.work.cells.ordering import effects, footprint
+from repld_kernel.work.cells.ordering.effects import Effects
+from repld_kernel.work.cells.ordering.footprint import Footprint
 
 
 class Reading:

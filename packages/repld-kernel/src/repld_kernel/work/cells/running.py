@@ -21,16 +21,16 @@ from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.protection import await_user, call_user, protected
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import NOTHING, Task
-from repld_kernel.work.cell import Cell
-from repld_kernel.work.compiler import Compiled, Compiler
-from repld_kernel.work.context import SharedContext
+from repld_kernel.work.cells.cell import Cell
+from repld_kernel.work.cells.compiler import Compiled, Compiler
+from repld_kernel.work.cells.context import SharedContext
+from repld_kernel.work.cells.queue import CellQueue
 from repld_kernel.work.display import Display
 from repld_kernel.work.hooks import Hooks
 from repld_kernel.work.namespace import Namespace
-from repld_kernel.work.queue import CellQueue
 
 if TYPE_CHECKING:
-    from repld_kernel.work.scopes import Scope
+    from repld_kernel.work.cells.scopes import Scope
 
 _STEERS = re.compile(r"\brepld\.(step|resume)\b")
 

@@ -9,12 +9,12 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from repld_kernel.tasks.task import Task, current_task
-from repld_kernel.work.compiler import Compiled, Compiler
+from repld_kernel.work.cells.compiler import Compiled, Compiler
 
 if TYPE_CHECKING:
-    from repld_kernel.work.ordering.footprint import Footprint
-    from repld_kernel.work.ordering.reading import Reading
-    from repld_kernel.work.scopes import Scope
+    from repld_kernel.work.cells.ordering.footprint import Footprint
+    from repld_kernel.work.cells.ordering.reading import Reading
+    from repld_kernel.work.cells.scopes import Scope
 
 _COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 
@@ -62,7 +62,7 @@ class Cell:
     def footprint(self, coming: Iterable[Footprint] = ()) -> Footprint:
         """What the rest of it will use and change, also through the functions that `coming` cells will define."""
         if self._reading is None:
-            from repld_kernel.work.ordering.reading import Reading  # late: most cells overlap no other
+            from repld_kernel.work.cells.ordering.reading import Reading  # late: most cells overlap no other
 
             compiled = self.compiled()
             statements = compiled.statements if isinstance(compiled, Compiled) else []

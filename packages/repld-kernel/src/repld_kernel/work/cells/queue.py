@@ -13,10 +13,10 @@ from repld_kernel.execution.whereabouts import Whereabouts
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
 from repld_kernel.tasks.register import Tasks
-from repld_kernel.work.cell import Cell
+from repld_kernel.work.cells.cell import Cell
 
 if TYPE_CHECKING:
-    from repld_kernel.work.ordering.footprint import Footprint
+    from repld_kernel.work.cells.ordering.footprint import Footprint
 
 # A running cell gets past its statements without saying so, so those behind it are reviewed on a timer.
 _REVIEW_SECONDS = 0.05

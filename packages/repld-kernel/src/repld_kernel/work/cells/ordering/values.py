@@ -22,8 +22,8 @@ from types import (
 )
 from typing import Any
 
-from repld_kernel.work.ordering import effects
-from repld_kernel.work.ordering.effects import Effects
+from repld_kernel.work.cells.ordering import effects
+from repld_kernel.work.cells.ordering.effects import Effects
 
 COLLECTIONS = (list, dict, set, deque, bytearray, type(os.environ))
 SCALARS = (str, bytes, int, float, complex, bool, type(None), range)

@@ -12,7 +12,7 @@ from repld_kernel.execution.runner import Runner
 from repld_kernel.protection import protected
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import Task
-from repld_kernel.work.cells import Cells
+from repld_kernel.work.cells.running import Cells
 from repld_kernel.work.namespace import Namespace
 
 INIT_FILE = "repld_init.py"

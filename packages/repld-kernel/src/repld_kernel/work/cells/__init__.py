@@ -1,0 +1,1 @@
+"""Cells: compiling them, their order, the names that they run in, and running them."""
