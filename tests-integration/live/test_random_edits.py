@@ -124,5 +124,5 @@ async def test_random_edits_agree_with_a_fresh_interpreter(scene, seed):
         if fresh is not None:
             *notes, found = reply.text.splitlines()
             assert json.loads(found) == fresh, f"{notes}\n{story}"
-            assert not [each for each in notes if each.startswith("Pending")], story
+            assert not [each for each in notes if "pending" in each.lower()], story
             previous = files

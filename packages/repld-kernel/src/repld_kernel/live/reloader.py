@@ -79,12 +79,16 @@ class Reloader:
                     linecache.cache.pop(failure.loaded.path, None)
                     raise failure.error
         if by_cell and (asked := self._asked_for(name, wanted)):
+            before = self._pending()
             try:
                 changes = self._engine.run_pending(self._named_by(name, wanted))
             except Failed as failure:
                 error = failure.error
             else:
-                self._finish(changes, [f"ran what was pending in {listed(map(self._file, asked))}"])
+                said = [f"ran what was pending in {listed(map(self._file, asked))}"]
+                if left := [self._file(each) for each in self._pending() if each in asked or each not in before]:
+                    said.append(f"more is pending in {listed(left)}")
+                self._finish(changes, said)
                 return
             raise error
 

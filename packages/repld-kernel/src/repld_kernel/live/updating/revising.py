@@ -31,6 +31,7 @@ def revise(bench: Workbench, loaded: Loaded, content: bytes) -> list[Step]:
             new = old
         else:
             new.compile()
+            new.expand_stars(loaded)
         steps.append(dataclasses.replace(old_steps[old], statement=new) if old else Step(new, None))
     _mark_moved(steps, list(old_steps))
     bench.undo.assign(outline, "steps", steps)

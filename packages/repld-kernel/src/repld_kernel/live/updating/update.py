@@ -125,6 +125,8 @@ class Update:
                 if self._is_due(loaded, step):
                     self._attempt(loaded, step)
                     concerned = self._spread(loaded)
+                    if step.waits and loaded in bench.to_visit:  # later statements would spoil what it waits for
+                        break
         finally:
             self._active.discard(loaded)
         if deleted is not None or self._runs.total() != runs or concerned > self._touched.get(loaded, 0):
