@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -192,6 +193,7 @@ async def test_a_failed_save_keeps_the_kernel_and_a_stuck_one_does_not(kernel):
     assert reply.is_error and "was not restarted" in reply.text and "free on the disk" in reply.text
     pid = await kernel.value("rows and __import__('os').getpid()")
     os.kill(pid, signal.SIGSTOP)
+    await eventually(lambda: b"T" in subprocess.check_output(["ps", "-o", "stat=", "-p", str(pid)]))
     reply = await kernel.call("restart", keep=True)
     assert reply.is_error and "A fresh kernel" in reply.text and "not answering" in reply.text
 

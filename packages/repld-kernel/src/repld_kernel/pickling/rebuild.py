@@ -10,6 +10,7 @@ import sys
 import typing
 from collections.abc import Callable
 from importlib.util import MAGIC_NUMBER
+from itertools import chain
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -104,3 +105,22 @@ def polars_series(table: Any) -> object:
 
 def tensor(data: Any, dtype: Any, shape: tuple[int, ...]) -> object:
     return importlib.import_module("torch").from_numpy(data).view(dtype).reshape(shape)
+
+
+def join_pieces(whole: Any, columns: tuple[list[list[object]], ...]) -> None:
+    items = [chain.from_iterable(pieces) for pieces in columns]
+    if type(whole) is dict:
+        whole.update(zip(*items, strict=True))
+    else:
+        whole.extend(*items)
+
+
+def named_tuple(kind: Any, fields: str, values: tuple[object, ...]) -> object:
+    if " ".join(kind._fields) == fields:
+        return tuple.__new__(kind, values)
+    return kind(**dict(zip(fields.split(), values, strict=True)))
+
+
+def marker(module: str, name: str) -> object:
+    found = getattr(importlib.import_module(module), name, None)
+    return found if type(found) is object else object()

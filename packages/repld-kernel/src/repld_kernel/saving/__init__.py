@@ -67,26 +67,32 @@ class Saving:
             spawn(prune)
 
     def _prepare_restart(self, request: PrepareRestart) -> Parting:
-        running = self._activity.running.copy()
-        cells = {task.id: cell for task, cell in running.items() if cell}
-        parting = Parting(refusal="", save="", problem="", cells=cells)
-        others = [
-            f"{task} of {client.name}"
-            for task in running
-            if (client := task.client) and client.left is None and client.pid != request.pid
-        ]
-        if others and not request.force:
-            parting["refusal"] = (
-                f"The kernel was not restarted, since another client has work running: {listed(others, 5)}. "
-                "Wait for it, use a named kernel of your own, or restart with force."
-            )
-        elif self._holds_anything() and (request.keep or self._kernel.settings.autosave):
+        parting = Parting(refusal=self._refusal(request), save="", problem="", cells={})
+        if not parting["refusal"] and self._holds_anything() and (request.keep or self._kernel.settings.autosave):
             with self._autosave.suspension():
                 if request.keep:
-                    parting["save"] = self.saver().save_to_keep(request.seconds)
+                    parting["save"], parting["problem"] = self.saver().save_to_keep(request.seconds)
                 else:
                     self.saver().save_to_undo(request.seconds)
+            parting["refusal"] = self._refusal(request)  # work may have come meanwhile
+            if parting["refusal"] and parting["save"]:
+                self.saver().discard(parting["save"])
+                self._autosave.hasten()
+        parting["cells"] = {task.id: cell for task, cell in self._activity.running.copy().items() if cell}
         return parting
+
+    def _refusal(self, request: PrepareRestart) -> str:
+        others = [
+            f"{task} of {client.name}"
+            for task in self._activity.running.copy()
+            if (client := task.client) and client.left is None and client.pid != request.pid
+        ]
+        if request.force or not others:
+            return ""
+        return (
+            f"The kernel was not restarted, since another client has work running: {listed(others, 5)}. "
+            "Wait for it, use a named kernel of your own, or restart with force."
+        )
 
     def _carry_over(self, request: CarryOver) -> None:
         if not self.saver().carry_over(request.save):

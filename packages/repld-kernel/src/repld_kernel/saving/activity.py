@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from repld_kernel import clock
+from repld_kernel.protocol.views import FOREGROUND_KINDS
 from repld_kernel.tasks.task import Task, current_task
 
 
@@ -15,7 +16,7 @@ class Activity:
         self.started = clock.now()
         self.first_path: list[str] = []
         """`sys.path` before any of the user's code ran."""
-        self.cell = 0
+        self._last_cell = 0
         self.last_change = clock.monotonic()
         """When a task last started or ended."""
         self.work_seconds = 0.0
@@ -27,13 +28,21 @@ class Activity:
 
     @property
     def busy(self) -> bool:
-        return bool(self._in_foreground)
+        """A cell that is paused, or waits its turn, can stay so for hours."""
+        return bool(self._in_foreground) and any(
+            task.state != "paused" and not (task.state == "queued" and task.wait) for task in self._in_foreground.copy()
+        )
+
+    @property
+    def cell(self) -> int:
+        """The last cell that has run, or the one that asks."""
+        task = current_task.get()
+        return max(self._last_cell, (task.cell or 0) if task else 0)
 
     def follow(self, task: Task) -> None:
         self.last_change = clock.monotonic()
         if task.ended is None:
             self.first_path = self.first_path or list(sys.path)
-            self.cell = task.cell or self.cell
             parent = current_task.get()
             self.running[task] = task.cell or (parent.cell or self.running.get(parent) if parent else None)
             if task.in_foreground:
@@ -42,6 +51,10 @@ class Activity:
         self.running.pop(task, None)
         if not task.endless and task.kind != "init":
             self.work_seconds += task.ended - task.started
-        if task in self._in_foreground:
-            self._in_foreground.remove(task)
+        if task.cell and task.state != "cancelled":
+            self._last_cell = max(self._last_cell, task.cell)
+        if task.kind in FOREGROUND_KINDS:
+            # A cell that later ones have passed, such as a server's, counts as a job from now on.
+            passed = {each for each in self._in_foreground if each.state == "running" and each.started < task.started}
+            self._in_foreground -= {task, *passed}
             self.quiet_since = clock.monotonic()

@@ -27,7 +27,7 @@ _thread_time = partial(time.thread_time)
 
 
 class Autosave:
-    """Cells earn it a tenth of their time, and a finished save spends what it took."""
+    """Cells earn it a tenth of their time, and each save spends what it took, finished or not."""
 
     def __init__(self, kernel: Kernel, activity: Activity, save: Callable[[float, Objection], object]) -> None:
         self._suspended = False
@@ -88,5 +88,5 @@ class Autosave:
             if complaint not in ("", self._complaint):
                 self._kernel.emit("state", f"The autosave failed. {complaint}")
             self._saved_work, self._pause, self._complaint = work, _FIRST_PAUSE, complaint
-            self._spent += _thread_time() - began
+        self._spent += _thread_time() - began
         self._resting.set()

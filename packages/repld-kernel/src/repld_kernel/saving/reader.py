@@ -9,6 +9,7 @@ import os
 import pickle
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from repld_kernel.errors import RepldError
@@ -27,6 +28,8 @@ class Reader:
         """`given` has values that stand in for the saved ones, by the number of their part."""
         self.used_globals: list[str] = []
         """What the functions that have been loaded read from `__main__`."""
+        self.copies: list[Any] = []
+        """The functions and classes that have been loaded from the file, not imported."""
         self._file = file
         self._parts = parts
         self._values = given
@@ -56,7 +59,7 @@ class Reader:
                 raise RepldError("its part of the file is damaged")
             self.used_globals += part["uses"]
             unpickler = _Unpickler(io.BufferedReader(_Stream(self._file, part)), buffers=self._buffers(part))
-            unpickler.resolve = self._resolve
+            unpickler.resolve, unpickler.copies = self._resolve, self.copies
             return unpickler, unpickler.load() if part["lends"] else []
 
         if number not in self._begun:
@@ -73,7 +76,9 @@ class Reader:
             self._failures[step] = error
             raise
 
-    def _resolve(self, reference: tuple[Any, Any]) -> object:
+    def _resolve(self, reference: Any) -> object:
+        if type(reference) is not tuple:  # a list or a dict that was saved in pieces
+            return reference
         where, what = reference
         if type(where) is str:
             return imported(where, what)
@@ -99,12 +104,20 @@ def imported(module: str, attribute: str) -> object:
 
 class _Unpickler(pickle.Unpickler):
     resolve: Callable[[Any], object]
+    copies: list[Any]
 
     def persistent_load(self, reference: Any) -> object:
         return self.resolve(reference)
 
     def find_class(self, module: str, name: str) -> Any:
-        return super().find_class(rebuild.__name__ if module == _OTHER_NAME_OF_REBUILD else module, name)
+        found = super().find_class(rebuild.__name__ if module == _OTHER_NAME_OF_REBUILD else module, name)
+        is_maker = found is rebuild.function or found is rebuild.empty_class
+        return partial(_make_and_note, found, self.copies) if is_maker else found
+
+
+def _make_and_note(make: Callable[..., object], copies: list[Any], *arguments: object) -> object:
+    copies.append(made := make(*arguments))
+    return made
 
 
 class _Stream(io.RawIOBase):

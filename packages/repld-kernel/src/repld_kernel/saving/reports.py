@@ -38,6 +38,9 @@ def restored(outcome: Outcome, source: str) -> str:
     if outcome.dated:
         dated = [f"{name} (cell {cell})" for name, cell in outcome.dated.items()]
         lines.append(f"From an earlier save, so without any change since: {listed(dated, _NAMES)}")
+    if outcome.outdated:
+        old = [f"{listed(definitions, 3)} (in {name})" for name, definitions in outcome.outdated.items()]
+        lines.append(f"Older than their files, so make again whatever holds them: {listed(old, _NAMES)}")
     if outcome.replaced:
         lines.append(f"That replaced this kernel's own {listed(outcome.replaced, _NAMES)}")
     if outcome.made_by_init:

@@ -16,6 +16,7 @@ from repld_kernel.protection import call_user
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
+from repld_kernel.saving.outdated import Outdated
 from repld_kernel.saving.reader import Reader, imported
 from repld_kernel.saving.reducers import of_kernel
 from repld_kernel.saving.snapshot import reason_of
@@ -34,6 +35,8 @@ class Outcome:
     dated: dict[str, int] = field(default_factory=dict)
     """The variables that came from an earlier save, each with that save's cell."""
     failed: dict[str, str] = field(default_factory=dict)
+    outdated: dict[str, list[str]] = field(default_factory=dict)
+    """Definitions that have been edited since, under the first variable that brought each."""
     made_by_init: list[str] = field(default_factory=list)
 
 
@@ -72,6 +75,7 @@ def _load(namespace: Namespace, file: int, source: Older, only: Collection[str] 
     pending = deque(
         sorted((name for name in entries if name in wanted), key=lambda name: entries[name].get("part", -1))
     )
+    outdated = Outdated()
     with closing(Reader(file, index["parts"], given)) as reader:
         while pending:
             name = pending.popleft()
@@ -90,6 +94,9 @@ def _load(namespace: Namespace, file: int, source: Older, only: Collection[str] 
                 namespace.restored_classes[value] = cell[0]
             if present.get(name, value) is not value:
                 outcome.replaced.append(name)
+            if old := outdated.among(reader.copies):
+                outcome.outdated[name] = old
+            reader.copies.clear()
             needed = {each for each in reader.used_globals if each in entries and each not in present} - wanted
             reader.used_globals.clear()
             wanted |= needed
@@ -129,6 +136,7 @@ def _fill_in(namespace: Namespace, folder: SaveFolder, older: Older, names: list
                 return
         earlier = restore(namespace, folder, older["save"], names)
         outcome.restored |= earlier.restored
+        outcome.outdated |= earlier.outdated
         outcome.replaced += earlier.replaced
         for name in names:
             if name in earlier.restored:

@@ -24,6 +24,7 @@ from repld_kernel.wording import ago, as_of, counted, in_bytes, listed
 from repld_kernel.work.authors import Author
 
 _CALL = "repld.restore()"
+_KEEP_TRIES = 3
 
 
 class Saver:
@@ -64,9 +65,24 @@ class Saver:
     def save_to_undo(self, seconds: float) -> None:
         self._autosave(seconds / 3, _after(seconds))
 
-    def save_to_keep(self, seconds: float) -> str:
-        check = self._guard(_after(seconds), limits.CHECKPOINT_SPARE_BYTES)
-        return self._save(None, Plan(Rules(inert_only=False, secrets=True, check=check)))[0]
+    def save_to_keep(self, seconds: float) -> tuple[str, str]:
+        """The save, and what is amiss with it. Work that ends meanwhile counts as done, so it has to be in there."""
+        objection, save = _after(seconds), ""
+        for _ in range(_KEEP_TRIES):
+            if save:
+                self.discard(save)
+            work, check = self._activity.work_seconds, self._guard(objection, limits.CHECKPOINT_SPARE_BYTES)
+            save = self._save(None, Plan(Rules(inert_only=False, secrets=True, check=check)))[0]
+            if self._activity.work_seconds == work:
+                return save, ""
+        return save, "Tasks kept ending while the variables were saved, so what the last of them set is missing."
+
+    def discard(self, save: str) -> None:
+        """Remove what `save_to_keep` saved, which may hold secrets."""
+        self._held.clear()
+        for path in (self.folder.file_of(save), self._kernel.paths.last_save):
+            with suppress(OSError):
+                os.unlink(path)
 
     def carry_over(self, save: str) -> bool:
         """Restore what `save_to_keep` saved. False if the file may not stay on as an autosave, and is gone."""
@@ -81,10 +97,7 @@ class Saver:
         self._kernel.display.note("\n".join(lines))
         if unloaded or (self._kernel.settings.autosave and not holds_secrets(index)):
             return True
-        self._held.clear()
-        for path in (self.folder.file_of(save), self._kernel.paths.last_save):
-            with suppress(OSError):
-                os.unlink(path)
+        self.discard(save)
         return False
 
     def restore(self, name: str | None, only: Iterable[str] | None) -> str:

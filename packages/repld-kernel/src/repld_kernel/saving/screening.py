@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import copyreg
+import linecache
+import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from types import FunctionType, ModuleType
+from functools import lru_cache
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel import masking
@@ -47,7 +51,8 @@ def _is_trusted(module: str) -> bool:
     package = module.partition(".")[0]
     if package in sys.stdlib_module_names:
         return package not in _ACTIVE_STANDARD_MODULES
-    return package in _INERT_MODULES or module in _INERT_MODULES
+    is_cython = package.startswith("_cython_")  # the type of compiled functions, which are pickled by name
+    return is_cython or package in _INERT_MODULES or module in _INERT_MODULES
 
 
 def secrets_in(name: str, value: object) -> Iterator[object]:
@@ -58,6 +63,8 @@ def secrets_in(name: str, value: object) -> Iterator[object]:
         if not pending:
             break
         label, each = pending.popleft()
+        if type(each) in (staticmethod, classmethod):
+            each = each.__func__  # type: ignore[attr-defined]
         if type(each) in (str, bytes, int):
             if (type(each) is int or len(each) < _SHORT_TEXT) and masking.holds_secret(each, label):  # type: ignore[arg-type]
                 yield each
@@ -67,6 +74,43 @@ def secrets_in(name: str, value: object) -> Iterator[object]:
                 pending += _fields(label, each)
 
 
+def secrets_in_environment() -> list[str]:
+    """A path, as in `PWD` or `SSH_AUTH_SOCK`, is none."""
+    variables = os.environ.copy().items()
+    return [text for name, text in variables if not text.startswith("/") and any(secrets_in(name, text))]
+
+
+def _literals_in(code: CodeType) -> list[tuple[str, object]]:
+    """Those that its source gives a name, as in `connect(password="...")`."""
+    source = "".join(linecache.getlines(code.co_filename)) if code.co_filename.startswith("<cell ") else ""
+    lines = {line for each in nested_code(code) for _, _, line in each.co_lines()}
+    texts = {text for each in nested_code(code) for text in each.co_consts if type(text) is str}
+    return [(label, text) for line, label, text in _named_literals(source) if line in lines and text in texts]
+
+
+@lru_cache(maxsize=32)
+def _named_literals(source: str) -> list[tuple[int, str, str]]:
+    pairs: list[tuple[object, ast.expr | None]] = []
+    for node in ast.walk(_parsed(source)):
+        match node:
+            case ast.keyword(arg=name, value=value) | ast.Assign([ast.Name(name) | ast.Attribute(attr=name)], value):
+                pairs.append((name, value))
+            case ast.Dict(keys, values):
+                pairs += ((getattr(key, "value", None), each) for key, each in zip(keys, values, strict=True))
+    return [
+        (literal.lineno, label, literal.value)
+        for label, literal in pairs
+        if type(label) is str and isinstance(literal, ast.Constant) and type(literal.value) is str
+    ]
+
+
+def _parsed(source: str) -> ast.AST:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
 def _fields(label: str, value: Any) -> Iterable[tuple[str, object]]:
     kind = type(value)
     if kind is FunctionType:
@@ -74,7 +118,7 @@ def _fields(label: str, value: Any) -> Iterable[tuple[str, object]]:
         texts = [("", each) for code in codes for each in code.co_consts if type(each) is str]
         names = value.__code__.co_varnames[: value.__code__.co_argcount]
         defaults = zip(reversed(names), reversed(value.__defaults__ or ()), strict=False)
-        return [*defaults, *(value.__kwdefaults__ or {}).items(), *texts]
+        return [*defaults, *(value.__kwdefaults__ or {}).items(), *_literals_in(value.__code__), *texts]
     if issubclass(kind, type):
         return list(vars(value).items()) if value.__module__ == "__main__" else []
     if issubclass(kind, dict):

@@ -20,7 +20,7 @@ from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import screening
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.arrays import saves_in_place
-from repld_kernel.saving.reducers import PYTHON, source_of_class
+from repld_kernel.saving.reducers import PYTHON
 from repld_kernel.saving.writer import SECRET, Rules, Writer
 from repld_kernel.wording import in_bytes
 from repld_kernel.work import imports
@@ -31,6 +31,8 @@ NO_ROOM = "there was no room"
 # Cautious figures for a laptop.
 _BYTES_PER_SECOND = 1.5e9
 _OBJECTS_PER_SECOND = 3e6
+# A copy of one of these would look the same, and have no effect.
+_OF_THE_PROCESS = ((os.environ, Import("os", "environ")), (sys.modules, Import("sys", "modules")))
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Snapshot:
         self.values = kernel.namespace.variables()
         self.authors = {name: kernel.namespace.authors.of(name, value) for name, value in self.values.items()}
         self._secret_names: list[str] = []
+        self._secret_looking: set[str] = set()
         self._kernel = kernel
         self._activity = activity
         self._cell = activity.cell
@@ -70,7 +73,7 @@ class Snapshot:
             for name, entry in self._entries.items():
                 if entry.get("left_out", SECRET) != SECRET and (older := older_of(name)):
                     entry["older"] = older
-            index = self._index(parts, known_secrets.values() if writer.holds_secrets else ())
+            index = self._index(parts, known_secrets.values() if writer.holds_marked_secrets else ())
             layout.write_index(file, index, end)
             self._plan.rules.check(end)
             if self._plan.durable:
@@ -82,6 +85,9 @@ class Snapshot:
         for name, value in self._kernel.namespace.provided.items():
             writer.refer(value, Import("repld", name))
         writer.refer(self._kernel.namespace.names, Import("__main__", "__dict__"))
+        for value, home in _OF_THE_PROCESS:
+            writer.refer(value, home)
+        writer.look_out_for(screening.secrets_in_environment())
         sizes = {}
         submodules = {name for author in set(self.authors.values()) for name in imports.submodules_in(author.imports)}
         for name, value in self.values.items():
@@ -90,15 +96,20 @@ class Snapshot:
             entry = self._entries[name] = Entry(place=author.place, client=author.client)
             if author.is_init:
                 entry["init"] = True
-            if source := imports.import_of(name, value, author.imports):
+            source = imports.import_of(name, value, author.imports)
+            source = source or next((home for each, home in _OF_THE_PROCESS if each is value), None)
+            # Also in what is not saved, since a saved value may hold a copy.
+            if not (source and callable(value)) and (secrets := list(screening.secrets_in(name, value))):
+                writer.look_out_for(secrets)
+                self._secret_looking.add(name)
+            if source:
                 writer.refer(value, source)
                 entry["module"], entry["attribute"] = source
                 entry["submodules"] = sorted(each for each in submodules if each.startswith(f"{source.module}."))
             elif author.is_init and not self._plan.with_init:
                 writer.refer(value, Import("__main__", name))
                 entry["left_out"] = "repld_init.py made it, and has not made it here"
-            elif not self._plan.rules.secrets and (secrets := list(screening.secrets_in(name, value))):
-                writer.forbid(secrets)
+            elif not self._plan.rules.secrets and name in self._secret_looking:
                 entry["left_out"] = SECRET
             else:
                 sizes[name] = measure(value)
@@ -140,9 +151,9 @@ class Snapshot:
                 self._entries[name]["left_out"] = reason_of(error)
                 continue
             self._entries[name]["part"] = number
-            if source := source_of_class(self.values[name]):
+            if source := writer.reducers.source_of_class(self.values[name]):
                 self._entries[name]["source"] = source
-            if self._plan.rules.secrets and any(screening.secrets_in(name, self.values[name])):
+            if name in self._secret_looking or number in writer.secret_parts:
                 self._secret_names.append(name)
             needed = [each for each in part["uses"] if each not in wanted]
             wanted.update(needed)

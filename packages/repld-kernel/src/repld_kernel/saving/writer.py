@@ -19,7 +19,7 @@ from repld_kernel.pickling.classes import Reduced
 from repld_kernel.pickling.pickler import Pickler, Reducer, is_importable, reducer_for
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Part
-from repld_kernel.saving import arrays, screening
+from repld_kernel.saving import arrays, bulk, screening
 from repld_kernel.saving.reducers import Reducers
 from repld_kernel.work.imports import Import
 from repld_kernel.work.sizes import package_of
@@ -63,16 +63,18 @@ class _Draft:
 class Writer:
     def __init__(self, file: int, rules: Rules, values: Iterable[object]) -> None:
         """`values` are all that may be added."""
-        self.holds_secrets = False
+        self.secret_parts: set[int] = set()
+        self.holds_marked_secrets = False
         self._file = file
         self._rules = rules
         self._views = arrays.shared_views(values)
         self._end = layout.HEADER.size
-        self._forbidden: list[bytes] = []
+        self._secrets: set[bytes] = set()
+        self._telling: set[bytes] = set()
         self._drafts: list[_Draft] = []
         self._owners: dict[int, int | tuple[str, str]] = {}
         self._owned: list[object] = []  # keeps their ids from passing to other objects
-        self._reducers = Reducers()
+        self.reducers = Reducers(self._hides_source)
         self._reducer_of: dict[type, Reducer | None] = {}
         self._has_identity: dict[type, bool] = {str: False, bytes: False}
 
@@ -81,10 +83,11 @@ class Writer:
         if self._matters(value):
             self._owners[id(value)] = (source.module, source.attribute)
 
-    def forbid(self, secrets: list[object]) -> None:
-        """A part that holds one of these fails. A short one could as well be a word in someone's data."""
+    def look_out_for(self, secrets: Iterable[object]) -> None:
+        """Parts are searched for these. A short one could as well be a word in someone's data."""
         texts = (each.encode(errors="surrogatepass") if type(each) is str else each for each in secrets)
-        self._forbidden += (each for each in texts if type(each) is bytes and len(each) >= _TELLING_BYTES)
+        self._secrets.update(each for each in texts if type(each) is bytes)
+        self._telling = {each for each in self._secrets if len(each) >= _TELLING_BYTES}
 
     def add(self, value: object, *, is_last: bool = False) -> tuple[int, Part]:
         """Write a value as the next part. If that raises, nothing of it remains."""
@@ -102,6 +105,7 @@ class Writer:
                 del self._owners[id(each)]
             del self._drafts[number:], self._owned[owned:]
             self._end = end
+            self.secret_parts.discard(number)
             raise
         return number, draft.part
 
@@ -131,7 +135,10 @@ class Writer:
 
         def write(data: Any) -> None:
             view = data.raw() if type(data) is pickle.PickleBuffer else memoryview(data)
-            self._screen(view)
+            if self._has_secret(view):
+                if not self._rules.secrets:
+                    raise RepldError(SECRET)
+                self.secret_parts.add(number)
             part["checksum"] = zlib.crc32(view, part["checksum"])
             try:
                 self._write(view)
@@ -151,38 +158,49 @@ class Writer:
         pickler.dump(draft.value)
         part.update({"length": self._end - part["offset"], "uses": sorted(pickler.used_globals)})
 
-    def _screen(self, data: memoryview) -> None:
+    def _has_secret(self, data: memoryview) -> bool:
+        found = False
         # In pieces that overlap, so that no search holds the interpreter for long.
-        for start in range(0, len(data) if self._forbidden or known_secrets.values() else 0, _SEARCH_BYTES):
+        for start in range(0, len(data) if self._telling or known_secrets.values() else 0, _SEARCH_BYTES):
             self._rules.check(self._end)
             piece = bytes(data[start : start + _SEARCH_BYTES + _SEARCH_OVERLAP])
-            if known_secrets.occurs_in(piece) or any(each in piece for each in self._forbidden):
-                if not self._rules.secrets:
-                    raise RepldError(SECRET)
-                self.holds_secrets = True
+            if known_secrets.occurs_in(piece):
+                self.holds_marked_secrets = self._rules.secrets
+                return True
+            found = found or any(each in piece for each in self._telling)
+        return found
+
+    def _hides_source(self, source: str) -> bool:
+        """A cell's source goes with each of its definitions, so one with a secret must not ride along with the rest."""
+        data = source.encode(errors="surrogatepass")
+        return not self._rules.secrets and (
+            known_secrets.occurs_in(data) or any(each in data for each in self._secrets)
+        )
 
     def _sharing(self, number: int, claims: bool) -> Callable[[object], object]:
         """Pickle's `persistent_id`, which it calls for every object."""
         owners, owned, matters = self._owners, self._owned, self._matters
+        stand_ins: dict[int, bulk.InPieces] = {}
 
-        def reference_to(value: object) -> object:
+        def reference_to(value: Any) -> object:
             kind = type(value)
-            if kind in _NUMBERS or (kind is str and len(value) <= _LONG_TEXT):  # type: ignore[arg-type]
+            if kind in _NUMBERS or (kind is str and len(value) <= _LONG_TEXT):
                 return None
-            owner = owners.get(id(value))
+            owner, is_container = owners.get(id(value)), kind is dict or kind is list
             if owner is None:
-                if claims and (kind is dict or kind is list or matters(value)):
+                if claims and (is_container or matters(value)):
                     owners[id(value)] = number
                     owned.append(value)
-                return None
-            if isinstance(owner, tuple):
+            elif isinstance(owner, tuple):
                 return owner
-            if owner >= number:
-                return None
-            lender = self._drafts[owner]
-            if value is lender.value:
-                return owner, 0
-            return owner, lender.lent.setdefault(id(value), (len(lender.lent) + 1, value))[0]
+            elif owner < number:
+                lender = self._drafts[owner]
+                if value is lender.value:
+                    return owner, 0
+                return owner, lender.lent.setdefault(id(value), (len(lender.lent) + 1, value))[0]
+            if is_container and len(value) >= bulk.LONG and bulk.is_worth_it(value):
+                return stand_ins.setdefault(id(value), bulk.InPieces(value))
+            return None
 
         return reference_to
 
@@ -205,8 +223,10 @@ class Writer:
     def _reduce(self, value: object) -> Reduced | None:
         kind = type(value)
         self._rules.check(self._end)
+        if kind in bulk.STAND_INS:
+            return None
         if kind not in self._reducer_of:
-            reducer = self._reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
+            reducer = self.reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
             is_known = reducer or reducer_for(kind) or issubclass(kind, type)
             if self._rules.inert_only and not (is_known or screening.is_inert(kind)):
                 raise RepldError(f"pickling a {kind.__name__} runs its own code, so only a checkpoint or keep tries it")

@@ -1,0 +1,98 @@
+"""Where saving meets edits, secrets, other work and very many objects."""
+
+from harness.project import eventually
+
+SHOP = """
+import enum, os, typing
+MISSING = object()
+class Point:
+    __slots__ = ("x",)
+class Size(enum.Enum):
+    SMALL = enum.auto(); LARGE = enum.auto()
+class Pair(typing.NamedTuple):
+    left: int; right: int
+def adder():
+    return lambda n: n + 1
+def locator():
+    return lambda: (os.getcwd(), "before")
+"""
+
+
+async def test_a_restore_follows_an_edit_or_says_what_is_older(project, agent):
+    project.write("shop.py", SHOP)
+    await agent.run("""
+        import os, shop, tempfile
+        point, add, locate, scratch = shop.Point(), shop.adder(), shop.locator(), tempfile.TemporaryDirectory()
+        size, pair, marks, environment = shop.Size.SMALL, shop.Pair(1, 2), [shop.MISSING], os.environ
+    """)
+    project.write("shop.py", edited := SHOP.replace('("x",)', '("x", "y")').replace("before", "after"))
+    await agent.run("assert locate()[1] == 'after'")
+    edited = edited.replace("n + 1", "n + 2").replace("left: int; right", "right: int; left")
+    project.write("shop.py", edited.replace("SMALL = enum.auto(); LARGE", "LARGE = enum.auto(); SMALL"))
+    report = (await agent.call("restart", keep=True)).text
+    assert "shop.Point (in point)" in report and "<lambda> (in add)" in report and "(in locate)" not in report
+    assert "Not restored: scratch" in report
+    facts = "[size.name, pair.left, marks[0] is shop.MISSING, environment is os.environ]"
+    assert await agent.value(facts) == ["SMALL", 1, True, True]
+
+
+async def test_an_autosave_has_no_copy_of_a_secret_and_keeps_its_neighbours(project, agent, saves):
+    project.write("repld_init.py", "API_KEY = 'zq81hd72mmx0aa77bb'\n")
+    await agent.run("import os; os.environ['DB_PASSWORD'] = 'tr0ub4dor-and-three'")
+    await agent.run("""
+        import numpy.random
+        url, command = "/v1/" + API_KEY, ["login", os.environ["DB_PASSWORD"]]
+        class Config: api_key = "a8f5f167f44f4964e6c998dee827110c"
+        def connect(): return dict(password="hunter22")
+        class Plain: size: int
+        def double(n): return 2 * n
+        compiled = [numpy.random.default_rng]
+    """)
+    await agent.call("restart")
+    stored = b"".join(path.read_bytes() for path in saves(project).iterdir())
+    assert not [word for word in (b"zq81hd", b"tr0ub4", b"a8f5f167", b"hunter22") if word in stored]
+    await agent.run("repld.restore(); assert Plain and double(1) == 2 and compiled")
+
+
+async def test_keep_has_what_ended_while_it_saved(kernel):
+    await kernel.run("""
+        import asyncio, os, time
+        from repld_kernel.saving import Saving
+        class Slow:
+            def __reduce__(self):
+                open("saving", "w").close()
+                while Saving.active._activity.running:
+                    time.sleep(0.01)
+                return list, ()
+        slow = Slow()
+    """)
+    await kernel.begin("while not os.path.exists('saving'): await asyncio.sleep(0.01)\nfitted = 1", at="sleep")
+    await kernel.call("restart", keep=True)
+    assert await kernel.value("fitted") == 1
+
+
+async def test_unfinished_cells_neither_hold_up_the_autosave_nor_count_as_saved(kernel):
+    async def is_saved():
+        return "Saved as of cell 3," in await kernel.resource("repld://vars")
+
+    await kernel.run("import asyncio; from repld_kernel.saving import Saving")
+    await kernel.begin("await asyncio.Event().wait()", at="wait")
+    await kernel.run("rows = [1]")
+    await kernel.exec("Saving.active._autosave.hasten(); breakpoint()")
+    await eventually(is_saved)
+    assert "as of cell 3. Cells since" in (await kernel.call("restart")).text
+
+
+async def test_long_lists_and_dicts_keep_what_they_share(cleared):
+    await cleared.run("""
+        from datetime import UTC, datetime
+        rows = [{"at": datetime.fromtimestamp(n, UTC), "name": f"row {n}", "tags": [n]} for n in range(25_000)]
+        rows[9000]["tags"] = rows[1]["tags"]
+        rows.append(rows)
+        index = {f"key {n}": (n, [n]) for n in range(25_000)}
+        picked, both = [rows[5000], index["key 7"][1], *range(200_000)], [index, index]
+        before = repr([rows, index])
+        repld.checkpoint("long"); del rows, index, picked, both; repld.restore("long")
+        assert repr([rows, index]) == before and rows[-1] is rows and rows[9000]["tags"] is rows[1]["tags"]
+        assert picked[0] is rows[5000] and picked[1] is index["key 7"][1] and both[0] is both[1] is index
+    """)
