@@ -20,3 +20,12 @@ async def test_a_worker_gets_classes_as_they_were_defined(cleared):
             facts, slim = pool.apply(look, [Slim()])
     """)
     assert await cleared.value("[*facts, type(slim) is Slim]") == [1, ["mine"], False, "a", True]
+
+
+async def test_a_worker_runs_the_kernels_own_repld_and_not_the_installed_one(cleared):
+    await cleared.run("""
+        import multiprocessing, os, repld_kernel
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            folder = pool.apply(lambda: repld_kernel.__path__[0])
+        assert os.readlink(folder) == repld_kernel.__path__[0]
+    """)

@@ -226,4 +226,4 @@ def _share_packages(paths: KernelPaths) -> None:
         with suppress(FileNotFoundError):
             os.unlink(f"{paths.packages}/{name}")
         os.symlink(folder, f"{paths.packages}/{name}")
-    sys.path.append(paths.packages)
+    sys.path.insert(0, paths.packages)  # ahead of any other version that the project has installed
