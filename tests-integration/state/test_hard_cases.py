@@ -1,6 +1,11 @@
 """Where saving meets edits, secrets, other work and very many objects."""
 
+import itertools
+from types import SimpleNamespace
+
 from harness.project import eventually
+from repld_kernel.errors import RepldError
+from repld_kernel.saving import autosave
 
 SHOP = """
 import enum, os, typing
@@ -96,3 +101,18 @@ async def test_long_lists_and_dicts_keep_what_they_share(cleared):
         assert repr([rows, index]) == before and rows[-1] is rows and rows[9000]["tags"] is rows[1]["tags"]
         assert picked[0] is rows[5000] and picked[1] is index["key 7"][1] and both[0] is both[1] is index
     """)
+
+
+def test_interrupted_autosaves_count_against_the_share(monkeypatch):
+    def interrupted(seconds, objection):
+        tries.append(seconds)
+        activity.quiet_since -= 1
+        raise RepldError(objection())
+
+    tries, activity = [], SimpleNamespace(work_seconds=20, busy=False, quiet_since=-100)
+    monkeypatch.setattr(autosave, "spawn", lambda run: run())
+    monkeypatch.setattr(autosave, "_thread_time", itertools.count().__next__)  # each try takes a second
+    saving = autosave.Autosave(None, activity, interrupted)
+    for _ in range(10):
+        saving.consider()
+    assert tries == [2, 1, 0.5]
