@@ -8,6 +8,7 @@ import tomllib
 import pytest
 
 from harness.pages import ROOT, fences, run_page
+from repld_kernel.protocol.events import KINDS
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
 # Pages whose examples need a browser or a human, and the tests that supply one.
@@ -48,14 +49,24 @@ def test_configuration_examples_parse():
                     pytest.fail(f"{fence.place}: {error}")
 
 
-def test_links_lead_to_files():
-    broken = [
-        f"{name_of(page)}: {target}"
-        for page in [*PAGES, *ROOT.glob("examples/*/README.md")]
-        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
-        if not (page.parent / target).exists()
-    ]
+def anchors_of(page):
+    prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.+)", prose)}
+
+
+def test_links_lead_to_files_and_headings():
+    broken = []
+    for page in [*PAGES, ROOT / "CHANGELOG.md", *ROOT.glob("examples/*/README.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{name_of(page)}: {path}#{anchor}")
     assert broken == []
+
+
+def test_every_kind_of_event_has_a_row():
+    rows = re.findall(r"(?m)^\| (.+?) \|", (ROOT / "docs/events.md").read_text(encoding="utf-8"))
+    assert set(re.findall(r"`(\w+)`", " ".join(rows))) - {"kind"} == KINDS.keys()
 
 
 def test_each_topic_starts_with_its_title():
