@@ -55,7 +55,7 @@ def install(control: Control, runner: Runner, interrupts: Interrupts, asyncio_ta
         task = current_task.get()
         if task is None or control.forked or type(pool).__name__ == "InterpreterPoolExecutor":
             return submit_to_pool(pool, function, *args, **kwargs)
-        # The pool's threads outlive this task and serve others, so only the work item is its.
+        # The pool's threads outlive this task and serve others, so only the work item belongs to the task.
         token = current_task.set(None)
         try:
             work = functools.partial(function, *args, **kwargs)

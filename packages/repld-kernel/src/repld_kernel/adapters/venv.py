@@ -19,7 +19,7 @@ def lead_path(venv: str) -> None:
 
 
 def install(kernel: Kernel) -> None:
-    # One that is there already is either in use or too old, and the launcher has said which.
+    # Only a .venv that appears later needs watching. The launcher has used an existing one, or said it is too old.
     if not os.path.exists(f"{kernel.project}/.venv/bin/python"):
         watcher = VenvWatcher(kernel)
         kernel.hooks.before_code.append(lambda task: watcher.adopt())

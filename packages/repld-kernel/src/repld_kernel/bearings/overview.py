@@ -82,7 +82,7 @@ def _failure(kernel: Kernel) -> list[str]:
         return []
     local = [pair for place in latest.places for pair in place.local_values().items() if pair[0].isidentifier()]
     names = listed(list(dict.fromkeys(name for name, _ in local)), _LARGEST) or "no locals"
-    # What a variable holds as well is not the failure's doing.
+    # Count only the memory that the failure alone keeps alive, not values that a variable also holds.
     held = {id(value) for value in kernel.namespace.variables().values()}
     size = measure([value for _, value in local if id(value) not in held]).bytes
     return [f'at="error" is {one_line(latest.headline, 80)}, at {latest.places[0]}. It holds {names}: {in_bytes(size)}']

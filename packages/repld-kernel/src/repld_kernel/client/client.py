@@ -174,7 +174,7 @@ class Client:
             try:
                 return self.history.finished_task(request.task_id)
             except RepldError:
-                # The journal proves nothing by its silence: a full disk would have kept the task out of it.
+                # A task that is not in the journal may still have run, since a full disk drops records.
                 fate = "was not run" if reply.undelivered else "may or may not have run"
                 raise KernelGone(f"This call {fate}. {gone}") from None
         except BaseException:

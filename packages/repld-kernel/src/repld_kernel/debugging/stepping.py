@@ -58,7 +58,7 @@ class Step:
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         if self._task.done:
             self.stop()
-        elif frame in self._traced:  # a coroutine is going on
+        elif frame in self._traced:  # a coroutine resumes after an `await`
             return self._on_event
         elif frames.is_users(frame.f_code.co_filename) and (self._is_rest_of_cell(frame) or self._leads_into(frame)):
             self._traced.append(frame)

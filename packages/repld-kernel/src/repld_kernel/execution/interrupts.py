@@ -117,7 +117,7 @@ class Interrupts:
                     self.on_thread[get_ident()] = task
 
     def interrupt(self, task: Task) -> None:
-        if task.run.end_pause is not None:  # the pause raises, as it ends
+        if task.run.end_pause is not None:  # it is at a breakpoint, which raises the cancel as it ends
             task.run.interrupt_pending = True
             task.run.end_pause()
             return

@@ -105,7 +105,7 @@ class KernelLoop(event_loop.OpenLoop):
         self.wake()
 
     def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
-        # A caller that says "threadsafe" may well block until the callback has run, so it gets no home.
+        # The caller may block until the callback has run, so any thread may run it: it gets no `home`.
         handle = asyncio.Handle(callback, args, self, context)
         self.ready.append(handle)
         self.wake()

@@ -49,7 +49,7 @@ class Outcomes:
         cancelled = task.cancelling or tracebacks.is_cancellation(error)
         if cancelled and (task.endless or self._tasks.stopping):
             return Outcome("cancelled")
-        # A slip in a cell that is looking at a failure must not take that failure's place.
+        # An error in a cell that runs with `at=` must not replace the failure that it is inspecting.
         keep = not cancelled and not task.at and not isinstance(error, SystemExit)
         text, headline = self._explain(error, task.id, keep=keep)
         displaced = task.in_foreground and get_ident() != self._main_thread

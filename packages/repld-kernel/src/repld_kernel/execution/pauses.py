@@ -76,7 +76,7 @@ class Pauses:
         if task is None or task.done:
             return None
         if (pause := self.open.get(task)) and get_ident() in (pause.thread, self._loop.driver):
-            return None  # to wait here for that pause to end would keep it from ending
+            return None  # the open pause needs this thread, so waiting for its end would deadlock
         return task if task.in_foreground or self._is_own_code(task) else None
 
     def hold(self, task: Task, frame: FrameType, announce: Callable[[], object]) -> None:

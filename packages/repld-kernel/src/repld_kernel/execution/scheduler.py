@@ -16,7 +16,7 @@ from repld_kernel.execution.turns import Turns
 from repld_kernel.protection import protected
 from repld_kernel.tasks.task import Task
 
-# Most jobs are over by then, and the next is best off on the main thread.
+# Most jobs end within this time, so the next one waits that long for the main thread before it takes another.
 _HELD_SECONDS = 0.02
 # Longer, since a busy machine can stall any callback.
 _STUCK_SECONDS = 0.2

@@ -63,7 +63,7 @@ class Output:
 
     def bring_forward(self, spill: Spill) -> None:
         """Until it is closed, and while it is the only one, it gets what C code writes."""
-        self.drain()  # what is already in the pipe is not its own
+        self.drain()  # what is already in the pipe was written before this task
         self._foreground.append(spill)
 
     def send_back(self, spill: Spill) -> None:
@@ -197,7 +197,7 @@ class Output:
         self._buffer.seek(0)
         try:
             spill.append(content[UNFLUSHED_HEADER_BYTES:])
-        except RecursionError:  # the writer is at the bottom of its stack
+        except RecursionError:  # the code that prints has run out of stack, so keep the bytes for later
             self._buffered = spill
             self._buffer.write(content)
             raise

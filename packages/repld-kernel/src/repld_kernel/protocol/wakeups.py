@@ -16,7 +16,7 @@ from repld_kernel.paths import wake_folder
 from repld_kernel.protocol.events import kind_of
 from repld_kernel.protocol.views import Event
 
-# What stands between a host and a program that it starts.
+# Shells and launchers through which a host may start a program. They are skipped in the search for the host.
 _WRAPPERS = ("sh", "bash", "dash", "zsh", "fish", "env", "uv", "uvx")
 _SUFFIX = "-wake"
 _HEADLINES = 200

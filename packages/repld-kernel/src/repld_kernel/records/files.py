@@ -43,7 +43,8 @@ def write_json(path: str, value: Mapping[str, Any]) -> None:
 def read_info(paths: KernelPaths) -> KernelInfo | None:
     """What the latest kernel said of itself. It may have died since."""
     info = read_json(paths.info)
-    return cast("KernelInfo | None", info and {**info, "kernel": paths.kernel})  # one from before names does not say
+    # The file of an older kernel lacks the kernel's name.
+    return cast("KernelInfo | None", info and {**info, "kernel": paths.kernel})
 
 
 def note_stop(paths: KernelPaths, how: str, *, kept: bool = False, cells: dict[str, int] | None = None) -> None:

@@ -72,7 +72,7 @@ class TaskViews:
         for task in self._tasks.running.values():
             if task.kind in FOREGROUND_KINDS or task.state != "running":
                 foremost.append(task)
-            elif task.kind != "every":
+            elif not task.endless:
                 others.append(task)
         return {task.id: self._briefly(task) for task in foremost[:_LOCATED_FOREMOST] + others[:_LOCATED_OTHERS]}
 

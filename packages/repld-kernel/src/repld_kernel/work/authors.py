@@ -74,7 +74,7 @@ class Authors:
         author, earlier = _author(task, code), {}
         for name in dict.fromkeys(changed):
             if self._running and self._running_with(name) and not (has_run and _may_bind(code, name)):
-                continue  # that task will account for it
+                continue  # a task that is still running may have set it, and is credited when it ends
             if name in self._authors:
                 earlier[name] = self._authors.pop(name)
             if name not in names:

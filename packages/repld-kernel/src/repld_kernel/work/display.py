@@ -35,7 +35,7 @@ class Display:
     def __init__(self, control: Control, output: Output) -> None:
         self._lock = control.lock
         self._output = output
-        self._project = os.getcwd()  # no cell has left it yet
+        self._project = os.getcwd()  # no cell has run yet, so this is still the project's folder
 
     def show(self, value: object) -> None:
         text = self.render(value)

@@ -79,7 +79,7 @@ class Question(Coroutine[Any, Any, T], Generic[T]):
     def __init__(self, kind: str, coroutine: Coroutine[Any, Any, T]) -> None:
         self._kind = kind
         self._coroutine = coroutine
-        self.__qualname__ = kind  # its label in `defer`
+        self.__qualname__ = kind  # `defer` labels a task with this
 
     def __await__(self) -> Generator[Any, None, T]:
         return self._coroutine.__await__()

@@ -81,7 +81,7 @@ class CellQueue:
         known: dict[Cell, Footprint] = {}
         try:
             for entry in waiting:
-                # One that failed before this one came was never waited for, and is not in the list.
+                # Only cells that succeeded are dropped. A cell that failed before this one arrived is not listed.
                 entry.behind = [each for each in entry.behind if each.cell.task.state != "done"]
                 known |= {each.cell: each.cell.footprint() for each in entry.behind if each.cell not in known}
                 mine = known[entry.cell] = entry.cell.footprint([known[each.cell] for each in entry.behind])

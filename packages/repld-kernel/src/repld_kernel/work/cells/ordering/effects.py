@@ -15,7 +15,7 @@ _MUTATING_METHODS = frozenset(
 _MUTATE_FIRST_ARGUMENT = frozenset(
     {"shuffle", "heapify", "heappush", "heappop", "heapreplace", "heappushpop", "insort", "setitem", "delitem"}
 )
-# What these give is, or holds, a part of what they are given.
+# These return parts of their argument, so a change to the result may change the argument.
 _VIEWS = frozenset({"values", "items", "get", "setdefault", "enumerate", "zip", "sorted", "reversed", "iter", "next"})
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

@@ -115,7 +115,7 @@ def _followed(
                 value = names.get(name, vars(builtins).get(name, _ABSENT))
                 found, is_plain = reach.explore(value)
                 called += found + [body for definitions in coming for body in definitions.get(name, ())]
-                # A name that is missing now may be about to come, with any value.
+                # An earlier cell may yet set a name that is missing now, to any value.
                 plain = plain and is_plain and value is not _ABSENT
             for each in called:
                 effects.add(each)
