@@ -12,6 +12,7 @@ from mcp_types import CallToolResult, ContentBlock, TextContent
 from repld_bridge.pictures import picture_blocks
 from repld_kernel.protocol.views import TaskSummary, TaskView
 from repld_kernel.records.preview import clean
+from repld_kernel.wording import first_of
 
 _NAMED_CELLS = 3
 _META_FIELDS = ("task_id", "done", "spill_path", "cancelled")
@@ -37,8 +38,7 @@ async def result_reply(task: TaskView) -> CallToolResult:
     """The reply to a call that started `task`: its plain output, or its id if it still runs."""
     reply = await (_finished_reply(task) if task["done"] else status_reply(task))
     if others := task["also_running"]:
-        more = f" and {len(others) - _NAMED_CELLS} more" if len(others) > _NAMED_CELLS else ""
-        reply.content.append(TextContent(text=clean(f"Still running: {', '.join(others[:_NAMED_CELLS])}{more}")))
+        reply.content.append(TextContent(text=clean(f"Still running: {first_of(others, _NAMED_CELLS)}")))
     return reply
 
 

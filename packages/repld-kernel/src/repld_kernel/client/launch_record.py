@@ -11,6 +11,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, digest
 from repld_kernel.protocol.views import KernelInfo
 from repld_kernel.records import files
+from repld_kernel.wording import first_of
 
 # These describe a terminal, a login or a host, and differ between any two clients.
 _INCIDENTAL_NAMES = frozenset(
@@ -72,7 +73,7 @@ def compare(paths: KernelPaths, info: KernelInfo, python: str | None) -> str | N
     names = [name for name, ours in _digests(os.environ).items() if launch and launch["environment"].get(name) != ours]
     if not names:
         return None
-    listed = ", ".join(sorted(names)[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+    listed = first_of(sorted(names), _NAMED)
     return f"The kernel was started with another value, or none, for {listed}. A restart gives it this client's."
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from repld_kernel.wording import first_of
+
 RESTART = "`restart(keep=true)`"
 _MOST_NAMED = 6
 
 
 def listed(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f" and {len(every) - _MOST_NAMED} more" if len(every) > _MOST_NAMED else ""
-    return ", ".join(every[:_MOST_NAMED]) + more
+    return first_of(list(names), _MOST_NAMED)
 
 
 def relative(path: str, project: str) -> str:
