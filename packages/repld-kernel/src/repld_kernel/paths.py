@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
-from _blake2 import blake2s  # what hashlib exports, without the cost of loading OpenSSL
 
 from repld_kernel.errors import RepldError
+from repld_kernel.internals.hashing import blake2s
 
 # macOS allows 104 bytes in a socket address, Linux 108.
 _SOCKET_PATH_BYTES = 100

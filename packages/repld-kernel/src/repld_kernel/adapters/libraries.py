@@ -12,6 +12,7 @@ from repld_kernel.adapters.plots import adapt_pyplot
 from repld_kernel.adapters.prompts import adapt_getpass
 from repld_kernel.adapters.servers import adapt_uvicorn
 from repld_kernel.handle import Kernel
+from repld_kernel.internals.figures import PLOTLY_RENDERERS
 from repld_kernel.patching import after_import
 
 
@@ -22,7 +23,7 @@ def install(kernel: Kernel) -> None:
         "uvicorn.server": functools.partial(adapt_uvicorn, kernel),
         "getpass": functools.partial(adapt_getpass, kernel),
         "IPython.core.display_functions": functools.partial(displays.adapt_ipython, kernel),
-        "plotly.io._renderers": functools.partial(displays.adapt_plotly, kernel),
+        PLOTLY_RENDERERS: functools.partial(displays.adapt_plotly, kernel),
         "altair": functools.partial(displays.adapt_altair, kernel),
         "pandas": displays.widen_pandas,
         "polars": displays.widen_polars,

@@ -7,6 +7,7 @@ import weakref
 from typing import Any
 
 from repld_kernel.handle import Kernel
+from repld_kernel.internals.figures import open_figures
 from repld_kernel.tasks.task import Task, current_task
 
 # A reply has room for no more, and drawing is slow.
@@ -18,9 +19,6 @@ def adapt_pyplot(kernel: Kernel, pyplot: Any) -> None:
     openers: weakref.WeakKeyDictionary[Any, Task | None] = weakref.WeakKeyDictionary()
     last_closed: Any = None
 
-    def open_figures() -> list[Any]:
-        return [manager.canvas.figure for manager in pyplot._pylab_helpers.Gcf.get_all_fig_managers()]
-
     @functools.wraps(new_manager)
     def new_figure_manager(*args: Any, **kwargs: Any) -> Any:
         manager = new_manager(*args, **kwargs)
@@ -29,7 +27,7 @@ def adapt_pyplot(kernel: Kernel, pyplot: Any) -> None:
 
     @functools.wraps(pyplot.show)
     def show(*args: object, **kwargs: object) -> None:
-        for figure in open_figures():
+        for figure in open_figures(pyplot):
             kernel.display.show(figure)
 
     @functools.wraps(close_figure)
@@ -45,7 +43,7 @@ def adapt_pyplot(kernel: Kernel, pyplot: Any) -> None:
         return (last_closed.savefig if just_shown else save_current)(*args, **kwargs)
 
     def finish_figures(task: Task, succeeded: bool) -> None:
-        opened = [figure for figure in open_figures() if openers.get(figure) is task]
+        opened = [figure for figure in open_figures(pyplot) if openers.get(figure) is task]
         for number, figure in enumerate(opened):
             if succeeded and figure.axes and number < _SHOWN_UNASKED:
                 kernel.display.show(figure)

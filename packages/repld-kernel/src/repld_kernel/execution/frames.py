@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from types import AsyncGeneratorType, FrameType
 from typing import Any
 
+from repld_kernel.internals.logging_locks import LOCKING_FUNCTIONS
 from repld_kernel.protection import is_protected
 from repld_kernel.records.preview import one_line
 
@@ -18,8 +19,6 @@ _OURS = (_KERNEL + os.sep, os.path.join(os.path.dirname(_KERNEL), "repld", ""))
 STDLIB = os.path.dirname(os.__file__) + os.sep
 _ASYNCIO = os.path.join(STDLIB, "asyncio", "")
 _LOGGING = os.path.join(STDLIB, "logging", "__init__.py")
-# An exception here can leave a lock held that every other task's logging needs.
-_LOGGING_LOCKERS = {"acquire", "release", "handle", "flush", "isEnabledFor", "_acquireLock", "_releaseLock"}
 
 
 def interruptible(frame: FrameType | None, *, on_loop: bool) -> bool:
@@ -27,8 +26,8 @@ def interruptible(frame: FrameType | None, *, on_loop: bool) -> bool:
     if frame is None:
         return False
     code = frame.f_code
-    if code.co_filename == _LOGGING and code.co_name in _LOGGING_LOCKERS:
-        return False
+    if code.co_filename == _LOGGING and code.co_name in LOCKING_FUNCTIONS:
+        return False  # an exception here can leave a lock held that every other task's logging needs
     if on_loop and (code.co_filename.startswith(_ASYNCIO) or code.co_filename == STDLIB + "selectors.py"):
         return False
     return not is_protected(frame)

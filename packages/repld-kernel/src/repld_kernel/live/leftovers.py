@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from repld_kernel.execution import frames
 from repld_kernel.handle import Kernel
+from repld_kernel.internals.interpreter import frames_by_thread
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.loaded import Modules, namespace_of
 from repld_kernel.live.patching import web
@@ -93,7 +94,7 @@ class Leftovers:
             stacks[f"Task {task}"] = stack
         known = {id(frame) for stack in stacks.values() for frame in stack}
         threads = {thread.ident: thread.name for thread in threading.enumerate()}
-        for ident, frame in sys._current_frames().items():
+        for ident, frame in frames_by_thread().items():
             stacks[f"Thread {threads.get(ident, ident)}"] = [
                 each for each in frames.stack(frame) if id(each) not in known
             ]

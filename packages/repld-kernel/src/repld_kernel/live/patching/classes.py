@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from repld_kernel.internals import enums
+from repld_kernel.internals.classes import ABC_STATE, SQLALCHEMY_MANAGER
 from repld_kernel.live.patching.searching import instances_of
 from repld_kernel.live.patching.undo import Undo
 from repld_kernel.live.reading.class_edits import ClassEdit, is_plain
@@ -20,7 +21,7 @@ from repld_kernel.live.reading.harmless import is_a, package_of
 from repld_kernel.live.reading.lookup import MISSING, attributes_of, contents_of, layers
 
 _STRUCTURAL = frozenset({"__dict__", "__weakref__", "__module__", "__qualname__", "__classcell__", "__classdictcell__"})
-_STRUCTURAL |= {"__abstractmethods__", "_abc_impl"}
+_STRUCTURAL |= {"__abstractmethods__", ABC_STATE}
 _IMPLICIT: dict[str, Any] = {
     "__new__": staticmethod,
     "__init_subclass__": classmethod,
@@ -31,7 +32,7 @@ _IMPLICIT: dict[str, Any] = {
 def is_table(owner: type) -> bool:
     """An ORM maps it, and has no way to map it again."""
     return package_of(type(owner)) in ("sqlmodel", "peewee") or any(
-        name in vars(owner) for name in ("__mapper__", "_sa_class_manager", "DoesNotExist")
+        name in vars(owner) for name in ("__mapper__", SQLALCHEMY_MANAGER, "DoesNotExist")
     ) or any(each.__module__ == "django.db.models.base" for each in owner.__mro__)  # fmt: skip
 
 
