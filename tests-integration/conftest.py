@@ -1,6 +1,3 @@
-import tempfile
-from pathlib import Path
-
 import pytest
 
 from harness import Agent, Project
@@ -8,8 +5,7 @@ from harness import Agent, Project
 
 @pytest.fixture
 def project():
-    # Not under tmp_path, whose length would push every socket out to the shared fallback folder.
-    project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
+    project = Project.temporary()
     yield project
     project.clean_up()
 
@@ -36,7 +32,7 @@ async def agent(connect):
 
 @pytest.fixture(scope="module")
 async def shared_agent():
-    project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
+    project = Project.temporary()
     agent = await Agent(project).open()
     agent.project = project
     yield agent

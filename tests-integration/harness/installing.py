@@ -44,6 +44,15 @@ def uv(*arguments, cwd=ROOT, **settings):
     return run(UV, *arguments, cwd=cwd, env=inherited | uv_settings() | settings)
 
 
+def install_into(project, *requirements):
+    """Install into the project's `.venv`, which is made on the kernels' Python if it is missing. Returns its Python."""
+    python = project.path / ".venv/bin/python"
+    if not python.exists():
+        project.make_venv(project.env.get("REPLD_PYTHON", sys.executable))
+    uv("pip", "install", "--python", python, *requirements)
+    return python
+
+
 def open_example(name, project):
     """Make `project` a copy of an example, with the `.venv` that its pyproject.toml asks for. Returns its page."""
     source = ROOT / "examples" / name

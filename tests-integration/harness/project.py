@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache
 from pathlib import Path
@@ -94,6 +95,11 @@ class Project:
         self.env["REPLD_CHROME_PORT"] = str(_silent_socket().getsockname()[1])
         if python := os.environ.get("REPLD_TEST_KERNEL_PYTHON"):
             self.env["REPLD_PYTHON"] = python
+
+    @classmethod
+    def temporary(cls):
+        """Not under tmp_path, whose length would push every socket out to the shared fallback folder."""
+        return cls(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
 
     def sibling(self, name):
         """Another project of the same user."""

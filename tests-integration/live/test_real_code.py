@@ -2,14 +2,11 @@
 
 import json
 import shutil
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from harness import Agent, Project
-from harness.installing import uv
+from harness.installing import install_into, uv
 
 pytestmark = pytest.mark.heavy
 
@@ -52,11 +49,9 @@ def survey(package):
 
 @pytest.fixture(scope="module")
 async def shared_agent():
-    project = Project(Path(tempfile.mkdtemp(prefix="repld-test-")).resolve())
-    project.make_venv(project.env.get("REPLD_PYTHON", sys.executable))
-    project.env["REPLD_PYTHON"] = python = f"{project.path}/.venv/bin/python"
+    project = Project.temporary()
     wanted = ("fastapi", "uvicorn", "flask", "sqlalchemy", "django", "attrs", "pytest", "typing-extensions", "pygments")
-    uv("pip", "install", "--python", python, *wanted)
+    project.env["REPLD_PYTHON"] = str(install_into(project, *wanted))
     agent = await Agent(project).open()
     agent.project = project
     yield agent
@@ -292,3 +287,14 @@ async def test_pytest_follows_edits_to_a_django_project(scene):
         change()
         verdicts.append(await scene.run(run))
     assert [each[-1] for each in verdicts] == ["0", "0", "1", "0"], verdicts
+
+
+async def test_sqlalchemy_marks_a_mapped_class_with_the_name_that_we_look_for(shared_agent):
+    await shared_agent.run("""
+        from sqlalchemy import Column, Integer, orm
+        from repld_kernel.internals.classes import SQLALCHEMY_MANAGER
+        class Mapped(orm.declarative_base()):
+            __tablename__ = "mapped"
+            id = Column(Integer, primary_key=True)
+    """)
+    assert await shared_agent.value("SQLALCHEMY_MANAGER in vars(Mapped)")

@@ -1,19 +1,11 @@
-import sys
+from functools import partial
 
 import pytest
 
-from harness.installing import uv
+from harness.installing import install_into
 
 
 @pytest.fixture
 def install(project):
     """Gives the project a `.venv` with these packages, and returns its Python."""
-
-    def install(*packages):
-        if not (project.path / ".venv").exists():
-            project.make_venv(project.env.get("REPLD_PYTHON", sys.executable))
-        python = project.path / ".venv/bin/python"
-        uv("pip", "install", "--python", python, *packages)
-        return python
-
-    return install
+    return partial(install_into, project)
