@@ -6,14 +6,14 @@ from glob import glob
 
 import pytest
 
-from harness.installing import uv
+from harness.installing import install_into
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(240)]
 
 
 def install(project, *requirements):
     project.make_venv()
-    uv("pip", "install", "--python", project.path / ".venv", *requirements)
+    install_into(project, *requirements)
 
 
 async def holds(agent, *facts):

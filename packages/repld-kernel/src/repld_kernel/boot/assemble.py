@@ -138,7 +138,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
         _shutdown=shutdown,
     )
 
-    # What a lower part tells a higher one.
+    # Callbacks by which lower layers reach higher ones, which they may not import.
     control.on_bug = events.report_bug
     server.on_leave += [events.leave, gates.on_leave, tasks.announce_those_of]
     journal.on_record = lambda record: server.tell_followers({"record": record})

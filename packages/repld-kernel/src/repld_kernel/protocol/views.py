@@ -196,4 +196,8 @@ class Ending(TypedDict):
     crashed: bool
     losses: str
     """The tasks and variables that went with it, in words."""
+    how: NotRequired[str]
+    """Completes "The kernel was …". Empty after a crash."""
+    restorable: NotRequired[bool]
+    """A save can bring its variables back."""
     event: Event

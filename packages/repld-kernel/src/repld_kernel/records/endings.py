@@ -89,8 +89,10 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
         event = journal.append_event({**event, "time": ended})
         if crashed:
             held.add(event)
+    how = "" if crashed else reason["how"]
+    ending = Ending(pid=pid, crashed=crashed, losses=losses, how=how, restorable=bool(recovery), event=event)
     with suppress(OSError):
-        files.write_json(paths.ending, Ending(pid=pid, crashed=crashed, losses=losses, event=event))
+        files.write_json(paths.ending, ending)
 
 
 def _time_of_death(paths: KernelPaths) -> float:

@@ -27,7 +27,7 @@ def install(kernel: Kernel, activity: Activity, save: Callable[[Objection], bool
             "Use one of those, or end one with `repld stop --kernel NAME`."
         )
     ending = files.read_json(kernel.paths.ending)
-    if ending and _IDLE in ending["event"]["content"].partition("\n")[0] and "repld.restore" in ending["losses"]:
+    if ending and ending.get("how") == _IDLE and ending.get("restorable"):
         name = kernel.paths.kernel
         kernel.emit("state", f"The kernel {name!r} had been {_IDLE}. `repld.restore()` brings back its variables.")
     if kernel.settings.autosave:
