@@ -16,7 +16,7 @@ FIRST_RELEASE = "2e9af1e"
 PID = "print(__import__('os').getpid())"
 # Modules and files that a kernel loads only on first use.
 FIRST_USES = """
-import repld_kernel.browser.driver, repld_kernel.manual, repld_kernel.bundled as bundled
+import repld_kernel.browser.driver, repld_kernel.manual, repld_kernel.importing.bundled as bundled
 print(kept, repld_kernel.__version__, bool(repld_kernel.manual.topics()), bundled.load("packaging.tags").__name__)
 """
 NEW_ARGUMENT = """

@@ -12,8 +12,8 @@ from repld_kernel.adapters.plots import adapt_pyplot
 from repld_kernel.adapters.prompts import adapt_getpass
 from repld_kernel.adapters.servers import adapt_uvicorn
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.patching import after_import
 from repld_kernel.internals.figures import PLOTLY_RENDERERS
-from repld_kernel.patching import after_import
 
 
 def install(kernel: Kernel) -> None:

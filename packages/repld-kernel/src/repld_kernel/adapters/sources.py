@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
-from repld_kernel.patching import replace
+from repld_kernel.importing.patching import replace
 
 
 def install(class_sources: Mapping[str, CodeType], restored: Mapping[type, str]) -> None:

@@ -8,11 +8,11 @@ from repld_kernel import memory
 from repld_kernel.bearings import shortage
 from repld_kernel.bearings.notices import Notices
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.requests import ListVariables
 from repld_kernel.protocol.state import DescribeState, GetHealth, Health
 from repld_kernel.protocol.views import Variables
 from repld_kernel.records import files
-from repld_kernel.shadowing import standard_library_first
 from repld_kernel.tasks.task import Task
 
 _MEMORY_SECONDS = 1.0

@@ -11,7 +11,6 @@ from contextlib import suppress
 
 import repld
 import repld_kernel
-from repld_kernel import bundled
 from repld_kernel.adapters import sources, threads, venv
 from repld_kernel.boot import unmockable
 from repld_kernel.boot.features import FEATURES
@@ -34,6 +33,7 @@ from repld_kernel.execution.whereabouts import Whereabouts
 from repld_kernel.failures import comprehensions
 from repld_kernel.failures.latest import Failures
 from repld_kernel.handle import Kernel
+from repld_kernel.importing import bundled
 from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths

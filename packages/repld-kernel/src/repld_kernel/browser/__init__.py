@@ -10,8 +10,8 @@ import threading
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol import browser as requests
-from repld_kernel.shadowing import standard_library_first
 
 if TYPE_CHECKING:
     from repld_kernel.browser.driver import Driver

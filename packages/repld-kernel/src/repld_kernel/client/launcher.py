@@ -13,13 +13,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from repld_kernel import bundled, limits, processes
+from repld_kernel import limits, processes
 from repld_kernel.client import launch_record
 from repld_kernel.client.environment import environment_for
 from repld_kernel.client.interpreter import default_python, named_python
 from repld_kernel.client.pinning import pinned
 from repld_kernel.client.transport import connect, is_listening
 from repld_kernel.errors import RepldError
+from repld_kernel.importing import bundled
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
 from repld_kernel.protocol.events import kernel_event

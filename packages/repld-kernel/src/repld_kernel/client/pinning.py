@@ -10,7 +10,8 @@ import zlib
 from contextlib import suppress
 
 from repld_gist.folders import xdg_folder
-from repld_kernel import bundled, limits
+from repld_kernel import limits
+from repld_kernel.importing import bundled
 from repld_kernel.records.files import read_bytes
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from repld_kernel.debugging import entries, servers
 from repld_kernel.handle import Kernel
-from repld_kernel.shadowing import standard_library_first
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.workers import breakpoints
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from types import FrameType, TracebackType
 from typing import Any
 
 from repld_kernel.handle import Kernel
-from repld_kernel.patching import after_import, replace
+from repld_kernel.importing.patching import after_import, replace
 from repld_kernel.tasks.task import current_task
 
 

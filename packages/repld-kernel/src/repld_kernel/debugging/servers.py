@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from repld_kernel.handle import Kernel
-from repld_kernel.patching import after_import
+from repld_kernel.importing.patching import after_import
 
 # A record with an exception on one of these loggers is a handler's failure.
 _LOGGERS = frozenset(

@@ -21,8 +21,8 @@ from repld_kernel.execution import frames
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.loop import KernelLoop
 from repld_kernel.execution.tracebacks import Cancelled
+from repld_kernel.importing.patching import replace
 from repld_kernel.internals.interpreter import is_held_here
-from repld_kernel.patching import replace
 from repld_kernel.protection import call_user, is_protected, protected, unprotected_caller
 
 _RETRY_SECONDS = 0.001

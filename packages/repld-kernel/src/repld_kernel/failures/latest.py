@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from repld_kernel.execution import tracebacks
 from repld_kernel.failures import comprehensions
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protection import protected
-from repld_kernel.shadowing import standard_library_first
 
 if TYPE_CHECKING:
     from repld_kernel.failures.places import Place

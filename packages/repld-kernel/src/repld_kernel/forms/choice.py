@@ -26,7 +26,7 @@ from repld_kernel.forms.bundle import (
     bundle_of,
     speaks,
 )
-from repld_kernel.shadowing import standard_library_first
+from repld_kernel.importing.shadowing import standard_library_first
 
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 # What Python, and IPython's display classes, write for an object that has no repr of its own.

@@ -21,13 +21,13 @@ from repld_kernel.gists.finder import rival_of
 from repld_kernel.gists.modules import Modules, Version
 from repld_kernel.gists.shared_folder import SharedFolder
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.gists import (
     DEPENDENCIES_EVENT,
     ListGistTroubles,
     ListMissingDependencies,
     MissingDependencies,
 )
-from repld_kernel.shadowing import standard_library_first
 
 # The first cell comes straight after the boot, and has the interpreter to itself.
 _FIRST_LOOK_SECONDS = 0.1

@@ -13,7 +13,7 @@ from types import ModuleType
 from repld_gist import catalog, folders
 from repld_kernel.gists.modules import Modules, Version
 from repld_kernel.gists.shared_folder import SharedFolder
-from repld_kernel.loaders import LiveLoader
+from repld_kernel.importing.loaders import LiveLoader
 
 # A gist that has an installed package's name is loaded under this prefix, so that its tools still work.
 ALIAS = "_repld_gist_"

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 from repld_gist import dependencies
 from repld_gist.source import Source, Unparsable
 from repld_gist.watch import File
-from repld_kernel import bundled
+from repld_kernel.importing import bundled
 from repld_kernel.protocol.gists import MissingDependencies, MissingDependency
 
 if TYPE_CHECKING:

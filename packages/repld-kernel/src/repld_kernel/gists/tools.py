@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from repld_kernel.errors import RepldError
 from repld_kernel.gists.finder import ALIAS
 from repld_kernel.gists.modules import Modules
-from repld_kernel.loaders import LiveLoader
+from repld_kernel.importing.loaders import LiveLoader
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.gists import DescribeTools, RealSchema, RealSchemas, fingerprint
-from repld_kernel.shadowing import standard_library_first
 
 if TYPE_CHECKING:
     from repld_kernel.gists.signatures import Signature

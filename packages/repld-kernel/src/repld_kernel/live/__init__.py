@@ -8,12 +8,12 @@ from __future__ import annotations
 from types import ModuleType
 
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.patching import after_import
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.live import importlib_bootstrap
 from repld_kernel.live.session import Session
 from repld_kernel.live.tracker import Tracker
-from repld_kernel.patching import after_import
 from repld_kernel.protocol.live import GetLiveCode
-from repld_kernel.shadowing import standard_library_first
 
 
 def install(kernel: Kernel) -> None:

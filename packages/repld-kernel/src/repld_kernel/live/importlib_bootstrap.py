@@ -18,8 +18,8 @@ from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoade
 from types import CodeType, ModuleType
 from typing import Any
 
+from repld_kernel.importing.loaders import LiveLoader
 from repld_kernel.live.tracker import Tracker
-from repld_kernel.loaders import LiveLoader
 
 __tracebackhide__ = True  # for pytest
 

@@ -9,7 +9,7 @@ from threading import get_ident
 from types import CodeType, ModuleType
 from typing import Any
 
-from repld_kernel.loaders import LiveLoader
+from repld_kernel.importing.loaders import LiveLoader
 
 
 class Loaded:

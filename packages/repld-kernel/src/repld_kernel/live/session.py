@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from repld_kernel import clock
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.tracker import Tracker
 from repld_kernel.live.wording import RESTART, listed, relative
 from repld_kernel.protection import call_user, protected
 from repld_kernel.protocol.live import LiveCode, Stale
-from repld_kernel.shadowing import standard_library_first
 from repld_kernel.tasks.task import Task
 
 if TYPE_CHECKING:

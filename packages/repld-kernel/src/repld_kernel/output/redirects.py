@@ -14,10 +14,10 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
+from repld_kernel.importing.patching import replace
 from repld_kernel.output.author import Author
 from repld_kernel.output.router import Output
 from repld_kernel.output.streams import RoutedStream
-from repld_kernel.patching import replace
 from repld_kernel.protection import call_user, protected
 
 _DESCRIPTORS = {"stdout": 1, "stderr": 2}

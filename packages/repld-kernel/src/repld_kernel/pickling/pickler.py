@@ -13,7 +13,7 @@ from dis import get_instructions
 from types import CellType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from repld_kernel import bundled
+from repld_kernel.importing import bundled
 from repld_kernel.pickling import classes, rebuild
 from repld_kernel.pickling.classes import Reduced, annotations_of
 from repld_kernel.protection import nested_code

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, ClassVar
 from repld_kernel import clock
 from repld_kernel.control.thread import spawn
 from repld_kernel.handle import Job, Kernel
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.state import CarryOver, Parting, PrepareRestart
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.autosave import Autosave, Objection
-from repld_kernel.shadowing import standard_library_first
 from repld_kernel.wording import listed
 
 if TYPE_CHECKING:

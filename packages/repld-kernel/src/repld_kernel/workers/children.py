@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 
 from repld_kernel import processes
 from repld_kernel.control.thread import Control
+from repld_kernel.importing.patching import replace
 from repld_kernel.output.router import Output
 from repld_kernel.output.spill import Spill
-from repld_kernel.patching import replace
 from repld_kernel.protection import protected
 from repld_kernel.tasks.run import BRAND
 from repld_kernel.tasks.task import Task, current_task

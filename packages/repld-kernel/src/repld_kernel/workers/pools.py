@@ -9,9 +9,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
+from repld_kernel.importing.patching import after_import
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.internals import pools
-from repld_kernel.patching import after_import
-from repld_kernel.shadowing import standard_library_first
 from repld_kernel.tasks.task import Task
 from repld_kernel.workers import breakpoints
 from repld_kernel.workers.children import Children

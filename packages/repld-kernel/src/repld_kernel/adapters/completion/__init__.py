@@ -1,8 +1,8 @@
 """Completion for the pane's prompt, loaded when it is first asked for."""
 
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.completion import Complete, Completions
-from repld_kernel.shadowing import standard_library_first
 
 
 def install(kernel: Kernel) -> None:

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from repld_kernel import bundled
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp import discovery
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused
+from repld_kernel.importing import bundled
 
 Json = dict[str, Any]
 

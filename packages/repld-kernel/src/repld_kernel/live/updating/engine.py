@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from importlib.util import decode_source
 from typing import Any
 
+from repld_kernel.importing.loaders import LiveLoader
 from repld_kernel.live.loaded import Loaded, Modules, is_running
 from repld_kernel.live.patching.classes import discard
 from repld_kernel.live.reading.outlines import Outlines, Step
@@ -15,7 +16,6 @@ from repld_kernel.live.updating.apps import ServedApps
 from repld_kernel.live.updating.changes import Changes
 from repld_kernel.live.updating.update import Failed, Update
 from repld_kernel.live.updating.workbench import Workbench
-from repld_kernel.loaders import LiveLoader
 from repld_kernel.protection import call_user, protected
 
 
