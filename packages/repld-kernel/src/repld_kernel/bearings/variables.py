@@ -10,11 +10,12 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel import masking
+from repld_kernel.introspection import package_of
 from repld_kernel.protocol.views import Variable, Variables
 from repld_kernel.records.preview import one_line
 from repld_kernel.wording import listed
 from repld_kernel.work.namespace import Namespace
-from repld_kernel.work.sizes import measure, package_of
+from repld_kernel.work.sizes import measure
 
 _SIZED = (str, bytes, bytearray, list, tuple, dict, set, frozenset, deque)
 _SHAPED_LIBRARIES = ("numpy", "pandas", "polars", "torch", "scipy", "pyarrow", "xarray", "jax")

@@ -12,6 +12,7 @@ from typing import Any
 
 from repld_kernel import known_secrets
 from repld_kernel.execution import frames
+from repld_kernel.introspection import package_of
 from repld_kernel.masking import is_secret_name, mask
 
 _ITEMS = 12
@@ -54,7 +55,7 @@ def fields_of(value: object) -> dict[str, Any]:
 
 def _text(value: Any, label: str, depth: int) -> str:
     kind = type(value)
-    name, package = kind.__name__, str(kind.__module__).partition(".")[0]
+    name, package = kind.__name__, package_of(kind)
     if issubclass(kind, Enum):
         return f"{name}.{fields_of(value).get('_name_')}"
     if issubclass(kind, str | bytes):

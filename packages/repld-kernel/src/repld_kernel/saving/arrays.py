@@ -7,10 +7,10 @@ import sys
 from collections.abc import Container, Iterable
 from typing import Any
 
+from repld_kernel.introspection import package_of
 from repld_kernel.pickling import rebuild
 from repld_kernel.pickling.classes import Reduced
 from repld_kernel.pickling.pickler import Reducer
-from repld_kernel.work.sizes import package_of
 
 LARGE_BYTES = 64 * 1024
 # The types that come back from Arrow as they went.

@@ -20,11 +20,11 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from repld_kernel.errors import RepldError
+from repld_kernel.introspection import package_of
 from repld_kernel.pickling import rebuild
 from repld_kernel.pickling.classes import Reduced
 from repld_kernel.pickling.pickler import Reducer, is_importable
 from repld_kernel.saving.screening import is_inert
-from repld_kernel.work.sizes import package_of
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)

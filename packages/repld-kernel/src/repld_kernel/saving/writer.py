@@ -15,6 +15,7 @@ from typing import Any
 
 from repld_kernel import known_secrets
 from repld_kernel.errors import RepldError
+from repld_kernel.introspection import package_of
 from repld_kernel.pickling.classes import Reduced
 from repld_kernel.pickling.pickler import Pickler, Reducer, is_importable, reducer_for
 from repld_kernel.savefiles import layout
@@ -22,7 +23,6 @@ from repld_kernel.savefiles.layout import Part
 from repld_kernel.saving import arrays, bulk, screening
 from repld_kernel.saving.reducers import Reducers
 from repld_kernel.work.imports import Import
-from repld_kernel.work.sizes import package_of
 
 SECRET = "it holds a secret"
 # A mapping starts at a multiple of the page size, on any machine that may read the file.

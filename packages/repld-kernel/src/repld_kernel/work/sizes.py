@@ -11,6 +11,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from repld_kernel.introspection import package_of
+
 _SAMPLE = 100
 _FEW = 8
 _DEPTH = 20
@@ -118,7 +120,3 @@ def _buffer_of(value: Any) -> tuple[int, list[Any], int] | None:
                     return array.nbytes, list(array.flat[:: array.size // _SAMPLE + 1]), array.size
                 return size_of(kind, value), [], 0
     return None
-
-
-def package_of(kind: type) -> str:
-    return str(kind.__module__).partition(".")[0]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from repld_gist.tools.shapes import ANY, Choice, Json, Scalar, Shape
+from repld_kernel.introspection import package_of
 
 _BUILT_IN: dict[type, str] = {str: "str", int: "int", float: "float", bool: "bool", type(None): "none"}
 # Known by name, so that none of these modules has to be imported.
@@ -20,7 +21,7 @@ _FROM_ISO_TEXT = {("datetime", name) for name in ("date", "time", "datetime")}
 def scalar(kind: Any) -> Shape | None:
     if kind in _BUILT_IN:
         return Scalar(_BUILT_IN[kind])
-    name = (kind.__module__.partition(".")[0], kind.__name__)
+    name = (package_of(kind), kind.__name__)
     if name in _FROM_ISO_TEXT:
         return Scalar(kind.__name__, build=kind.fromisoformat)
     return Scalar(_FROM_TEXT[name], build=kind) if name in _FROM_TEXT else None

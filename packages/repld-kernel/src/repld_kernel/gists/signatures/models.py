@@ -15,6 +15,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.gists.signatures import schemas
 from repld_kernel.gists.signatures.checking import Refusal
 from repld_kernel.gists.signatures.names import Namespace
+from repld_kernel.introspection import package_of
 
 _PACKAGES = ("pydantic", "pydantic_core", "annotated_types")
 _HOOKS = ("__get_pydantic_core_schema__", "__pydantic_validator__")
@@ -29,11 +30,11 @@ class Unsupported(RepldError):
 
 
 def is_field(value: object) -> bool:
-    return any(kind.__name__ == "FieldInfo" and _package(kind) == "pydantic" for kind in type(value).__mro__)
+    return any(kind.__name__ == "FieldInfo" and package_of(kind) == "pydantic" for kind in type(value).__mro__)
 
 
 def is_check(note: object) -> bool:
-    return _package(type(note)) in _PACKAGES or hasattr(note, _HOOKS[0])
+    return package_of(type(note)) in _PACKAGES or hasattr(note, _HOOKS[0])
 
 
 def has_default(field: Any) -> bool:
@@ -52,9 +53,11 @@ def library_for(*hints: Any) -> ModuleType | None:
         kind = hint if isinstance(hint, type) else type(hint)
         if any(each.__module__.startswith("pydantic.v1") for each in kind.__mro__):
             return importlib.import_module("pydantic.v1")
-        if is_version_2 and (_package(kind) in _PACKAGES or any(hasattr(kind, hook) for hook in _HOOKS)):
+        if is_version_2 and (package_of(kind) in _PACKAGES or any(hasattr(kind, hook) for hook in _HOOKS)):
             return newest
-        if not is_version_2 and (_package(kind) == "pydantic" or any(hasattr(kind, hook) for hook in _VERSION_1_HOOKS)):
+        if not is_version_2 and (
+            package_of(kind) == "pydantic" or any(hasattr(kind, hook) for hook in _VERSION_1_HOOKS)
+        ):
             return newest
         if get_origin(hint) and (library := library_for(*get_args(hint))):
             return library
@@ -133,7 +136,3 @@ def _check(library: Any, validate: Callable[[Json], Any], value: Json) -> Any:
         return validate(value)
     except library.ValidationError as error:
         raise Refusal([(tuple(each["loc"][1:]), each["msg"]) for each in error.errors()]) from None
-
-
-def _package(kind: type) -> str:
-    return kind.__module__.partition(".")[0]
