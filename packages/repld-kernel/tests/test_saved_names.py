@@ -1,6 +1,6 @@
 import inspect
 
-from repld_kernel.saving import rebuild
+from repld_kernel.pickling import rebuild
 
 # What checkpoints of version 1 call, with how many arguments. A later release may only add to this.
 CALLED = {
