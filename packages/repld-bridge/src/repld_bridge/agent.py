@@ -128,7 +128,7 @@ class Agent:
     def notice(self, kind: str, content: str) -> None:
         """Tell the agent something in its next reply."""
         self._notices += 1
-        seq = -(1 << 32) - self._notices  # clear of the journal's numbers
+        seq = -(1 << 32) - self._notices  # far from any number that the journal uses
         self._receive({**kernel_event(kind, content, seq), "rank": "notice"})
 
     def _on_lost(self, link: Link, pid: int) -> None:

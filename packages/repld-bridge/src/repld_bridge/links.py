@@ -68,7 +68,7 @@ class Link:
             self.unexplained.discard(pid)
 
     def _receive(self, event: Event, *, from_disk: bool = False) -> None:
-        # What we read from disk, as we do every ending, the next kernel sends again.
+        # The next kernel sends again the events that we have read from disk, which include every ending.
         if (key := (event["seq"], event["time"])) in self._read_from_disk:
             self.client.tell(Seen(seqs=[event["seq"]]))
             return

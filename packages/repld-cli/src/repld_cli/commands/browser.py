@@ -72,7 +72,7 @@ def _start(profile: Path, headless: bool) -> discovery.Endpoint:
         "--no-default-browser-check",
     ]
     flags += ["--headless", "--window-size=1280,900", "about:blank"] if headless else []
-    flags += ["--no-sandbox"] if os.geteuid() == 0 else []  # Chrome will not start as root with one
+    flags += ["--no-sandbox"] if os.geteuid() == 0 else []  # as root, Chrome starts only without its sandbox
     log = profile / "repld.log"
     try:
         profile.mkdir(0o700, parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ from repld_kernel.records.preview import clean, shorten
 
 _CODE_CHARS = 20_000
 _WHOLE = "`repld log` has it all"
-# They tell a model which words are a web page's.
+# These tell a model which words came from a web page. A person has no use for them.
 _PAGE_MARKERS = re.compile("</?page-content>")
 
 

@@ -56,7 +56,7 @@ class Vitals:
 
     async def watch(self) -> None:
         while True:
-            with suppress(RepldError):  # the rule says so if there is no kernel
+            with suppress(RepldError):  # the status line already shows that there is no kernel
                 if self._client.connected and self.running:
                     await self._look_at_tasks()
                 if self._client.connected and time.monotonic() > self._health_due:

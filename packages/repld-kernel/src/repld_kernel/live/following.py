@@ -22,7 +22,7 @@ def follow(cells: CellNames, changes: Changes, modules: Modules) -> None:
     for (key, name), was in changes.before.items():
         if (loaded := modules.by_namespace.get(key)) is None:
             continue
-        # The same function under the same name is no accident, however it got here. The same number may be.
+        # A variable with a function's name and identity was imported from here. An equal number may be chance.
         namesake = _is_defined_in(was, loaded.name) or (loaded.name in cells.starred and not name.startswith("_"))
         for alias in {*aliases.get((loaded.name, name), ()), *([name] if namesake else ())}:
             if main.get(alias, MISSING) is was and (

@@ -77,7 +77,7 @@ def is_secret_name(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def kind_of(label: str) -> Kind:
     words = _words(label)
-    if re.fullmatch(r"(OLD)?PWD|(?i:pin) ?\d+", label):  # a folder, and a leg of a chip
+    if re.fullmatch(r"(OLD)?PWD|(?i:pin) ?\d+", label):  # the shell's working folder, or a hardware pin
         return Kind.PUBLIC
     kind = next((kind for kind, rule in _RULES if rule.search(words)), Kind.UNKNOWN)
     last = label.split()[-1] if words else ""

@@ -78,7 +78,7 @@ class Autosave:
         began = _thread_time()
         complaint = ""
         try:
-            # After a save that took longer than was foreseen, cheap values are still saved while that is made up for.
+            # An earlier save may have overspent the time budget. The second term still lets cheap values be saved.
             self._save(max(work * _SHARE - self._spent, (work - self._saved_work) * _SHARE / 4), objection)
         except Exception as error:
             complaint = str(error) if isinstance(error, RepldError) else repr(error)

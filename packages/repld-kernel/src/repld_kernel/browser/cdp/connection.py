@@ -61,7 +61,7 @@ class Session:
             pass
         finally:
             del self._pending[number]
-        # Whose fault it is takes a moment to learn, which a short wait does not have.
+        # A ping tells whether Chrome or only the tab is stuck. A short timeout leaves no time for one.
         if within >= _PING_SECONDS and not await self.connection.is_answering():
             raise _silent(self.connection.endpoint, " What was sent may take effect when Chrome goes on.")
         raise BrowserTimeout(f"{unresponsive(within)} {self.hint()}".strip())

@@ -49,12 +49,12 @@ class Endpoint(NamedTuple):
 def candidates(environ: Mapping[str, str]) -> list[Endpoint]:
     if setting := environ.get("REPLD_CHROME_PORT", "").strip():
         return [on_port(setting, "REPLD_CHROME_PORT")]
-    paths = _paths(environ)
+    home = _home(environ)
     profiles = [
         own_profile(environ),
         *(_xdg(environ, "XDG_CONFIG_HOME", ".config") / name for name in _LINUX_PROFILES),
-        paths / "snap/chromium/common/chromium",
-        *(paths / "Library/Application Support" / name for name in _MACOS_PROFILES),
+        home / "snap/chromium/common/chromium",
+        *(home / "Library/Application Support" / name for name in _MACOS_PROFILES),
     ]
     return [*filter(None, map(announced, profiles)), Endpoint(_DEFAULT_PORT)]
 
@@ -92,9 +92,9 @@ def ask_path(port: int) -> str:
         raise ConnectionError("it is not a browser") from None
 
 
-def _paths(environ: Mapping[str, str]) -> Path:
+def _home(environ: Mapping[str, str]) -> Path:
     return Path(environ.get("HOME") or Path.home())
 
 
 def _xdg(environ: Mapping[str, str], name: str, default: str) -> Path:
-    return Path(environ[name]) if os.path.isabs(environ.get(name, "")) else _paths(environ) / default
+    return Path(environ[name]) if os.path.isabs(environ.get(name, "")) else _home(environ) / default

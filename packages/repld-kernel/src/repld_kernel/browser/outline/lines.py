@@ -66,7 +66,7 @@ def fitted(lines: list[Line], chars: int) -> tuple[list[str], bool]:
     kept: list[str] = []
     for text in _indented(lines, ""):
         if len(text) > chars:
-            # Half a ref's mark would be no ref.
+            # Never cut inside the mark of a ref.
             start = text[: max(chars, 0)]
             return [*kept, (start.rpartition("[\0")[0] if start.count("\0") % 2 else start) + "…"], True
         kept.append(text)

@@ -67,7 +67,7 @@ def _chooser(spellings: list[Json], options: Sequence[Any]) -> Callable[[Json], 
         for spelling, option in pairs:
             if _is_plain(spelling) and given == spelling and isinstance(given, bool) == isinstance(spelling, bool):
                 return option
-        # A key of an object is text whatever it stands for, and "1" passes for a number elsewhere too.
+        # Accept an option's JSON text too, such as "1" for 1, since the keys of an object are always text.
         for spelling, option in pairs:
             if _is_plain(spelling) and given == json.dumps(spelling):
                 return option

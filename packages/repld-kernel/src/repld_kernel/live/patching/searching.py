@@ -16,7 +16,7 @@ from repld_kernel.live.reading.statements import Statement
 
 MOST_OBJECTS = 20_000
 _FEW = 10
-# What `_references` gives for an object that only the list has, plus one for the code that encloses a function's.
+# The reference count of code that no function uses: only the statement's list and the enclosing code hold it.
 _UNUSED = next(map(sys.getrefcount, [object()])) + 1
 
 
