@@ -15,9 +15,8 @@ from repld_kernel.browser.acting.finding import find_one, keep_trying
 from repld_kernel.browser.cdp.connection import Json, Session, too_large
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
 from repld_kernel.browser.page import Page
-from repld_kernel.browser.page_values import Exchange, Fields, PageText, from_body, from_json
-from repld_kernel.masking import is_secret_name, mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import Exchange, Fields, PageText, from_body, from_json, masked_line
+from repld_kernel.masking import is_secret_name
 
 _UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf"), "-0": -0.0}
 # An object, which would be read as a block, or a function without a name.
@@ -83,7 +82,7 @@ async def fetch(actor: Actor, url: str, method: str, body: Any, headers: Mapping
         "timeoutMs": round(timeout * 1000),
         "maxBytes": limits.TRANSFER_BYTES,
     }
-    what = f"{method} {one_line(mask_text(url), 200)}"
+    what = f"{method} {masked_line(url, 200)}"
     before = actor.traffic.last_id
     with scripts.object_group([page.session]) as group:
         try:

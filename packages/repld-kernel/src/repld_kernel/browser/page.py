@@ -10,9 +10,7 @@ from contextlib import contextmanager, suppress
 from repld_kernel.browser import globs, limits
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, DialogOpen
-from repld_kernel.browser.page_values import Fields, marked, place
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import Fields, marked, masked_line, place
 
 Listener = Callable[[Session, str, Json], object]
 
@@ -97,7 +95,7 @@ class Page:
         if not self.dialog:
             return None
         where = "" if self.dialog_owner is self else f" in tab {self.dialog_owner.id}"
-        return f"{self.dialog['type']}{where}: {one_line(mask_text(self.dialog['message']), 500)}"
+        return f"{self.dialog['type']}{where}: {masked_line(self.dialog['message'], 500)}"
 
     def set_dialog(self, dialog: Fields | None, owner: Page) -> None:
         self.dialog, self.dialog_owner = dialog, owner

@@ -27,9 +27,14 @@ def marked(text: str) -> str:
     return f"<page-content>{gap}{text}{gap}</page-content>"
 
 
+def masked_line(text: str, width: int) -> str:
+    """Masked before it is cut, since part of a secret might not be recognised."""
+    return one_line(mask_text(text), width)
+
+
 def place(url: str, title: str) -> str:
     """A page's address and title in one short line."""
-    return f'{one_line(mask_address(url), 100)} "{one_line(mask_text(title), 60)}"'
+    return f'{one_line(mask_address(url), 100)} "{masked_line(title, 60)}"'
 
 
 class Ready:

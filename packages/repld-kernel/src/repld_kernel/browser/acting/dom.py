@@ -14,7 +14,7 @@ from repld_kernel.browser.acting.library import Library
 from repld_kernel.browser.acting.refs import Node
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserTimeout, Refused
-from repld_kernel.masking import mask_text
+from repld_kernel.browser.page_values import masked_line
 from repld_kernel.records.preview import one_line
 
 T = TypeVar("T")
@@ -154,7 +154,7 @@ class Dom:
 def description(facts: Json) -> str:
     """What the library's `describe` gave, as a message says it."""
     role, name = one_line(facts.get("role", "an element that has gone"), 80), facts.get("name")
-    return f'{role} "{one_line(mask_text(name), 80)}"' if name else role
+    return f'{role} "{masked_line(name, 80)}"' if name else role
 
 
 def _flatten(session: Session, tree: Json) -> Iterator[Frame]:

@@ -14,9 +14,7 @@ from repld_kernel.browser.acting.probing import probe_components, probe_listener
 from repld_kernel.browser.acting.selectors import Selector, parse
 from repld_kernel.browser.cdp.connection import Json, unresponsive
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
-from repld_kernel.browser.page_values import marked
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import marked, masked_line
 
 T = TypeVar("T")
 
@@ -86,7 +84,7 @@ def nothing_matches(selector: str, matches: Matches) -> str:
 
 def candidate(dom: Dom, frame: Frame, facts: Json) -> str:
     """What the library's `candidate` gave, as a line with a ref."""
-    around = one_line(mask_text(facts["around"]), 60)
+    around = masked_line(facts["around"], 60)
     return f"[{dom.ref(frame, facts['handle'])}] {description(facts)}" + (f" in: {around}" if around else "")
 
 

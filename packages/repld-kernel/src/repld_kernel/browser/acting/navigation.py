@@ -11,9 +11,7 @@ from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import NotYet, StaleRef, find, keep_trying, nothing_matches
 from repld_kernel.browser.acting.receipt import Receipt, followed
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout
-from repld_kernel.browser.page_values import marked
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import marked, masked_line
 
 # A download or an empty reply leaves the tab where it was, and an error status is the receipt's to show.
 _NOT_FAILURES = (None, "", "net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE")
@@ -32,7 +30,7 @@ def full_address(url: str, base: str = "") -> str:
 async def navigate(actor: Actor, url: str, timeout: float) -> Receipt:
     page = actor.page
     address = full_address(url, page.url)
-    shown = one_line(mask_text(address), 200)
+    shown = masked_line(address, 200)
     page.check("Page.navigate")
     with Dom(actor) as dom:
         async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
@@ -96,7 +94,7 @@ async def wait_for(actor: Actor, selector: str | None, gone: bool, url: str | No
 
     async def attempt() -> None:
         if url is not None and not globs.matches(url, page.url):
-            raise NotYet(f"The tab is at {marked(one_line(mask_text(page.url), 200))}, which is not {url!r}.")
+            raise NotYet(f"The tab is at {marked(masked_line(page.url, 200))}, which is not {url!r}.")
         if selector is None:
             return
         try:

@@ -18,9 +18,7 @@ from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, DialogOpen, Refused
 from repld_kernel.browser.globs import origin_of
 from repld_kernel.browser.page import DIALOG_ADVICE
-from repld_kernel.browser.page_values import Address, Fields, marked
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import Address, Fields, marked, masked_line
 
 T = TypeVar("T")
 
@@ -207,4 +205,4 @@ async def followed(dom: Dom, action: str, timeout: float) -> AsyncIterator[After
 
 
 def _short(text: str) -> str:
-    return one_line(mask_text(text), 160)
+    return masked_line(text, 160)

@@ -8,9 +8,7 @@ from collections import OrderedDict
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.cdp.remote_objects import describe, thrown
-from repld_kernel.browser.page_values import Fields
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import Fields, masked_line
 
 LEVELS = ("debug", "log", "info", "warning", "error")
 
@@ -57,8 +55,8 @@ def message_of(event: str, params: Json) -> Fields:
 
 def message_line(row: Json, origin: str, width: int = 300) -> str:
     source = row["source"].removeprefix(origin) if row["source"].startswith(origin + "/") else row["source"]
-    text = one_line(mask_text(row["text"].replace(origin + "/", "/")), width)
-    where = f" ({one_line(mask_text(source), 100)})" if source and source not in text else ""
+    text = masked_line(row["text"].replace(origin + "/", "/"), width)
+    where = f" ({masked_line(source, 100)})" if source and source not in text else ""
     return f"{row['level']}: {text}{where}" + (f" x{row['count']}" if row["count"] > 1 else "")
 
 

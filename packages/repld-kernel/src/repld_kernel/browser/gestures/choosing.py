@@ -13,8 +13,7 @@ from repld_kernel.browser.errors import ActionFailed, BrowserError, BrowserTimeo
 from repld_kernel.browser.gestures import keys, pointer
 from repld_kernel.browser.gestures.aiming import Spot, aim
 from repld_kernel.browser.gestures.sending import Prepared, acting, checked, prepare, send, witnessed
-from repld_kernel.browser.page_values import marked
-from repld_kernel.masking import mask_text
+from repld_kernel.browser.page_values import marked, masked_line
 from repld_kernel.records.preview import one_line
 
 
@@ -115,7 +114,7 @@ async def _reveal(field: Prepared, option: str, aftermath: Aftermath, timeout: f
         elif listed["last"]:
             await Element(dom, element.frame, listed["last"]).step("showCentred", "start")
         names.update(dict.fromkeys(listed["names"]))
-        among = marked(one_line(mask_text(" | ".join(names)), 600))
+        among = marked(masked_line(" | ".join(names), 600))
         raise NotYet(f"{marked(field.name)} has no such option among: {among}")
 
     await dom.redrawn(after_change=False)

@@ -14,9 +14,7 @@ from repld_kernel.browser.acting.finding import NotYet, candidate, find_one, kee
 from repld_kernel.browser.acting.receipt import Aftermath, Receipt, followed
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, Refused, ScriptError
-from repld_kernel.browser.page_values import marked
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import marked, masked_line
 
 _LONGEST_TIMER_MS = 500
 
@@ -54,7 +52,7 @@ def checked(element: Element, name: str, outcome: Json | None) -> Json:
         other = f" {marked(candidate(element.dom, element.frame, outcome['other']))}" if "other" in outcome else "."
         raise BrowserError(f"{marked(name)} {outcome['refuse']}{other}")
     if "wait" in outcome:
-        detail = f": {marked(one_line(mask_text(outcome['detail']), 600))}" if "detail" in outcome else "."
+        detail = f": {marked(masked_line(outcome['detail'], 600))}" if "detail" in outcome else "."
         raise NotYet(f"{marked(name)} {outcome['wait']}{detail}")
     return outcome
 
