@@ -114,6 +114,8 @@ async def test_matplotlib_figures_are_pictures(kernel):
         "import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.figure(); plt.plot([2]); plt.show()"
     )
     assert len(reply.images) == 2
+    reply = await kernel.exec("for _ in range(10): plt.figure(figsize=(1, 1)).add_subplot().set_axis_off()")
+    assert len(reply.images) == 8 and "2 more figures were closed unshown" in reply.text
     for last_line in (
         "plt.plot([1])",
         "plt.plot([1]); plt.title('t')",

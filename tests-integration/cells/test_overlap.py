@@ -37,6 +37,26 @@ async def test_a_cell_waits_for_the_one_that_changes_its_variable(kernel, wait):
     assert (await kernel.finished(mean))["text"].endswith("= 15.0\n")
 
 
+@pytest.mark.parametrize("call", ["cleaning.clean(rows, hold)", "cleaner.run(rows, hold)"])
+async def test_a_cell_waits_for_a_project_function_that_modifies_its_list(kernel, call):
+    module = """
+        def drop_negative(rows): rows[:] = [row for row in rows if row > 0]
+        def clean(rows, wait): wait(); drop_negative(rows)
+        def total(rows, wait): wait(); return sum(rows)
+        class Cleaner:
+            def run(self, rows, wait): clean(rows, wait)
+    """
+    kernel.project.write("cleaning.py", module)
+    await kernel.run("import cleaning; cleaner = cleaning.Cleaner(); rows = [1, 2, -9]")
+    reading = await kernel.begin("cleaning.total(rows, hold)")
+    assert await kernel.value("sum(rows)") == -6
+    kernel.release()
+    await kernel.finished(reading)
+    total = await kernel.queue("sum(rows)", behind=await kernel.begin(call))
+    kernel.release()
+    assert (await kernel.finished(total))["text"].endswith("= 3\n")
+
+
 async def test_a_cell_is_not_run_if_the_one_it_waited_for_does_not_succeed(kernel):
     await kernel.run("rows = [1]; saved = []")
     failing = await kernel.begin("hold(); rows = undefined")

@@ -91,3 +91,8 @@ async def test_help_and_the_resource_are_the_same_page(kernel):
     assert [name for name in COMMANDS if f"`repld {name}" not in page] == []
     assert "gates" in kernel.project.cli("help", check=0).stdout
     assert "The topics are" in kernel.project.cli("help", "../README", check=1).stderr
+
+
+def test_a_command_that_serves_every_kernel_refuses_to_be_given_one(project):
+    for command in ("bridge", "install", "wait"):
+        assert "--kernel does not apply" in project.cli("--kernel", "trial", command, check=2).stderr

@@ -31,7 +31,7 @@ RUN_NOTEBOOK = """
 import sys, nbclient, nbformat
 notebook = nbformat.read(sys.argv[1], 4)
 nbformat.validate(notebook)
-for cell in nbclient.execute(notebook, timeout=60).cells:
+for cell in nbclient.execute(notebook, timeout=60, coalesce_streams=True).cells:
     for output in cell.get("outputs", ()):
         print(output.get("text") or "shown " + output["data"]["text/plain"])
 """

@@ -65,7 +65,10 @@ def _run(words: list[str]) -> int:
     parser = Parser(f"repld {name}", description=COMMANDS[name])
     add_project_options(parser)
     command.configure(parser)
-    code: int = command.run(parser.parse_args(words[at + 1 :], arguments))
+    parser.parse_args(words[at + 1 :], arguments)
+    if arguments.kernel and name in ("bridge", "install", "wait"):
+        parser.error("--kernel does not apply here: an agent names a kernel in each call")
+    code: int = command.run(arguments)
     return code
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-import os
+import operator
 import re
 from typing import Any
 
@@ -80,7 +81,7 @@ def _mask_starts(data: bytes, secret: bytes) -> bytes:
     start, rest = secret[:_TELLING_BYTES], secret[_TELLING_BYTES:]
     pieces = data.split(start)
     for number, piece in enumerate(pieces[1:], 1):
-        after = piece[len(os.path.commonprefix([piece[: len(rest)], rest])) :]  # noqa: RUF071
+        after = piece[sum(itertools.takewhile(bool, map(operator.eq, piece, rest))) :]
         pieces[number] = _MASK_BYTES + after if after.startswith(_ELLIPSES) else start + piece
     return b"".join(pieces)
 

@@ -44,9 +44,12 @@ def adapt_pyplot(kernel: Kernel, pyplot: Any) -> None:
 
     def finish_figures(task: Task, succeeded: bool) -> None:
         opened = [figure for figure in open_figures(pyplot) if openers.get(figure) is task]
-        for number, figure in enumerate(opened):
-            if succeeded and figure.axes and number < _SHOWN_UNASKED:
-                kernel.display.show(figure)
+        drawn = [figure for figure in opened if succeeded and figure.axes]
+        for figure in drawn[:_SHOWN_UNASKED]:
+            kernel.display.show(figure)
+        if unshown := drawn[_SHOWN_UNASKED:]:
+            kernel.display.note(f"[{len(unshown)} more figures were closed unshown. Use display(figure) or savefig.]")
+        for figure in opened:
             close(figure)
 
     pyplot.new_figure_manager, pyplot.show, pyplot.close, pyplot.savefig = new_figure_manager, show, close, savefig

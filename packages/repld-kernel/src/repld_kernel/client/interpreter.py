@@ -13,10 +13,11 @@ def named_python(named: str | None) -> str | None:
     named = named or os.environ.get("REPLD_PYTHON")
     if not named:
         return None
-    import shutil  # late: most launches name no interpreter
-
     path = os.path.expanduser(named)
-    found = shutil.which(os.path.join(path, "bin", "python") if os.path.isdir(path) else path)
+    path = os.path.join(path, "bin", "python") if os.path.isdir(path) else path
+    # Not `shutil.which`, whose import would slow every command of someone who sets REPLD_PYTHON.
+    places = [path] if os.sep in path else [os.path.join(folder, path) for folder in os.get_exec_path()]
+    found = next((each for each in places if os.path.isfile(each) and os.access(each, os.X_OK)), None)
     if found is None:
         raise RepldError(f"There is no Python at {named!r}. Check --python and REPLD_PYTHON.")
     return os.path.abspath(found)

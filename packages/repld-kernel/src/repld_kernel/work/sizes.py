@@ -18,7 +18,8 @@ _FEW = 8
 _DEPTH = 20
 # In a graph, where every level leads back to the same objects, scaling up each sample would multiply without end.
 _SCALED_LEVELS = 3
-_COMMON_REFERENCES = 16
+# From Python 3.14, `getrefcount` no longer counts its own argument.
+_COMMON_REFERENCES = 15 if sys.version_info >= (3, 14) else 16
 _ATOMS = frozenset({int, float, bool, complex, type(None), str, bytes, bytearray})
 _BUILT_IN = (str, bytes, bytearray, list, tuple, dict, set, frozenset, deque)
 # What these refer to belongs to the program, not to a value.

@@ -80,7 +80,7 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], co
     for name in modified & effects.modifies:
         changes |= dict.fromkeys(_inside(names.get(name)).collections(), name)
     for dotted, name in members.items():
-        if issubclass(type(value := _member(names.get(name), dotted.partition(".")[2])), values.COLLECTIONS):
+        if issubclass(type(value := values.member(names.get(name), dotted.partition(".")[2])), values.COLLECTIONS):
             uses[id(value)] = dotted
             if name in effects.modifies:
                 changes[id(value)] = dotted
@@ -119,6 +119,10 @@ def _followed(
                 plain = plain and is_plain and value is not _ABSENT
             for each in called:
                 effects.add(each)
+    bound = {name: names.get(name) for name in effects.inputs}
+    bound |= {name: values.imported(dotted) for name, dotted in effects.imports.items()}
+    members = [values.member(bound.get(name), attribute) for name, attribute in effects.attributes]
+    effects.add(values.project_effects([*bound.values(), *members]))
     modules = {name: values.module_name(names.get(name)) for name, _ in effects.attributes} | effects.imports
     dotted = [*effects.imports.values(), *(f"{modules[x]}.{y}" for x, y in effects.attributes if modules[x])]
     return effects, dotted, plain and all(map(values.is_plain_name, dotted))
@@ -128,11 +132,6 @@ def _inside(value: object) -> values.Reach:
     reach = values.Reach({})
     reach.explore(value)
     return reach
-
-
-def _member(owner: object, attribute: str) -> object:
-    read = type.__getattribute__ if issubclass(type(owner), type) else object.__getattribute__
-    return read(owner, "__dict__").get(attribute) if _is_code(owner) else None
 
 
 def _is_result(key: str | int) -> bool:

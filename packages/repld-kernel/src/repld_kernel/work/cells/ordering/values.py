@@ -22,6 +22,7 @@ from types import (
 )
 from typing import Any
 
+from repld_kernel.execution import frames
 from repld_kernel.work.cells.ordering import effects
 from repld_kernel.work.cells.ordering.effects import Effects
 
@@ -39,6 +40,7 @@ _WRAPPERS = (functools.partial, MethodType, SimpleNamespace, staticmethod, class
 _CACHED_FUNCTION = type(functools.cache(len))
 _ITEMS_LOOKED_AT = 20
 _VALUES_LOOKED_AT = 2000
+_PROJECT_VALUES_LOOKED_AT = 300
 
 
 def is_plain_name(dotted: str) -> bool:
@@ -86,6 +88,44 @@ class Reach:
                 plain = plain and _is_plain(value)
             pending += _parts_of(value)
         return found, plain
+
+
+def project_effects(start: list[object]) -> Effects:
+    """Which of the project's functions, reached from these values, modify an argument. Their globals are their own."""
+    found = Effects()
+    seen: set[int] = set()
+    pending: list[Any] = list(start)
+    for value in pending:
+        if id(value) in seen or len(seen) > _PROJECT_VALUES_LOOKED_AT:
+            continue
+        seen.add(id(value))
+        kind = type(value)
+        if kind is FunctionType:
+            if _is_projects(value.__module__):
+                own = _effects_of(value.__code__)
+                found.argument_modifiers |= own.argument_modifiers
+                found.attribute_names |= own.attribute_names
+                pending += [value.__globals__.get(name) for name in own.inputs]
+                pending += [member(value.__globals__.get(name), attribute) for name, attribute in own.attributes]
+            pending += _parts_of(value)
+        elif kind in _WRAPPERS or kind is _CACHED_FUNCTION:
+            pending += _parts_of(value)
+        elif _is_projects(_module_of(owner := value if issubclass(kind, type) else kind)):
+            pending += type.__getattribute__(owner, "__dict__").copy().values()
+            pending += type.__getattribute__(owner, "__bases__")
+    return found
+
+
+def member(owner: object, attribute: str) -> object:
+    """An attribute of a module, a class or a function, as it is stored."""
+    read = type.__getattribute__ if issubclass(type(owner), type) else object.__getattribute__
+    is_code = issubclass(type(owner), ModuleType | FunctionType | type)
+    return read(owner, "__dict__").get(attribute) if is_code else None
+
+
+def _is_projects(module: str) -> bool:
+    filename = member(sys.modules.get(module), "__file__")
+    return module != "__main__" and type(filename) is str and frames.is_users(filename)
 
 
 def _is_stream(kind: type) -> bool:
