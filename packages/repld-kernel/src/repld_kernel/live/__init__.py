@@ -26,6 +26,8 @@ def install(kernel: Kernel) -> None:
         run_afresh(pytest, tracker)
 
     kernel.hooks.before_code.append(session.before_code)
+    kernel.hooks.import_restored.append(session.note_restored)
+    kernel.hooks.set_in_modules.append(tracker.modules.set_since_import)
     kernel.serve(GetLiveCode, lambda request: session.status())
     importlib_bootstrap.install(tracker, session.before_import)
     after_import({"pytest": adapt_pytest})

@@ -18,9 +18,12 @@ class CellNames:
         """By its name in `__main__`: the module that it came from, and its name there."""
         self.starred: set[str] = set()
         self.decorated: set[str] = set()
+        self.latest = ""
+        """The code of the latest task, if that is a cell."""
 
     def read(self, code: str) -> list[tuple[str, tuple[str, ...]]]:
         """Returns the imports that the cell starts with: each module, and the names taken from it."""
+        self.latest = code
         body: list[ast.stmt] = []
         if _WORTH_READING.search(code):
             with suppress(SyntaxError, ValueError, RecursionError):

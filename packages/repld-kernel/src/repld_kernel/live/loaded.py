@@ -37,6 +37,8 @@ class Loaded:
         """Why the source on disk is not in effect."""
         self.superseded: dict[str, Any] | None = None
         """Its variables before `importlib.reload`, until those who imported them have followed."""
+        self.marks: dict[str, object] = {}
+        """Of each variable, as the module's own statements left it."""
         self.imports: set[str] = set()
         self.seen_imports: set[object] = set()
 
@@ -81,6 +83,7 @@ class Modules:
         self.by_name[loaded.name] = self.by_namespace[id(loaded.namespace)] = loaded
 
     def finish(self, loaded: Loaded) -> None:
+        loaded.marks = {name: mark_of(value) for name, value in loaded.namespace.copy().items()}
         LiveLoader.generation += 1
         loaded.rank, loaded.loading_on = LiveLoader.generation, None
 
@@ -88,6 +91,16 @@ class Modules:
         if self.by_name.get(loaded.name) is loaded:
             self.by_name.pop(loaded.name, None)
             self.by_namespace.pop(id(loaded.namespace), None)
+
+    def set_since_import(self) -> list[str]:
+        """The full names of the variables that a fresh import would not give their present values."""
+        return [
+            f"{loaded.name}.{name}"
+            for loaded in filter(is_running, self.by_name.copy().values())
+            for name, value in loaded.namespace.copy().items()
+            if loaded.marks.get(name) != mark_of(value)
+            and not (str(name).startswith("__") or issubclass(type(value), ModuleType))
+        ]
 
     def note_import(self, importer: Loaded, name: str, fromlist: Iterable[str] | None) -> None:
         # `import a.b` binds `a`, and so reaches every module below it. "a." stands for those.
@@ -114,6 +127,11 @@ class Modules:
 def is_running(loaded: Loaded) -> bool:
     """It has been imported, and has not been thrown out since."""
     return loaded.loading_on is None and not loaded.failed and loaded.content is not None and loaded.name in sys.modules
+
+
+def mark_of(value: object) -> object:
+    """Tells a value from the next one in its place, and does not keep it alive. A number's id is soon used again."""
+    return type(value), hash(value) if type(value) in (float, str) else value if type(value) is int else id(value)
 
 
 def namespace_of(module: str) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from repld_kernel.handle import Kernel
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.following import follow
 from repld_kernel.live.leftovers import Leftovers
-from repld_kernel.live.loaded import Loaded, namespace_of
+from repld_kernel.live.loaded import Loaded, mark_of, namespace_of
+from repld_kernel.live.old_results import OldResults
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.outlines import Step
 from repld_kernel.live.reading.statements import Statement
@@ -41,6 +42,7 @@ class Reloader:
         self._cells = cells
         self._engine = Engine(tracker.modules, cells.main)
         self._leftovers = Leftovers(kernel, tracker.modules)
+        self._old_results = OldResults()
 
     def reload(self, edited: list[Loaded]) -> dict[Loaded, Failed]:
         news = [each for each in edited if each.behind and not each.failed]
@@ -115,7 +117,7 @@ class Reloader:
                 lines.append(Stale(reason=reason, step=f"Use {RESTART}."))
             elif loaded not in soon and not (soon and all(step.waits for step in steps)):
                 lines.append(self._describe_pending(loaded, steps, has_start))
-        return lines + self._leftovers.lines()
+        return lines + self._leftovers.lines() + self._old_results.lines(self._cells.latest)
 
     def _pending(self) -> dict[Loaded, list[Step]]:
         current = self._tracker.modules.by_name
@@ -141,16 +143,30 @@ class Reloader:
         return {each for each in every if f"{each.name}.".startswith(inside) or f"{name}.".startswith(f"{each.name}.")}
 
     def _finish(self, changes: Changes, said: list[str]) -> None:
-        follow(self._cells, changes, self._tracker.modules)
+        self._follow(changes)
         self._leftovers.take(changes, self._cells)
         classes = (each for each in changes.retired if is_a(each, type))
         if replaced := [each.__name__ for each in classes if each.__name__ in namespace_of(each.__module__)]:
             said.append(f"{listed(replaced)} had to be replaced, and old instances remain")
         if changes.not_undone:
             said.append(f"what the old {listed(map(_quote, changes.not_undone))} did is not undone")
+        said += self._old_results.take(changes.memos)
         if said:
             self.history.append(Reload(time=clock.now(), text="; ".join(said)))
             self._kernel.display.note(self.history[-1]["text"])
+
+    def _follow(self, changes: Changes) -> None:
+        """A name that follows keeps its author, by whose code a save knows it for an import."""
+        main, authors, modules = self._cells.main, self._kernel.namespace.authors, self._tracker.modules
+        names = {*self._cells.imported, *(name for _, name in changes.before)}
+        before = {name: (main[name], authors.of(name, main[name])) for name in names if name in main}
+        follow(self._cells, changes, modules)
+        for name, (was, author) in before.items():
+            if main.get(name, was) is not was:
+                authors.assign(name, main[name], author)
+        for key, name in changes.before:
+            if loaded := modules.by_namespace.get(key):
+                loaded.marks[name] = mark_of(loaded.namespace.get(name))
 
     def _describe_pending(self, loaded: Loaded, steps: list[Step], has_start: bool) -> Stale:
         quoted = (f"line {step.statement.line} {_quote(step.statement)}" for step in steps)

@@ -38,7 +38,7 @@ class Session:
         self._has_news = False
 
     def before_code(self, task: Task) -> None:
-        first_imports = self._cells.read(task.code) if task.kind != "tool" else []
+        first_imports = self._cells.read(task.code if task.kind != "tool" else "")
 
         def work() -> None:
             self._refresh()
@@ -47,6 +47,9 @@ class Session:
 
         if not self._exclusively(work):
             self._say(_BUSY)
+
+    def note_restored(self, alias: str, module: str, name: str) -> None:
+        self._cells.imported[alias] = (module, name)
 
     def before_import(self, name: str, wanted: Iterable[str], importer: dict[str, Any], at_top: bool) -> None:
         modules = self._tracker.modules

@@ -79,6 +79,8 @@ class Index(TypedDict):
     """Marked secrets that the pickles hold, to be marked again."""
     variables: dict[str, Entry]
     parts: list[Part]
+    set_in_modules: NotRequired[list[str]]
+    """The variables of the user's modules that had been set since their import. They are not saved."""
 
 
 def holds_secrets(index: Index) -> bool:

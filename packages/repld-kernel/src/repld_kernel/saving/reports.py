@@ -30,6 +30,11 @@ def failures(title: str, reasons: dict[str, str], index: Index) -> list[str]:
     return lines
 
 
+def set_in_modules(title: str, index: Index) -> list[str]:
+    names = index.get("set_in_modules")
+    return [f"{title} {listed(names, _NAMES)}: set inside a module, which is imported afresh"] if names else []
+
+
 def restored(outcome: Outcome, source: str) -> str:
     entries = outcome.index["variables"]
     names = [name for name in entries if name in outcome.restored]

@@ -50,6 +50,7 @@ class Saver:
         lines = [f"Saved {counted(len(kept), 'variable')} ({size}) as checkpoint {name!r}."]
         if holds_secrets(index):
             lines.append(f"It holds secrets: {listed(index['secret_names'], 10) or 'an answer to ask()'}")
+        lines += reports.set_in_modules("Not saved:", index)
         return "\n".join(lines + reports.failures("Not saved:", reports.left_out(index), index))
 
     def autosave_while_idle(self, seconds: float, objection: Objection) -> None:
@@ -88,6 +89,7 @@ class Saver:
         """Restore what `save_to_keep` saved. False if the file may not stay on as an autosave, and is gone."""
         outcome = self._load(save, None)
         index, lines = outcome.index, [reports.restored(outcome, "")]
+        lines += reports.set_in_modules("Not restored:", index)
         if index["directory"] not in ("", self._kernel.project):
             with suppress(OSError):
                 os.chdir(index["directory"])
@@ -120,6 +122,9 @@ class Saver:
             raise RepldError(f"Cannot read {self.folder.file_of(save)}: {error.strerror}.") from None
         for name, source in outcome.restored.items():
             self._held[name] = namespace.authors.of(name, namespace.names.get(name)), source
+            if attribute := (entry := outcome.index["variables"][name]).get("attribute"):
+                for hook in self._kernel.hooks.import_restored:
+                    hook(name, entry["module"], attribute)
         if only is None and not self._has_autosave:
             is_latest = [save] == self._earlier()[:1]
             self._note(_CALL if is_latest else f"repld.restore({save!r})", self._activity.cell, [])

@@ -164,6 +164,7 @@ class Snapshot:
         first, path = self._activity.first_path, [each for each in sys.path if type(each) is str]
         start = next((position for position, each in enumerate(path) if each in first), 0)
         added = {each for each in path if each not in first and "-packages" not in each}
+        is_whole = self._plan.only is None and not self._plan.rules.inert_only
         return Index(
             kernel=self._kernel.paths.kernel,
             pid=os.getpid(),
@@ -178,6 +179,7 @@ class Snapshot:
             secrets=list(secrets),
             variables=self._entries,
             parts=parts,
+            set_in_modules=[name for hook in self._kernel.hooks.set_in_modules if is_whole for name in hook()],
         )
 
 

@@ -1,4 +1,4 @@
-"""Where features join in the running of a cell or a tool."""
+"""Where features join in the running of a cell or a tool, and in saves."""
 
 from __future__ import annotations
 
@@ -16,3 +16,7 @@ class Hooks:
     """Just before a cell or a tool."""
     after_cell: list[Callable[[Task, bool], object]] = field(default_factory=list)
     """Just after a cell, with whether it succeeded. A trailing `;` skips them."""
+    import_restored: list[Callable[[str, str, str], object]] = field(default_factory=list)
+    """A restore has bound a variable as `from module import name` would. With the variable, the module and the name."""
+    set_in_modules: list[Callable[[], list[str]]] = field(default_factory=list)
+    """A save asks which of the modules' variables, by their full names, a fresh import would lose."""

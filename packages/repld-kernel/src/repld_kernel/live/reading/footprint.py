@@ -72,6 +72,20 @@ class Footprint:
         self._finish()
         return self
 
+    @classmethod
+    def of_part(
+        cls, outlines: Outlines, function: FunctionType, owner: type | None, node: Function, part: list[ast.AST]
+    ) -> Footprint:
+        """Of some statements in the body of one of the user's functions."""
+        self = cls(outlines)
+        self._held.append(owner)
+        self._calls_methods = True
+        names = frozenset(each.arg for each in parameters_of(node))
+        loaded = outlines.modules.by_namespace[id(function.__globals__)]
+        self._walk(Uses(part, names), loaded, closure_of(function), names)
+        self._finish()
+        return self
+
     def _walk(self, uses: Uses, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str]) -> None:
         local = {**local, **self._imported(uses, loaded)} if uses.imports else local
         self._attributes |= uses.attributes

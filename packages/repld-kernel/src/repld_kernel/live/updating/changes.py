@@ -10,6 +10,7 @@ from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading.footprint import IMPORTERS, Footprint
 from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
 from repld_kernel.live.reading.statements import Statement
+from repld_kernel.live.reading.uses import Function
 
 
 class Place(NamedTuple):
@@ -34,6 +35,21 @@ class Change(NamedTuple):
         return line < place.line if writer is reader else not (self.onward_only and writer.rank > reader.rank)
 
 
+class Memo(NamedTuple):
+    """A module's variable that holds what old code computed."""
+
+    loaded: Loaded
+    name: str
+    reset: str
+    """Code that gives it its first value, if any can."""
+    is_cache: bool
+    """The function that stores in it also looks there for earlier results."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.loaded.name}.{self.name}"
+
+
 @dataclass
 class Changes:
     tick: int = 0
@@ -47,6 +63,9 @@ class Changes:
     names: set[str] = field(default_factory=set)
     """A statement that mentions none of these cannot be affected."""
     old_code: list[CodeType] = field(default_factory=list)
+    old_nodes: dict[int, Function] = field(default_factory=dict)
+    """What each function of an edited file was, by the id of its new node."""
+    memos: list[Memo] = field(default_factory=list)
     retired: list[Any] = field(default_factory=list)
     """Functions and classes that no longer follow the source."""
     lacking: list[tuple[type, list[str]]] = field(default_factory=list)

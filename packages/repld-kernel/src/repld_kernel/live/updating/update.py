@@ -19,6 +19,7 @@ from repld_kernel.live.reading.outlines import Step
 from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.updating.caches import Caches
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
+from repld_kernel.live.updating.memos import Memos
 from repld_kernel.live.updating.prerequisites import prerequisites, saw_other_code
 from repld_kernel.live.updating.removing import remove
 from repld_kernel.live.updating.revising import revise, set_presence
@@ -46,6 +47,7 @@ class Update:
         self._modules = bench.outlines.modules
         self._asked = asked
         self._caches = Caches(bench)
+        self._memos = Memos(bench)
         self._deleted: dict[Loaded, list[Step]] = {}
         self._active: set[Loaded] = set()
         self._touched: dict[Loaded, int] = {}
@@ -78,6 +80,7 @@ class Update:
         if self._errors:
             raise next(iter(self._errors.values()))
         self._caches.clear_stale()
+        self._changes.memos += self._memos.stale()
 
     def settle(self, names: Iterable[str]) -> None:
         """A statement is about to import these modules."""
@@ -151,6 +154,7 @@ class Update:
     def _watch_caches(self, loaded: Loaded, statement: Statement) -> None:
         for name in statement.uses.binds if not statement.only_imports else ():
             self._caches.watch(loaded.namespace.get(name))
+            self._memos.watch(loaded.namespace.get(name))
 
     def _is_due(self, loaded: Loaded, step: Step) -> bool:
         if not step.due and self._is_affected(loaded, step):

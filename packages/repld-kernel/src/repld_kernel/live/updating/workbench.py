@@ -72,6 +72,7 @@ class Workbench:
             functions = live.pop(id(pair.old), [])
             live[id(pair.new)] = [each for each in functions if swap_code(each, pair, self.undo)]
             self.changes.retired += [each for each in functions if each.__code__ is not pair.new]
+            self.changes.old_nodes.setdefault(id(pair.new_node), pair.old_node)
             if pair.edited:
                 self.changes.old_code.append(pair.old)
                 self.changes.alter(pair.new_node, EVERYWHERE)

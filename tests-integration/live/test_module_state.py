@@ -1,0 +1,91 @@
+"""What a module holds is never silently old after an edit, nor silently gone after a restart."""
+
+import pytest
+
+RELOADED = "reloaded a.py"
+
+
+async def test_a_cache_of_old_results_is_named_until_it_is_reset(scene):
+    scene.write(
+        a="""
+        _cache = {}
+        _total = None
+        def price(x):
+            if x not in _cache:
+                _cache[x] = x * «2¦3»
+            return _cache[x]
+        def total():
+            global _total
+            if _total is None:
+                _total = price(1) + price(0)
+            return _total
+        """
+    )
+    await scene.run("import a; a.total()")
+    scene.edit()
+    cache = "`a._cache` still holds what the old code computed. `import a; a._cache.clear()` resets it."
+    total = "`a._total` still holds what the old code computed. `import a; a._total = None` resets it."
+    assert await scene.show("a.total()") == ([RELOADED, cache, total], 2)
+    assert await scene.show("a.price(1)") == ([cache, total], 2)
+    assert await scene.run("import a; a._cache.clear(); print(a.price(0), a.price(1))") == [total, "0 3"]
+    await scene.run("import a; a._total = None")
+    assert await scene.show("a.total()") == ([], 3)
+
+
+async def test_a_login_and_a_log_are_not_named_and_a_record_is_named_once(scene):
+    scene.write(
+        a="""
+        _token, calls = None, 0
+        asked = []
+        answers = []
+        unused = {}
+        def login(): return object()
+        def fetch(x):
+            global _token, calls
+            if _token is None:
+                _token = login()
+            calls += 1
+            asked.append(x)
+            return x * «2¦3»
+        def answer(x): answers.append(fetch(x))
+        def never(x): return unused.setdefault(x, fetch(x))
+        """
+    )
+    await scene.run("import a; a.answer(1)")
+    scene.edit()
+    once = f"{RELOADED}; what the old code stored in `a.answers` stays until you reset it"
+    assert await scene.show("a.fetch(1)") == ([once], 3)
+    assert await scene.show("a.answers") == ([], [2])
+
+
+async def test_keep_names_what_was_set_in_a_module_and_its_imports_still_follow(kernel):
+    def write(rate):
+        (kernel.project.path / "m.py").write_text(f"RATE = {rate}\nFEE = RATE * 2\nsetting = 1\nrows = []\n")
+
+    write(1000)
+    await kernel.run("import m; from m import RATE, FEE as fee; m.setting = 5; m.extra = []")
+    write(2000)
+    assert "(2000, 4000)" in await kernel.run("RATE, fee")
+    reply = await kernel.call("restart", keep=True)
+    assert not reply.is_error and "Not restored: m.setting, m.extra: set inside a module" in reply.text
+    write(3000)
+    assert "(3000, 6000, 1)" in await kernel.run("RATE, fee, m.setting")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x, k=«2¦3»):\n if x not in c: c[x] = x * k",
+        "K = «2¦3»\ndef f(x, k=K):\n if x not in c: c[x] = x * k",
+        "def f(x):\n if x in c: return\n c[x] = x\n c[x] *= «2¦3»",
+        "def f(x):\n if x in c: return\n found = []\n c[x] = found\n found.append(«2¦3»)",
+        "def f(x):\n inner = c.setdefault('key', {})\n inner[x] = «2¦3»",
+        "def memo(g): return lambda x: c.setdefault(x, g(x))\n@memo\ndef f(x): return «2¦3»",
+    ],
+)
+async def test_a_cache_is_named_however_it_is_filled(scene, source):
+    scene.write(a="c = {}\n" + source)
+    await scene.run("import a; a.f(1)")
+    scene.edit()
+    assert "`a.c` still holds" in (await scene.run("pass"))[-1]
+    await scene.run("a.c.clear()")
