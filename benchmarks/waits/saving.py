@@ -5,6 +5,7 @@ It needs Linux, and disk space of four times the size in the temporary folder.
 
 from __future__ import annotations
 
+import os
 import subprocess
 import tempfile
 import time
@@ -52,10 +53,12 @@ def compare(project: Project, folder: str, mb: int) -> list[Row]:
     libraries = script(project, f"{IMPORTS}print({PRIVATE_MB})")
     dumping = script(
         project,
-        f"{state}import dill, pickle, time\n"
+        f"{state}import dill, os, pickle, time\n"
         f"with open('{folder}/pickle', 'wb') as file: pickle.dump(({NAMES}), file, 5)\n"
-        f"del file; start = time.monotonic(); dill.dump_module('{folder}/dill'); print(time.monotonic() - start)",
+        "del file; os.sync(); start = time.monotonic()\n"
+        f"dill.dump_module('{folder}/dill'); print(time.monotonic() - start)",
     )
+    os.sync()  # before each timing, so that nobody waits for the disk to take another's files
     loading, _ = until_result(project, f"import dill; dill.load_module('{folder}/dill')")
     unpickling, unpickled_mb = until_result(
         project, f"import pickle; {NAMES} = pickle.load(open('{folder}/pickle', 'rb'))"
@@ -66,12 +69,14 @@ def compare(project: Project, folder: str, mb: int) -> list[Row]:
         session.exec("with open('/proc/self/clear_refs', 'w') as file: file.write('5')\ndel file")  # resets the peak
         session.exec("repld.checkpoint('loaded')", "Saved")
         peak = session.number(PEAK_MB)
+        os.sync()
         restarting = milliseconds(lambda: (session.call("restart", "Restored", keep=True), session.exec(RESULT)))
         peak = max(peak, session.number(PEAK_MB))
 
         def in_named(code: str) -> str:
             return session.call("exec", code=code, kernel="trial", timeout=120)
 
+        os.sync()
         try:
             naming = milliseconds(lambda: in_named(f"repld.restore('loaded')\n{RESULT}"))
             named_mb = float(in_named(f"print({PRIVATE_MB})"))
