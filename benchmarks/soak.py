@@ -91,7 +91,7 @@ def soak(project: Project, session: Session, cells: int) -> list[str]:
     samples = []
     for _ in range(_SAMPLES):
         for _ in range(2):
-            latency = milliseconds(work.cells.cell, cells // _SAMPLES // 2)
+            latency = milliseconds(work.cell, cells // _SAMPLES // 2)
             work.autosave()
         descriptors, threads = (len(os.listdir(f"/proc/{kernel}/{each}")) for each in ("fd", "task"))
         memory = [rig.resident_mb(pid) for pid in (kernel, session.pid)]
