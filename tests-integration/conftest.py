@@ -1,6 +1,16 @@
+import compileall
+import sysconfig
+
 import pytest
 
 from harness import Agent, Project
+
+
+def pytest_configure(config):
+    # Under PYTHONDONTWRITEBYTECODE, each process of each test would compile all that it imports.
+    if not hasattr(config, "workerinput"):
+        for folder in (sysconfig.get_path("purelib"), *config.rootpath.glob("packages/*/src")):
+            compileall.compile_dir(folder, quiet=2)
 
 
 @pytest.fixture
