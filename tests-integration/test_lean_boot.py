@@ -37,3 +37,17 @@ def test_a_kernel_that_only_runs_cells_loads_no_more_than_it_needs(project):
         assert {name.removeprefix(prefix) for name in loaded if name.startswith(prefix)} <= allowed, feature
     anyway = subprocess.check_output([python, "-c", "import asyncio, sys; print(*sys.modules)"], text=True).split()
     assert {name for name in loaded if name in COSTLY or name.startswith("_repld_")} <= set(anyway)
+
+
+def test_a_late_import_of_replds_and_the_projects_namesakes_do_not_disturb_each_other(project):
+    project.make_venv()
+    for name in ("pickle", "shutil", "tempfile", "secrets"):
+        project.write(f"{name}.py", "MINE = True")
+    code = """
+        import pickle, sys
+        path = sys.path
+        import repld_kernel.saving.reader, repld_kernel.browser.driver
+        import shutil
+        print(shutil.MINE, sys.modules["pickle"] is pickle, sys.path is path)
+    """
+    assert project.cli("exec", code, check=0).stdout == "True True True\n"

@@ -8,10 +8,13 @@ import os
 from repld_kernel.errors import RepldError
 
 
-def environment_for(project: str, env_file: str) -> dict[str, str]:
-    """This process's own, and from the project's `env-file` whatever that does not set."""
+def env_file_of(project: str) -> tuple[str, dict[str, str]]:
+    """The path of the project's `env-file`, which is empty if it names none, and the variables that it defines."""
+    from repld_kernel.settings import read_settings  # late: most commands start no kernel
+
+    env_file = read_settings(project).env_file
     if not env_file:
-        return dict(os.environ)
+        return "", {}
     from dotenv.main import DotEnv  # late: most projects name no file
     from dotenv.parser import parse_stream
 
@@ -28,4 +31,4 @@ def environment_for(project: str, env_file: str) -> dict[str, str]:
             line = entry.original.line + written[: len(written) - len(written.lstrip())].count("\n")
             raise RepldError(f"Line {line} of {path}, the env-file under [tool.repld], is not of the form NAME=value.")
     values = DotEnv(None, io.StringIO(text), override=False).dict()
-    return {name: value for name, value in values.items() if value is not None} | dict(os.environ)
+    return path, {name: value for name, value in values.items() if value is not None}

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from repld_kernel import limits, processes
 from repld_kernel.client import launch_record
-from repld_kernel.client.environment import environment_for
+from repld_kernel.client.environment import env_file_of
 from repld_kernel.client.interpreter import default_python, named_python
 from repld_kernel.client.pinning import pinned
 from repld_kernel.client.transport import connect, is_listening
@@ -136,8 +136,7 @@ def _wait_for_hang_up(socket: int, pid: int, seconds: float) -> bool:
 
 def read_settings(project: str) -> tuple[Settings, dict[str, str]]:
     """The project's settings, and the environment that they make. It raises if a kernel could not start on them."""
-    tool = read_table(project)
-    return tool, environment_for(project, tool.env_file)
+    return read_table(project), env_file_of(project)[1] | dict(os.environ)
 
 
 def _boot(paths: KernelPaths, project: str, python: str | None, lock: int) -> None:

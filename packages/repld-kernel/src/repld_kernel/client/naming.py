@@ -7,12 +7,10 @@ from collections.abc import Collection
 
 from repld_kernel import limits
 from repld_kernel.client.client import Client
-from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths
+from repld_kernel.protocol.labels import task_named
 from repld_kernel.protocol.views import AMBIENT
 from repld_kernel.records.history import History
-
-_LISTED = 10
 
 
 def kernel_of_task(project: str, name: str, kernels: Collection[str] | None = None) -> str:
@@ -28,27 +26,17 @@ def kernel_of_task(project: str, name: str, kernels: Collection[str] | None = No
         return next((paths.kernel for paths in (main, *named) if History(paths).task(name)), "")
     searched = [main, *(paths for paths in named if kernels is None or paths.kernel in kernels)]
     found = {paths.kernel: task for paths in searched if (task := History(paths).labelled(name))}
-    running = [task["task_id"] for task in found.values() if not task["done"]]
-    if len(running) > 1:
-        raise RepldError(f"Tasks in several kernels have the label {name!r}. Give an id: {', '.join(running)}.")
-    return max(found, key=lambda kernel: (not found[kernel]["done"], found[kernel]["started"]), default="")
-
-
-def _is_id(name: str) -> bool:
-    return bool(re.fullmatch(r"t[0-9a-f]{8}", name))
+    meant = task_named(name, sorted(found.values(), key=lambda task: task["started"]))
+    return next((kernel for kernel, task in found.items() if task is meant), "")
 
 
 async def task_id_of(client: Client, name: str) -> str:
     """A label means its running task, or else the latest that has ended. Any other name is taken for an id."""
     if name == AMBIENT or _is_id(name):
         return name
-    for finished in (0, limits.FINISHED_TASKS):
-        tasks = await client.tasks(finished)
-        found = [task["task_id"] for task in tasks if task["task_id"] == name]
-        found = found or [task["task_id"] for task in tasks if task["label"] == name]
-        if len(found) > 1 and not finished:
-            ids = ", ".join(found[:_LISTED])
-            raise RepldError(f"{len(found):,} running tasks have the label {name!r}. Give an id: {ids}.")
-        if found:
-            return found[-1]
-    return name
+    task = task_named(name, await client.tasks(0)) or task_named(name, await client.tasks(limits.FINISHED_TASKS))
+    return task["task_id"] if task else name
+
+
+def _is_id(name: str) -> bool:
+    return bool(re.fullmatch(r"t[0-9a-f]{8}", name))

@@ -6,10 +6,13 @@ import functools
 import importlib.util
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+_Context = Callable[[ModuleType], AbstractContextManager[None]]
 
 
 def replace(module: ModuleType, name: str, replacement: Callable[..., Any]) -> None:
@@ -24,20 +27,32 @@ def replace(module: ModuleType, name: str, replacement: Callable[..., Any]) -> N
 
 
 def after_import(hooks: dict[str, Callable[[Any], None]]) -> None:
-    sys.meta_path.insert(0, _AfterImport(hooks))
+    @contextmanager
+    def then_hook(module: ModuleType) -> Iterator[None]:
+        hook = hooks[module.__name__]
+        yield
+        hook(module)
+
+    around_import(hooks.__contains__, then_hook)
     for name in hooks.keys() & sys.modules.keys():  # a .pth file or sitecustomize got there first
         hooks[name](sys.modules[name])
 
 
-class _AfterImport:
-    """A finder that finds nothing itself, but has a hook run once a module has loaded."""
+def around_import(applies: Callable[[str], bool], context: _Context) -> None:
+    """Have each module whose name `applies` run inside `context(module)` when it is imported."""
+    sys.meta_path.insert(0, _WrappingFinder(applies, context))
 
-    def __init__(self, hooks: dict[str, Callable[[Any], None]]) -> None:
-        self._hooks = hooks
+
+class _WrappingFinder:
+    """Finds nothing itself, but wraps the loader that the other finders give."""
+
+    def __init__(self, applies: Callable[[str], bool], context: _Context) -> None:
+        self._applies = applies
+        self._context = context
         self._searching: set[tuple[int, str]] = set()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in self._hooks or (search := (threading.get_ident(), name)) in self._searching:
+        if not self._applies(name) or (search := (threading.get_ident(), name)) in self._searching:
             return None
         self._searching.add(search)
         try:
@@ -45,19 +60,19 @@ class _AfterImport:
         finally:
             self._searching.discard(search)
         if spec is not None and spec.loader is not None:
-            spec.loader = _HookedLoader(spec.loader, self._hooks[name])  # type: ignore[assignment]
+            spec.loader = _WrappedLoader(spec.loader, self._context)  # type: ignore[assignment]
         return spec
 
 
-class _HookedLoader:
-    def __init__(self, loader: Any, hook: Callable[[Any], None]) -> None:
+class _WrappedLoader:
+    def __init__(self, loader: Any, context: _Context) -> None:
         self._loader = loader
-        self._hook = hook
+        self._context = context
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        self._hook(module)
+        with self._context(module):
+            self._loader.exec_module(module)

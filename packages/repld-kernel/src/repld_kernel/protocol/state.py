@@ -72,6 +72,10 @@ class DescribeState(Request[str]):
     """The text of `repld.state()`."""
 
 
+class ListFirstImports(Request[list[str]]):
+    """The modules that restoring the variables would import, in order, before it ran any code of the user's."""
+
+
 class PrepareRestart(Request[Parting]):
     """Saves the variables: for `keep` all that can be, and otherwise as the autosave would."""
 

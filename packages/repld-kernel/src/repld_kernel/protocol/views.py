@@ -145,7 +145,7 @@ class Record(TypedDict):
     task: NotRequired[TaskSummary]
     code: NotRequired[str]
     carried: NotRequired[bool]
-    """A repeat of an older `start`, written when the journal rotates."""
+    """A repeat of an older `start`, written when the task begins or pauses, and when the journal rotates."""
     event: NotRequired[Event]
     gate: NotRequired[GateView]
     text: NotRequired[str]

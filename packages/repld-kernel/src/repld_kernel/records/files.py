@@ -1,12 +1,13 @@
-"""The small files in a kernel's folder."""
+"""The small files in a kernel's folder, and replacing any file of repld's in one step."""
 
 from __future__ import annotations
 
+import _thread
 import fcntl
 import json
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, cast
 
 from repld_kernel.paths import KernelPaths, open_private
@@ -15,6 +16,7 @@ from repld_kernel.protocol.views import KernelInfo
 
 # The unflushed-output file starts with its task's id, padded with NULs to this length.
 UNFLUSHED_HEADER_BYTES = 64
+DRAFT_SUFFIX = ".draft"
 
 
 def read_bytes(path: str) -> bytes:
@@ -34,10 +36,31 @@ def read_json(path: str) -> Any:
         return None
 
 
+@contextmanager
+def drafted(path: str) -> Iterator[int]:
+    """A descriptor whose private file takes the place of `path` only if the block succeeds."""
+    draft = f"{path}.{os.getpid()}{DRAFT_SUFFIX}"
+    file = open_private(draft, os.O_RDWR | os.O_TRUNC | os.O_NOFOLLOW)
+    try:
+        yield file
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        # Closing a large draft frees its blocks, which takes a while, and a cell may be waiting.
+        _thread.start_new_thread(os.close, (file,))
+        raise
+    os.close(file)
+
+
+def write_bytes(path: str, data: bytes) -> None:
+    """A reader sees the old content or the new, and a failure leaves the old."""
+    with drafted(path) as draft, open(draft, "wb", closefd=False) as file:
+        file.write(data)
+
+
 def write_json(path: str, value: Mapping[str, Any]) -> None:
-    with open(path + ".new", "w", opener=open_private) as file:
-        json.dump(value, file)
-    os.replace(path + ".new", path)
+    write_bytes(path, json.dumps(value).encode())
 
 
 def read_info(paths: KernelPaths) -> KernelInfo | None:

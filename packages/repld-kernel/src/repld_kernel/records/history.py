@@ -8,6 +8,7 @@ from typing import NamedTuple
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.events import kind_of, policy_of
+from repld_kernel.protocol.labels import task_named
 from repld_kernel.protocol.requests import as_compiled
 from repld_kernel.protocol.views import Event, GateView, Record, TaskSummary, TaskView
 from repld_kernel.records.journal import newest_first
@@ -33,8 +34,11 @@ class History:
         return next((task for task in tasks if task["task_id"] == task_id), None)
 
     def labelled(self, label: str) -> TaskSummary | None:
-        """The task of this label that was last recorded."""
-        return next((record["task"] for record in self._with("task", "label", json.dumps(label)[1:-1])), None)
+        """The task that this label means."""
+        latest: dict[str, TaskSummary] = {}
+        for record in self._with("task", "label", json.dumps(label)[1:-1]):
+            latest.setdefault(record["task"]["task_id"], record["task"])
+        return task_named(label, [*reversed(latest.values())])
 
     def finished_task(self, task_id: str) -> TaskView:
         """A task that has ended, in this kernel or an earlier one."""

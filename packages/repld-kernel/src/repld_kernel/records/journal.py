@@ -11,7 +11,7 @@ from repld_kernel import clock, limits
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
-from repld_kernel.protocol.views import Event, Record
+from repld_kernel.protocol.views import Event, Record, TaskSummary
 from repld_kernel.records import older
 
 _BLOCK_BYTES = 64 * 1024
@@ -54,6 +54,10 @@ class Journal:
             self._torn = written < len(line)
         self.on_record(record)
         return record
+
+    def restate(self, task: TaskSummary) -> None:
+        """Record an unfinished task again, for readers that cannot ask the kernel."""
+        self.append("start", task=task, code="", carried=True)
 
     def append_event(self, event: Event) -> Event:
         """Returns it with its number."""

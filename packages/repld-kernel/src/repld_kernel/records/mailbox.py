@@ -11,7 +11,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol import wire
 from repld_kernel.protocol.views import Event
-from repld_kernel.records import older
+from repld_kernel.records import files, older
 
 
 class Mailbox:
@@ -68,18 +68,19 @@ class HeldEvents:
         self._path = paths.held_events
         self._mailbox = Mailbox()
         self._lines = 0
-        with suppress(FileNotFoundError), open(self._path, "rb") as file:
-            for line in file:
-                with suppress(RepldError):
-                    self._mailbox.add(older.event(wire.decode(line)))
+        for line in files.read_bytes(self._path).splitlines():
+            with suppress(RepldError):
+                self._mailbox.add(older.event(wire.decode(line)))
 
     def add(self, event: Event) -> None:
         self._mailbox.add(event)
         self._lines += 1
         if self._lines > 2 * len(self._mailbox):
             self.save()
-        else:
-            self._write("ab", [event])
+            return
+        # On a full disk the copy in memory still serves.
+        with suppress(OSError), open(self._path, "ab", opener=open_private) as file:
+            file.write(wire.encode(event))
 
     def discard(self, seqs: list[int]) -> None:
         """Only in memory: call `save` to update the file."""
@@ -102,9 +103,5 @@ class HeldEvents:
 
     def save(self) -> None:
         self._lines = len(self._mailbox)
-        self._write("wb", self.peek())
-
-    def _write(self, mode: str, events: list[Event]) -> None:
-        # On a full disk the copy in memory still serves.
-        with suppress(OSError), open(self._path, mode, opener=open_private) as file:
-            file.writelines(map(wire.encode, events))
+        with suppress(OSError):
+            files.write_bytes(self._path, b"".join(map(wire.encode, self.peek())))

@@ -47,6 +47,7 @@ class FolderClaim:
         spawn(lambda: sweep(self._paths.root))
 
     def move_in(self) -> None:
+        self._output.remap()
         fault_file = open_private(self._paths.fault, os.O_WRONLY | os.O_TRUNC)
         faulthandler.enable(fault_file, all_threads=False)
         if self._fault_file >= 0:
@@ -76,7 +77,6 @@ class FolderClaim:
                 os.close(self._lock)
                 self._lock = lock
             self._paths.create()
-            self._output.remap()
             self._journal.reopen()
             self._tasks.record_running()
             self.move_in()
