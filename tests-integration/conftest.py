@@ -20,13 +20,19 @@ def project():
     project.clean_up()
 
 
+@pytest.fixture(scope="module")
+def spawns_bridges():
+    """A module overrides this if its bridges have to be the installed command, or children of the test's process."""
+    return False
+
+
 @pytest.fixture
-async def connect(project):
+async def connect(project, spawns_bridges):
     """Opens an agent, on this project unless given another."""
     agents = []
 
     async def connect(*arguments, on=project, **options):
-        agents.append(await Agent(on, *arguments, **options).open())
+        agents.append(await Agent(on, *arguments, spawn=spawns_bridges, **options).open())
         return agents[-1]
 
     yield connect
@@ -41,10 +47,9 @@ async def agent(connect):
 
 
 @pytest.fixture(scope="module")
-async def shared_agent():
+async def shared_agent(spawns_bridges):
     project = Project.temporary()
-    agent = await Agent(project).open()
-    agent.project = project
+    agent = await Agent(project, spawn=spawns_bridges).open()
     yield agent
     await agent.close()
     project.clean_up()
@@ -52,7 +57,7 @@ async def shared_agent():
 
 @pytest.fixture
 async def kernel(shared_agent):
-    """An agent with a fresh kernel, on a bridge that the module's tests share, since a bridge is slow to start."""
+    """An agent with a fresh kernel, in a project that the module's tests share."""
     await shared_agent.call("restart")
     while (await shared_agent.call("get_task", task_id="ambient")).digest:
         pass

@@ -4,9 +4,16 @@ import asyncio
 import subprocess
 import sys
 
+import pytest
+
 from harness import REPLD, eventually
 
 HOOK = ("wait", "--hook", "claude")
+
+
+@pytest.fixture(scope="module")
+def spawns_bridges():
+    return True
 
 
 async def ending(process):

@@ -6,6 +6,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.extension import ClientExtension, NotificationBinding
 from pydantic import BaseModel
 
+from harness.forked import forked_bridge
 from harness.project import PATIENCE, REPLD, eventually
 
 
@@ -46,13 +47,15 @@ class Reply:
 
 
 class Agent:
-    """The SDK's client on the installed `repld bridge`."""
+    """The SDK's client on a `repld bridge` process. With `spawn`, that is the installed command, as our own child."""
 
-    def __init__(self, project, *arguments, mode="auto"):
+    def __init__(self, project, *arguments, mode="auto", spawn=False):
+        self.project = project
         self._channel = Channel()
         self.pushes = self._channel.pushes
         self.notifications = []
-        server = StdioServerParameters(command=REPLD, args=["bridge", *arguments], env=project.env, cwd=project.path)
+        command = StdioServerParameters(command=REPLD, args=["bridge", *arguments], env=project.env, cwd=project.path)
+        server = command if spawn else forked_bridge(project, *arguments)
         self.client = Client(server, mode=mode, extensions=[self._channel], message_handler=self._keep, cache=None)
         self._closing = asyncio.Event()
 

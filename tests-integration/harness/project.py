@@ -25,6 +25,7 @@ PATIENCE = 30
 async def eventually(condition, timeout=PATIENCE):
     """Poll `condition`, which may be async, until it gives something true, and return that."""
     deadline = time.monotonic() + timeout
+    pause = 0.002
     while True:
         result = condition()
         if inspect.isawaitable(result):
@@ -32,7 +33,7 @@ async def eventually(condition, timeout=PATIENCE):
         if result:
             return result
         assert time.monotonic() < deadline, f"still {result!r} after {timeout} s"
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(pause := min(2 * pause, 0.03))
 
 
 def is_alive(pid):

@@ -49,6 +49,11 @@ def command(request, tmp_path_factory):
     return str(folder / "repld")
 
 
+@pytest.fixture(scope="module")
+def spawns_bridges():
+    return True
+
+
 @pytest.fixture(autouse=True)
 def harness_runs_the_command(command, monkeypatch):
     for module in ("agent", "project"):
