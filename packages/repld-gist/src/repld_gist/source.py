@@ -15,6 +15,7 @@ from repld_gist.folders import StrPath
 
 MAX_BYTES = 2_000_000
 _FILENAME = "<repld gist>"
+_HOLD_STATEMENTS = (ast.stmt, ast.ExceptHandler, ast.match_case)
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -67,7 +68,7 @@ class Source:
         except ValueError as error:
             raise Unparsable(Problem(1, 1, str(error))) from None
         except (RecursionError, MemoryError):
-            raise TooDeep(Problem(1, 1, "too deeply nested")) from None
+            raise TooDeep(Problem(1, 1, "the file is nested too deeply")) from None
 
     @classmethod
     def read(cls, path: StrPath) -> Source:
@@ -77,6 +78,26 @@ class Source:
     def statements(self) -> list[ast.stmt]:
         """What runs at import: the top level, with the insides of its `if`, `try` and `with` blocks."""
         return list(_flatten(self.tree.body))
+
+    def every_statement(self) -> Iterator[ast.stmt]:
+        """At any depth, in the order of the text."""
+        pending: list[ast.AST] = [self.tree]
+        while pending:
+            if isinstance(node := pending.pop(), ast.stmt):
+                yield node
+            pending += reversed([each for each in ast.iter_child_nodes(node) if isinstance(each, _HOLD_STATEMENTS)])
+
+    def compile_problem(self) -> Problem | None:
+        """What parses may still not compile, such as `await` outside a function."""
+        try:
+            compile(self.tree, _FILENAME, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            return Problem.of(error)
+        except ValueError as error:
+            return Problem(1, 1, str(error))
+        except RecursionError:
+            return None  # a tree has a lower limit on its depth than the text that it came from
+        return None
 
     def assigned(self, name: str) -> ast.expr | None:
         """The expression that the module last assigns to `name`."""
@@ -89,6 +110,14 @@ class Source:
     @cached_property
     def _lines(self) -> list[str]:
         return re.split(r"\r\n?|\n", decoded(self._content))
+
+
+def parse_expression(text: str) -> ast.expr:
+    """It may span lines. Raises `Unparsable`."""
+    match Source(f"({text}\n)").tree.body:
+        case [ast.Expr(value)]:
+            return value
+    raise Unparsable(Problem(1, 1, "not an expression"))
 
 
 def decoded(content: bytes | str, *, strict: bool = False) -> str:

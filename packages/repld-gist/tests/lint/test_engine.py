@@ -199,9 +199,28 @@ def test_syntax_that_is_newer_than_this_python_keeps_its_places():
     assert [(each.line, each.column, each.rule) for each in found] == [(10, 23, "deps"), (11, 33, "tool")]
 
 
-def test_a_finding_has_its_place_beside_a_long_chain():
-    (finding,) = lint_source(DOC + "x = " + "+".join(["1"] * 1200) + "\nimport yaml")
-    assert (finding.line, finding.rule) == (3, "deps")
+@pytest.mark.parametrize(
+    "hard",
+    ["x = " + "+".join(["1"] * count) for count in (1200, 2200)] + ["(x): int", 'x = t"a" t"{b}"'],
+    ids=["chain", "long chain", "annotation", "t-strings"],
+)
+def test_valid_python_that_is_hard_for_libcst_gets_every_finding(hard):
+    code = [
+        '"""Runs',
+        'on."""',
+        hard,
+        "if x: pass",
+        "else:",
+        "    if y: å = f'{y}'; import yaml",
+        "try: import ujson",
+        "except ImportError: pass",
+        "import a  # gistlint: ignore=deps",
+        "@cache",
+        "def rows() -> dict: ...",
+        "def _tool_find(args: dict): ...",
+    ]
+    found = [(each.line, each.column, each.rule) for each in lint_source("\n".join(code))]
+    assert found == [(1, 1, "firstline"), (6, 23, "deps"), (11, 1, "shape"), (12, 1, "legacy")]
 
 
 def test_the_readmes_gate_passes_and_fails(write):

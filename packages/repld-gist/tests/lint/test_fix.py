@@ -120,6 +120,7 @@ def test_comments_and_layout_are_kept():
         (gist("pass", after="call = lambda name: globals()[f'_tool_{name}']({})"), "other code"),
         (gist("pass").replace("def _tool", "@logged\ndef _tool"), "other code"),
         (gist("pass", after="__repld_tools__.append({})"), "used elsewhere"),
+        (gist("pass", after="(limit): int = 1"), "cannot write back"),
         (gist("pass", after="from builtins import bytes as str"), "binds `str`"),
     ],
     ids=lambda value: value[-30:],
@@ -174,9 +175,9 @@ def test_text_that_the_encoding_lacks_stays_escaped(write):
     assert handler(path.read_bytes()).__doc__ == "In €."
 
 
-def test_a_file_that_libcst_would_not_write_back_unchanged_is_left():
-    text = OLD + "try: pass\nexcept OSError : pass\n"
-    assert fix_source(text) == text
+def test_whitespace_that_libcst_drops_is_kept():
+    odd = "\f\ntry: pass\nexcept OSError : pass\n\fx = 1\n"
+    assert fix_source(OLD + odd) == NEW + odd
 
 
 def test_a_symlink_stays_one(write):

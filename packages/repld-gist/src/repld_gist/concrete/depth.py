@@ -9,8 +9,6 @@ import tokenize
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from repld_gist.source import Problem, Unparsable
-
 MAX_LEVELS = 2000
 _MAX_BRACKETS = 200  # Python's own limit
 _FRAMES_PER_LEVEL = 8
@@ -18,12 +16,12 @@ _MAY_NEST = re.compile(r"[-+*/%&|^~@<>.(\[{]|\b(?:if|for|and|or|not|lambda|await
 
 
 def check(text: str) -> None:
-    """Raises `Unparsable` for an expression that chains or nests too much."""
+    """Raises `RecursionError` for an expression that chains or nests too much."""
     if len(_MAY_NEST.findall(text)) <= MAX_LEVELS:
         return
     levels = [0]  # for each open bracket, the operators since its last comma
     with suppress(SyntaxError, tokenize.TokenError, ValueError):
-        for kind, word, (line, _), _, _ in tokenize.generate_tokens(io.StringIO(text, newline=None).readline):
+        for kind, word, *_ in tokenize.generate_tokens(io.StringIO(text, newline=None).readline):
             if kind == tokenize.NEWLINE or (kind == tokenize.OP and word in ",;"):
                 levels[-1] = 0
             elif kind == tokenize.OP and word in ")]}":
@@ -32,7 +30,7 @@ def check(text: str) -> None:
                 levels[-1] += 1
                 levels += [0] * (word in "([{")
                 if sum(levels) > MAX_LEVELS or len(levels) > _MAX_BRACKETS + 1:
-                    raise Unparsable(Problem(line, 1, "an expression is nested too deeply to check; split it"))
+                    raise RecursionError("an expression is too deep for libcst")
 
 
 @contextmanager

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import cast
 
 import libcst as cst
 
-from repld_gist.source import Source
+from repld_gist.source import parse_expression
 
 
 def descendants(*roots: cst.CSTNode) -> Iterator[cst.CSTNode]:
@@ -39,13 +38,18 @@ def text_of(node: cst.CSTNode | None) -> str | None:
 
 def literal_of(code: str) -> object:
     """Raises `ValueError` or `TypeError` unless `code` is a literal."""
-    return ast.literal_eval(cast(ast.Expr, Source(f"({code}\n)").tree.body[0]).value)
+    return ast.literal_eval(parse_expression(code))
+
+
+def first_statement(owner: cst.Module | cst.FunctionDef) -> cst.CSTNode:
+    """The owner itself, if it is an empty module."""
+    first = next(iter(owner.body if isinstance(owner, cst.Module) else owner.body.body), owner)
+    return first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
 
 
 def docstring_of(owner: cst.Module | cst.FunctionDef) -> str | None:
     """As it is written."""
-    body = owner.body if isinstance(owner, cst.Module) else owner.body.body
-    first = body[0].body[0] if body and isinstance(body[0], cst.SimpleStatementLine) else next(iter(body), None)
+    first = first_statement(owner)
     return text_of(first.value) if isinstance(first, cst.Expr) else None
 
 

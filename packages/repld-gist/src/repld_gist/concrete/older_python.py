@@ -12,6 +12,7 @@ import libcst as cst
 from libcst.metadata import CodeRange
 
 from repld_gist.concrete.nodes import descendants
+from repld_gist.source import Unparsable, parse_expression
 
 _Interpolated = cst.FormattedString | cst.TemplatedString
 _Field = cst.FormattedStringExpression | cst.TemplatedStringExpression
@@ -22,6 +23,14 @@ def in_older_syntax(text: str, module: cst.Module, positions: Mapping[cst.CSTNod
     for node in descendants(module):
         page.rewrite(node)
     return "".join(page.characters)
+
+
+def _parses(code: str) -> bool:
+    try:
+        parse_expression(code)
+    except Unparsable:
+        return False
+    return True
 
 
 class _Page:
@@ -62,7 +71,7 @@ class _Page:
                 self._string(node)
 
     def _string(self, node: cst.BaseString) -> None:
-        """`f"a{b}c{d}"` becomes `(  (b) (d))`, since an `await` in there still counts."""
+        """`t"a{b}c{d}"` becomes `(_ (b) (d))`: a value that is not known, and in which an `await` still counts."""
         pieces: list[cst.BaseString] = []
         rest = node
         while isinstance(rest, cst.ConcatenatedString):
@@ -71,10 +80,10 @@ class _Page:
             rest = rest.right
         pieces.append(rest)
         strings = [each for each in pieces if isinstance(each, _Interpolated)]
-        if not strings:
-            return
         start, end = self._span(pieces[0])[0], self._span(rest)[1]
-        self._overwrite(start, end, "(")
+        if not strings or _parses(self._text[start:end]):
+            return
+        self._overwrite(start, end, "(_")
         self.characters[end - 1] = ")"
         for field in (part for each in strings for part in each.parts if isinstance(part, _Field)):
             opening, closing = self._span(field)

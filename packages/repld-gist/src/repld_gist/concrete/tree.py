@@ -1,14 +1,15 @@
-"""One parse and one walk of a gist. Positions and scopes cost several times as much, so they wait until asked for."""
+"""A gist as the rules see it: one tree, walked once. Scopes cost much more, so they wait until asked for."""
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import libcst as cst
 from libcst.metadata import (
-    CodeRange,
     ExpressionContext,
     ExpressionContextProvider,
     ParentNodeProvider,
@@ -20,32 +21,48 @@ from libcst.metadata import (
 
 from repld_gist.concrete import depth
 from repld_gist.concrete.older_python import in_older_syntax
+from repld_gist.concrete.stand_in import stand_in
 from repld_gist.source import Problem, Source, TooDeep, Unparsable, decoded
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
+_REFUSALS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, RecursionError)
+_T_PREFIX = re.compile(r"""(?<![\w'"])([rR]?)[tT](?=[rR]?['"])""")
 
 
 class Tree:
     """Parses `content`, or raises `Unparsable`."""
 
+    module: cst.Module
+    source: Source
+    """The same statements as the compiler, the bridge and the kernel read them, at their places in the file."""
+    is_verbatim = True
+    """False if libcst could read only a plainer text, so that `module` must not be written back."""
+
     def __init__(self, content: bytes | str) -> None:
-        text = decoded(content)
-        depth.check(text)
         try:
             self.source = Source(content)
-            """For what is shared with the bridge and the kernel. Its places are those of the file."""
         except TooDeep:
             raise  # libcst's parser would crash
         except Unparsable as refusal:
             # Either this Python is too old for the gist, or its account of the fault is the better one.
             try:
-                self.module = _parse(decoded(content, strict=True))
-                older = in_older_syntax(text, self.module, self._positions)
-            except (Unparsable, SyntaxError, ValueError, LookupError):
+                older = self._read_newer_syntax(decoded(content, strict=True))
+            except (*_REFUSALS, SyntaxError, ValueError, LookupError):
                 raise refusal from None
             self.source = Source(older)
         else:
+            try:
+                self.module = _parse(decoded(content))
+            except _REFUSALS:
+                self.module, self.is_verbatim = _parse(stand_in(decoded(content))), False
+
+    def _read_newer_syntax(self, text: str) -> str:
+        """Returns the text in syntax that this Python knows."""
+        try:
             self.module = _parse(text)
+        except cst.CSTLogicError:  # libcst cannot join adjacent t-strings, and f-strings have the same grammar
+            self.module, self.is_verbatim = _parse(_T_PREFIX.sub(r"\1f", text)), False
+        return in_older_syntax(text, self.module, self._resolve(PositionProvider))
 
     @cached_property
     def statements(self) -> dict[cst.CSTNode, cst.CSTNode | None]:
@@ -69,12 +86,11 @@ class Tree:
             yield parent, node
             node = parent
 
-    def problem(self, node: cst.CSTNode, message: str) -> Problem:
-        start = self._positions[node].start
-        return Problem(start.line, start.column + 1, message)
+    def problem(self, statement: cst.CSTNode, message: str) -> Problem:
+        return self.source.problem(self._in_source[statement], message)
 
-    def line(self, node: cst.CSTNode) -> int:
-        return self._positions[node].start.line
+    def line(self, statement: cst.CSTNode) -> int:
+        return self._in_source[statement].lineno
 
     def code(self, node: cst.CSTNode) -> str:
         with depth.room():
@@ -88,9 +104,11 @@ class Tree:
     def scopes(self) -> Mapping[cst.CSTNode, Scope | None]:
         return self._resolve(ScopeProvider)
 
-    @property
-    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
-        return self._resolve(PositionProvider)
+    @cached_property
+    def _in_source(self) -> dict[cst.CSTNode, ast.stmt]:
+        """Python's parser knows each statement's place already. libcst would print the whole file to find it."""
+        own = (each for each in self.statements if isinstance(each, cst.BaseSmallStatement | cst.BaseCompoundStatement))
+        return dict(zip(own, self.source.every_statement(), strict=True))
 
     @cached_property
     def _wrapper(self) -> cst.MetadataWrapper:
@@ -102,9 +120,5 @@ class Tree:
 
 
 def _parse(text: str) -> cst.Module:
-    try:
-        return cst.parse_module(text)
-    except cst.ParserSyntaxError as error:
-        raise Unparsable(Problem(error.editor_line, error.editor_column, "libcst cannot parse this")) from None
-    except (cst.CSTValidationError, cst.CSTLogicError) as error:
-        raise Unparsable(Problem(1, 1, f"libcst cannot parse this file: {error}")) from None
+    depth.check(text)
+    return cst.parse_module(text)

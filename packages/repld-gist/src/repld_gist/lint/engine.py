@@ -116,5 +116,5 @@ def _check(surroundings: Surroundings, path: str, content: bytes | str) -> _Chec
     except Unparsable as error:
         checked = _Checked([(Syntax.NAME, error.problem)])
     except RecursionError:
-        checked = _Checked([(Syntax.NAME, Problem(1, 1, "the file is nested too deeply to check; simplify it"))])
+        checked = _Checked([(Syntax.NAME, Problem(1, 1, "the file is nested too deeply"))])
     return checked._replace(ignored=ignored_rules(content))

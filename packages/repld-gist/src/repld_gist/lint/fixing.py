@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +17,7 @@ from repld_gist.files import declared_encoding, write_files
 from repld_gist.folders import StrPath
 from repld_gist.lint.ignores import ignored_rules
 from repld_gist.lint.rule import Rule, Subject, visit
-from repld_gist.lint.rules import RULES, syntax
+from repld_gist.lint.rules import RULES
 from repld_gist.lint.selection import expand
 from repld_gist.lint.surroundings import Surroundings
 from repld_gist.source import Unparsable, read_bytes
@@ -33,7 +35,7 @@ def fix_source(text: str) -> str:
 
 def _fixed_by(kind: type[Rule], text: str) -> str:
     tree = _compiled(text)
-    if tree is None or tree.code(tree.module) != text:  # libcst would change whitespace that is not ours to change
+    if tree is None or not tree.is_verbatim:
         return text
     try:
         [rule] = visit(Subject("gist.py", tree, Surroundings(on_disk=False)), [kind])
@@ -41,7 +43,20 @@ def _fixed_by(kind: type[Rule], text: str) -> str:
             fixed = rule.fix({line for line, name in ignored_rules(text) if name == kind.NAME}).code
     except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         return text
+    fixed = _with_original_spacing(fixed, tree.code(tree.module), text)
     return fixed if fixed == text or _compiled(fixed) else text
+
+
+def _with_original_spacing(fixed: str, unfixed: str, original: str) -> str:
+    """libcst drops some whitespace, as in `except E :`. The lines that the fix did not change get theirs back."""
+    if unfixed == original:
+        return fixed
+    after, before, wanted = (io.StringIO(each, newline="").readlines() for each in (fixed, unfixed, original))
+    if len(before) != len(wanted):
+        return original
+    for old, new, count in difflib.SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks():
+        after[new : new + count] = wanted[old : old + count]
+    return "".join(after)
 
 
 def fix_paths(paths: Iterable[StrPath]) -> list[str]:
@@ -75,4 +90,4 @@ def _compiled(text: str) -> Tree | None:
         tree = Tree(text)
     except Unparsable:
         return None
-    return None if syntax.compile_problem(tree.source) else tree
+    return None if tree.source.compile_problem() else tree

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from repld_gist.errors import GistError
-from repld_gist.source import Source, Unparsable
+from repld_gist.source import Unparsable, parse_expression
 from repld_gist.tools import classes
 from repld_gist.tools.metadata import annotate, keywords
 from repld_gist.tools.scope import Scope
@@ -98,10 +98,9 @@ class Resolver:
 
     def _quoted(self, text: str) -> Shape | None:
         try:
-            body = Source(f"({text}\n)").tree.body
+            return self.shape(parse_expression(text))
         except Unparsable:
             return None
-        return self.shape(body[0].value) if isinstance(body[0], ast.Expr) else None
 
     def _generic(self, head: ast.expr, arguments: list[ast.expr]) -> Shape | None:
         match self.scope.known(head), arguments:

@@ -60,7 +60,7 @@ def read_tools(source: Source) -> GistTools:
             found.withheld.append(Withheld(name, source.problem(statement, _withheld(name, reason))))
     for name, handler in handlers.items():
         try:
-            if not (removed.declared and removed.takes_one_dict(handler)):
+            if not (removed.declared and handler in removed.handlers):
                 found.tools.append(_Reader(source, scope, found.untyped).tool(name, handler))
         except (GistError, RecursionError, ValueError) as error:
             reason = str(error if isinstance(error, GistError) else TooComplex())

@@ -16,15 +16,19 @@ Entry = dict[str, Any]
 
 class RemovedApi:
     def __init__(self, source: Source) -> None:
-        lists = [value for each in source.statements if (value := assignments(each).get(DECLARATION))]
+        lists = {each: value for each in source.statements if (value := assignments(each).get(DECLARATION))}
         self.declared = bool(lists)
-        self.entries = [entry for each in lists for entry in _entries(each)]
+        self.entries = [entry for each in lists.values() for entry in _entries(each)]
         """One for each element of the list; None stands for one that is not a literal with a name."""
+        functions = (each for each in source.statements if isinstance(each, Function))
+        self.handlers = [each for each in functions if each.name.startswith(PREFIX) and self._takes_one_dict(each)]
+        self.lines = {each.lineno for each in (*lists, *self.handlers)}
+        """Where the list is assigned, and where those handlers start."""
 
     def entry_for(self, handler: str) -> Entry | None:
         return next((each for each in self.entries if each and PREFIX + each["name"] == handler), None)
 
-    def takes_one_dict(self, handler: Function) -> bool:
+    def _takes_one_dict(self, handler: Function) -> bool:
         """Whether the only parameter stands for all of the arguments, rather than being one of them."""
         spec = handler.args
         positional = spec.posonlyargs + spec.args

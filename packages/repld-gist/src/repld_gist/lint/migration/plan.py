@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import keyword
 import re
 from collections import Counter
@@ -16,7 +15,7 @@ from repld_gist.concrete.tree import Tree
 from repld_gist.lint.migration import Unsafe
 from repld_gist.lint.migration.reads import Read, Reads
 from repld_gist.lint.migration.schema import Property, is_scalar, literal, read_properties
-from repld_gist.source import Function, Unparsable, assignments
+from repld_gist.source import Unparsable
 from repld_gist.tools.removed_api import DECLARATION, PREFIX, Entry, RemovedApi, properties
 
 TYPING_NAMES = ("Annotated", "Any", "Literal")
@@ -33,7 +32,7 @@ class Parameter:
 
     def names(self) -> set[str]:
         """What the annotation needs in scope."""
-        return {node.id for node in ast.walk(ast.parse(self.annotation)) if isinstance(node, ast.Name)}
+        return {each.value for each in descendants(cst.parse_expression(self.annotation)) if isinstance(each, cst.Name)}
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,10 @@ class Plan:
         self._tree = tree
         self._api = RemovedApi(tree.source)
         self.entries = self._api.entries
-        self.declarations, self.old_handlers = self._find()
+        # The bridge's reader says what belongs to the removed API, so that lint names just what hosts are not offered.
+        nodes = tree.statements if (lines := self._api.lines) else ()
+        self.declarations = [each for each in nodes if assigned_to(each, DECLARATION) and tree.line(each) in lines]
+        self.old_handlers = [each for each in nodes if isinstance(each, cst.FunctionDef) and tree.line(each) in lines]
         self.moves: list[Move] = []
         self.obstacles: dict[cst.FunctionDef, str] = {}
         for handler in self.old_handlers:
@@ -60,22 +62,10 @@ class Plan:
 
     def is_spent(self, moves: list[Move]) -> bool:
         """Whether after these moves the handlers say all that the list does."""
-        if len(self.declarations) != 1 or self._mentions[DECLARATION] != 1:
+        if not self._tree.is_verbatim or len(self.declarations) != 1 or self._mentions[DECLARATION] != 1:
             return False
         moved = [self._api.entry_for(move.handler.name.value) for move in moves]
         return all(entry and (entry in moved or self._was_moved(entry)) for entry in self.entries)
-
-    def _find(self) -> tuple[list[cst.CSTNode], list[cst.FunctionDef]]:
-        """The nodes of what the bridge takes for the removed API."""
-        tree, statements = self._tree, self._tree.source.statements
-        handlers = [each for each in statements if isinstance(each, Function) and each.name.startswith(PREFIX)]
-        lines = {each.lineno for each in handlers if self._api.takes_one_dict(each)}
-        lines |= {each.lineno for each in statements if DECLARATION in assignments(each)}
-        nodes = tree.statements if lines else ()
-        return (
-            [each for each in nodes if assigned_to(each, DECLARATION) and tree.line(each) in lines],
-            [each for each in nodes if isinstance(each, cst.FunctionDef) and tree.line(each) in lines],
-        )
 
     def _was_moved(self, entry: Entry) -> bool:
         """Whether a typed handler already has the entry's parameters and descriptions."""
@@ -98,6 +88,8 @@ class Plan:
     def _move(self, handler: cst.FunctionDef) -> Move:
         if (entry := self._api.entry_for(handler.name.value)) is None:
             raise Unsafe(f"no literal entry in {DECLARATION} gives its types")
+        if not self._tree.is_verbatim:
+            raise Unsafe("the file has syntax that libcst cannot write back")
         mentions = self._mentions
         if mentions[DECLARATION] > 1 or sum(each["name"] == entry["name"] for each in self.entries if each) > 1:
             raise Unsafe(f"{DECLARATION} is used elsewhere, or lists it twice")

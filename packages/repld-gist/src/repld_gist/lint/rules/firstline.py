@@ -6,7 +6,7 @@ import re
 
 import libcst as cst
 
-from repld_gist.concrete.nodes import docstring_of
+from repld_gist.concrete.nodes import docstring_of, first_statement
 from repld_gist.lint.rule import Example, Rule
 
 _SENTENCE_END = re.compile(r"""(?<!e\.g)(?<!i\.e)[.!?。！？]["'`)\]]*$""")  # noqa: RUF001
@@ -40,7 +40,7 @@ class FirstLine(Rule):
             self.report(node, "the module has no docstring; add one whose first line says what the gist is for")
         elif second.strip(_UNDERLINE) and not _SENTENCE_END.search(first):
             self.report(
-                node.body[0],
+                first_statement(node),
                 f"the docstring's first line runs on, so agents see only {first[:100]!r}; "
                 "end it with a full stop, or put a blank line after it",
             )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 
 import libcst as cst
@@ -10,7 +9,7 @@ import libcst as cst
 from repld_gist.concrete.nodes import docstring_of, last_name, text_of
 from repld_gist.concrete.tree import Tree
 from repld_gist.lint.rule import Example, Rule
-from repld_gist.source import Source, Unparsable
+from repld_gist.source import Unparsable
 
 _OPAQUE = {"dict", "Dict", "Mapping", "MutableMapping", "Any"}
 _LISTS = {"list", "List", "Sequence"}
@@ -46,7 +45,7 @@ class Shape(Rule):
             return
         is_overload = any(last_name(each.decorator) == "overload" for each in node.decorators)
         if not is_overload and (name := self._public_name(node)):
-            written = _on_one_line(self.gist.tree.code(returns))[:60]
+            written = " ".join(self.gist.tree.code(returns).split())[:60]
             self.report(node, f"{name}() returns {written}; give the shape in its docstring, as in `-> {{id, name}}`")
 
     def _public_name(self, function: cst.FunctionDef) -> str | None:
@@ -88,13 +87,6 @@ def _is_opaque(annotation: cst.BaseExpression) -> bool:
             case _ if last_name(node) in _OPAQUE | _LISTS:
                 return True
     return False
-
-
-def _on_one_line(code: str) -> str:
-    try:
-        return ast.unparse(Source(f"({code}\n)").tree)
-    except (Unparsable, RecursionError):
-        return " ".join(code.split())
 
 
 def _parsed(text: str) -> list[cst.CSTNode]:

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
-
 import libcst as cst
 
 from repld_gist.lint.rule import Example, Rule
-from repld_gist.source import Problem, Source
-
-_FILENAME = "<repld lint>"
 
 
 class Syntax(Rule):
@@ -20,6 +15,7 @@ class Syntax(Rule):
         Example("def total(a, a):\n    pass", "duplicate"),
         Example("x = 1\nfrom __future__ import annotations", "beginning of the file"),
         Example("type Rate = float\nprint(f'{await load('a')}')", "'await' outside function"),
+        Example('query = t"select {1} " "from a"', "syntax"),
         Example("x = '\0'", "null bytes"),
         Example("def rows() -> " + " | ".join(["dict"] * 50_000) + ": ...", "nested too deeply"),
     )
@@ -28,22 +24,13 @@ class Syntax(Rule):
         Example("pattern = '\\d'\nsame = pattern is 1"),
         Example("type Rows[T] = list[T]\nlazy import json\ndef first[T](rows: Rows[T]): return t'{rows['a']}'"),
         Example("total = " + " + ".join(["1"] * 1200)),
+        Example("total = " + " + ".join(["1"] * 2200)),
+        Example("text = (" + '"a"\n' * 4000 + ")"),
+        Example("(total): int = 1\nif total:\n  \\\n  pass"),
+        Example('query = t"select {1} " rt"from \\d"'),
     )
 
     def visit_Module(self, node: cst.Module) -> None:
         # libcst knows the grammar, and only the compiler the rest, such as where `await` may stand.
-        if problem := compile_problem(self.gist.tree.source):
+        if problem := self.gist.tree.source.compile_problem():
             self.problems.append(problem)
-
-
-def compile_problem(source: Source) -> Problem | None:
-    warnings.filterwarnings("ignore", module=_FILENAME)
-    try:
-        compile(source.tree, _FILENAME, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return Problem.of(error)
-    except ValueError as error:
-        return Problem(1, 1, str(error))
-    except RecursionError:
-        return None  # a tree has a lower limit on its depth than the text that it came from
-    return None
