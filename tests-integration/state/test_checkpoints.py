@@ -181,9 +181,10 @@ def test_a_stored_checkpoint_of_version_1_opens(project, saves, python):
     project.cli("exec", "repld.checkpoint('stored')", check=0)
     (saves(project) / "stored.state").write_bytes(FIXTURE.read_bytes())
     check = "print(rows, first is rows[0], picked[0] is rows[1], bytes(raw[:2]), len(raw), day, loads('1'))"
-    text = project.cli("exec", f"repld.restore('stored'); import sys; print(sys.version); {check}", check=0).stdout
+    result = project.cli("exec", f"repld.restore('stored'); import sys; print('on', sys.version); {check}", check=0)
+    text = result.stdout + result.stderr
     assert "[{'n': 1}, {'n': 2}] True True b'ab' 65536 2026-01-02 1" in text
-    if "\n3.11." in text:
+    if "on 3.11." in text:
         assert "Not restored" not in text
         assert project.cli("exec", "print(point.scaled(), point.size, double(4))", check=0).stdout == "6 3 8\n"
     else:

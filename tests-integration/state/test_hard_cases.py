@@ -16,7 +16,7 @@ class Size(enum.Enum):
     SMALL = enum.auto(); LARGE = enum.auto()
 class Pair(typing.NamedTuple):
     left: int; right: int
-def adder():
+def adder(step=2):
     return lambda n: n + 1
 def locator():
     return lambda: (os.getcwd(), "before")
@@ -32,7 +32,7 @@ async def test_a_restore_follows_an_edit_or_says_what_is_older(project, agent):
     """)
     project.write("shop.py", edited := SHOP.replace('("x",)', '("x", "y")').replace("before", "after"))
     await agent.run("assert locate()[1] == 'after'")
-    edited = edited.replace("n + 1", "n + 2").replace("left: int; right", "right: int; left")
+    edited = edited.replace("n + 1", "n + step").replace("left: int; right", "right: int; left")
     project.write("shop.py", edited.replace("SMALL = enum.auto(); LARGE", "LARGE = enum.auto(); SMALL"))
     report = (await agent.call("restart", keep=True)).text
     assert "shop.Point (in point)" in report and "<lambda> (in add)" in report and "(in locate)" not in report

@@ -89,7 +89,7 @@ async def test_an_autosave_runs_no_query(project, connect):
         from django.contrib.auth.models import Group
         group = Group.objects.create(name="a"); found = Group.objects.all()
     """)
-    assert "found (cell 1): pickling a QuerySet runs its own code" in await undone_restart(agent)
+    assert "found (cell 1): QuerySet has its own pickling code" in await undone_restart(agent)
     await agent.run("found = Group.objects.all()")
     assert "Not restored" not in (await agent.call("restart", keep=True)).text
     await holds(agent, "list(found) == [group]")

@@ -33,6 +33,9 @@ async def test_a_named_kernel_is_apart_and_its_tasks_and_events_find_their_way(s
     await agent.run("del go", kernel="trial")
     await agent.call("restart", kernel="trial", keep=True)
     assert project.cli("exec", "--kernel", "trial", "print(rows)", check=0).stdout == "[1, 2]\n"
+    for text in ("", "'rows'"):  # the main kernel's cells count up to the checkpoint
+        history = await agent.run(f"repld.history({text})", kernel="trial")
+        assert " (main), agent (mcp)\nrows = [1]" in history and "rows.append(2)" in history and "getcwd" not in history
     os.kill(await agent.value(PID, kernel="trial"), signal.SIGKILL)
     assert "The kernel 'trial' died" in (await agent.push(kind="kernel_crashed", kernel="trial")).content
     assert await agent.value("rows") == [1]

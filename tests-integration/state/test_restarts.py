@@ -159,7 +159,7 @@ async def test_a_plain_restart_is_fresh_and_can_be_undone(kernel, saves):
     assert "NameError" in (await kernel.exec("rows")).text
     report = await kernel.run("repld.restore()")
     assert await kernel.value("rows") == [1, 2]
-    assert "query (cell 1): pickling a Query runs its own code" in report
+    assert "query (cell 1): Query has its own pickling code" in report
     assert (
         "password (cell 1), settings (cell 1), calls (cell 1), word (cell 1), notes (cell 1): it holds a secret"
         in report

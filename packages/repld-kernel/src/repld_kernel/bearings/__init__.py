@@ -8,7 +8,6 @@ from repld_kernel import memory
 from repld_kernel.bearings import shortage
 from repld_kernel.bearings.notices import Notices
 from repld_kernel.handle import Kernel
-from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.requests import ListVariables
 from repld_kernel.protocol.state import DescribeState, GetHealth, Health
 from repld_kernel.protocol.views import Variables
@@ -39,20 +38,20 @@ def install(kernel: Kernel) -> None:
 
 
 def state_of(kernel: Kernel) -> str:
-    with standard_library_first(kernel.project):
-        from repld_kernel.bearings import overview
+    from repld_kernel.bearings import overview
+
     return overview.describe(kernel, _health_of(kernel))
 
 
-def history_of(kernel: Kernel, text: str) -> str:
-    with standard_library_first(kernel.project):
-        from repld_kernel.bearings import past
-    return past.describe(kernel.paths, text)
+def history_of(kernel: Kernel, text: str, origins: dict[str, float]) -> str:
+    from repld_kernel.bearings import past
+
+    return past.describe(kernel, text, origins)
 
 
 def _variables_of(kernel: Kernel, request: ListVariables) -> Variables:
-    with standard_library_first(kernel.project):
-        from repld_kernel.bearings import variables
+    from repld_kernel.bearings import variables
+
     return variables.newest(kernel.namespace, min(max(request.limit, 1), 10_000), request.filter)
 
 

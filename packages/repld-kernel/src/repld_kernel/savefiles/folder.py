@@ -12,6 +12,7 @@ from repld_kernel import clock, limits, processes
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import digest
 from repld_kernel.protocol.state import SaveView
+from repld_kernel.records.files import DRAFT_SUFFIX
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Index
 from repld_kernel.wording import listed
@@ -71,9 +72,8 @@ class SaveFolder:
                 )
                 try:
                     with layout.opened(path) as (_, index):
-                        saved = [name for name, entry in index["variables"].items() if "left_out" not in entry]
                         view |= {"time": index["time"], "kernel": index["kernel"], "cell": index["cell"]}
-                        view["variables"] = saved
+                        view["variables"] = layout.saved_names(index)
                 except (RepldError, PermissionError) as error:
                     view["problem"] = str(error)
                 views.append(view)
@@ -121,7 +121,7 @@ class SaveFolder:
             age = clock.now() - modified
             if (total > limits.AUTOSAVE_TOTAL_BYTES and age > _AWAITED_SECONDS) or age > limits.AUTOSAVE_DAYS * 86400:
                 unwanted.append(path)
-        if drafts := glob(f"{escape(self._root)}/*/*{layout.DRAFT_SUFFIX}"):
+        if drafts := glob(f"{escape(self._root)}/*/*{DRAFT_SUFFIX}"):
             living = {str(pid) for pid in processes.living()}
             unwanted += (path for path in drafts if path.split(".")[-2] not in living)
         for path in unwanted:

@@ -8,16 +8,13 @@ from __future__ import annotations
 import json
 import os
 import struct
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NotRequired, TypedDict, cast
 
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import open_private
 
 VERSION = 1
-DRAFT_SUFFIX = ".draft"
 
 _MAGIC = b"repld state\n"
 # The magic, the version, and the offset and length of the index, which ends the file.
@@ -58,6 +55,9 @@ class Entry(TypedDict):
     attribute: NotRequired[str]
     submodules: NotRequired[list[str]]
     left_out: NotRequired[str]
+    """Why."""
+    no_room: NotRequired[bool]
+    """It was left out for lack of disk space."""
     older: NotRequired[Older]
 
 
@@ -79,29 +79,22 @@ class Index(TypedDict):
     """Marked secrets that the pickles hold, to be marked again."""
     variables: dict[str, Entry]
     parts: list[Part]
+    origins: NotRequired[dict[str, float]]
+    """The kernels whose saves this one had restored, by name, each with the time of that save."""
     set_in_modules: NotRequired[list[str]]
     """The variables of the user's modules that had been set since their import. They are not saved."""
 
 
+def saved_names(index: Index) -> list[str]:
+    return [name for name, entry in index["variables"].items() if "left_out" not in entry]
+
+
+def left_out(index: Index) -> dict[str, str]:
+    return {name: entry["left_out"] for name, entry in index["variables"].items() if "left_out" in entry}
+
+
 def holds_secrets(index: Index) -> bool:
     return bool(index["secret_names"] or index["secrets"])
-
-
-@contextmanager
-def drafted(path: str) -> Iterator[int]:
-    """A descriptor whose file takes the place of `path` only if the block succeeds."""
-    draft = f"{path}.{os.getpid()}{DRAFT_SUFFIX}"
-    file = open_private(draft, os.O_RDWR | os.O_TRUNC | os.O_NOFOLLOW)
-    try:
-        yield file
-        os.replace(draft, path)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(draft)
-        # Closing it frees its blocks, which takes a while, and a cell may be waiting for this save to give way.
-        threading.Thread(target=os.close, args=[file], name="repld-task", daemon=True).start()
-        raise
-    os.close(file)
 
 
 def write_at(file: int, data: bytes | memoryview, offset: int) -> int:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, ClassVar
 from repld_kernel import clock
 from repld_kernel.control.thread import spawn
 from repld_kernel.handle import Job, Kernel
-from repld_kernel.importing.shadowing import standard_library_first
-from repld_kernel.protocol.state import CarryOver, Parting, PrepareRestart
+from repld_kernel.importing.lazy import Lazy
+from repld_kernel.protocol.state import CarryOver, ListFirstImports, Parting, PrepareRestart
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.autosave import Autosave, Objection
 from repld_kernel.wording import listed
 
 if TYPE_CHECKING:
+    from repld_kernel.saving.ledger import Ledger
+    from repld_kernel.saving.restorer import Restorer
     from repld_kernel.saving.saver import Saver
 
 _CHORE_SECONDS = 1.0
@@ -26,11 +28,17 @@ class Saving:
     active: ClassVar[Saving]
 
     def __init__(self, kernel: Kernel) -> None:
+        self.saver = Lazy(self._make_saver)
+        self.restorer = Lazy(self._make_restorer)
         self._kernel = kernel
         self._activity = Activity()
         self._autosave = Autosave(kernel, self._activity, lambda *terms: self.saver().autosave_while_idle(*terms))
-        self._saver: Saver | None = None
+        self._ledger = Lazy(self._make_ledger)
         self._next_prune = clock.monotonic() + _FIRST_PRUNE_SECONDS
+
+    @property
+    def origins(self) -> dict[str, float]:
+        return self._activity.origins.copy()
 
     def install(self) -> None:
         kernel = self._kernel
@@ -43,24 +51,36 @@ class Saving:
             from repld_kernel.saving import named
 
             named.install(kernel, self._activity, self._save_to_retire)
+        kernel.serve(ListFirstImports, self._first_imports)
         kernel.serve(PrepareRestart, self._prepare_restart)
         kernel.serve_as_task(
             CarryOver, lambda request: Job("tool", "restore", "repld.restore()", lambda task: self._carry_over(request))
         )
 
-    def saver(self) -> Saver:
-        if self._saver is None:
-            with standard_library_first(self._kernel.project):
-                from repld_kernel.saving.saver import Saver
-            self._saver = self._saver or Saver(self._kernel, self._activity)
-        return self._saver
+    def _make_ledger(self) -> Ledger:
+        from repld_kernel.saving.ledger import Ledger
+
+        return Ledger(self._kernel)
+
+    def _make_saver(self) -> Saver:
+        from repld_kernel.saving.saver import Saver
+
+        return Saver(self._kernel, self._activity, self._ledger())
+
+    def _make_restorer(self) -> Restorer:
+        from repld_kernel.saving.restorer import Restorer
+
+        return Restorer(self._kernel, self._activity, self._ledger())
+
+    def _first_imports(self, request: ListFirstImports) -> list[str]:
+        from repld_kernel.saving.first_imports import first_imports
+
+        return first_imports(self._kernel.namespace, self._activity.first_path)
 
     def _prune_if_due(self) -> None:
         def prune() -> None:
-            with suppress(OSError), standard_library_first(self._kernel.project):
-                from repld_kernel.savefiles.folder import SaveFolder
-
-                SaveFolder(self._kernel.project).prune(self._kernel.paths.kernel)
+            with suppress(OSError):
+                self._ledger().folder.prune(self._kernel.paths.kernel)
 
         if clock.monotonic() > self._next_prune:
             self._next_prune = clock.monotonic() + _PRUNE_SECONDS
@@ -76,7 +96,7 @@ class Saving:
                     self.saver().save_to_undo(request.seconds)
             parting["refusal"] = self._refusal(request)  # work may have come meanwhile
             if parting["refusal"] and parting["save"]:
-                self.saver().discard(parting["save"])
+                self._ledger().discard(parting["save"])
                 self._autosave.hasten()
         parting["cells"] = {task.id: cell for task, cell in self._activity.running.copy().items() if cell}
         return parting
@@ -95,7 +115,7 @@ class Saving:
         )
 
     def _carry_over(self, request: CarryOver) -> None:
-        if not self.saver().carry_over(request.save):
+        if not self.restorer().carry_over(request.save):
             self._autosave.hasten()
 
     def _save_to_retire(self, objection: Objection) -> bool:

@@ -16,6 +16,8 @@ class Activity:
         self.started = clock.now()
         self.first_path: list[str] = []
         """`sys.path` before any of the user's code ran."""
+        self.origins: dict[str, float] = {}
+        """The kernels whose state a restore has brought here, by name, each with the time of its save."""
         self._last_cell = 0
         self.last_change = clock.monotonic()
         """When a task last started or ended."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -26,8 +27,9 @@ def install(kernel: Kernel, activity: Activity, save: Callable[[Objection], bool
             f"This project has {len(others)} named kernels, which is the limit: {', '.join(others)}. "
             "Use one of those, or end one with `repld stop --kernel NAME`."
         )
+    # A restart's new kernel is installed while the old one lives, whose start has told of this already.
     ending = files.read_json(kernel.paths.ending)
-    if ending and ending.get("how") == _IDLE and ending.get("restorable"):
+    if ending and ending.get("how") == _IDLE and ending.get("restorable") and not os.path.exists(kernel.paths.info):
         name = kernel.paths.kernel
         kernel.emit("state", f"The kernel {name!r} had been {_IDLE}. `repld.restore()` brings back its variables.")
     if kernel.settings.autosave:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import dis
 import sys
-import sysconfig
-from pathlib import Path
 from types import CodeType, FunctionType
 
+from repld_kernel.execution import frames
 from repld_kernel.protection import nested_code
+from repld_kernel.records.files import read_bytes
 
 # A call such as `os.getcwd()` compiles differently in a statement that is reloaded without its file's imports.
 _IGNORED = ("PUSH_NULL", "EXTENDED_ARG")
@@ -26,7 +26,7 @@ class Outdated:
     def _is_old(self, copy: type | FunctionType) -> bool:
         names = copy.__globals__ if type(copy) is FunctionType else vars(sys.modules.get(copy.__module__, sys))
         path = names.get("__file__")
-        if type(path) is not str or "-packages" in path or path.startswith(sysconfig.get_path("stdlib")):
+        if type(path) is not str or not frames.is_users(path):
             return False
         if type(copy) is FunctionType:
             return copy.__code__.co_filename == path and _essence(copy.__code__) not in self._code_in(path)
@@ -36,7 +36,7 @@ class Outdated:
     def _code_in(self, path: str) -> set[object]:
         if path not in self._in_file:
             try:
-                whole = compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+                whole = compile(read_bytes(path), path, "exec", dont_inherit=True)
                 self._in_file[path] = set(map(_essence, nested_code(whole)))
             except (OSError, SyntaxError, ValueError):
                 self._in_file[path] = set()

@@ -24,15 +24,11 @@ from repld_kernel.introspection import package_of
 from repld_kernel.pickling import rebuild
 from repld_kernel.pickling.classes import Reduced
 from repld_kernel.pickling.pickler import Reducer, is_importable
+from repld_kernel.saving.reports import of_kernel
 from repld_kernel.saving.screening import is_inert
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-
-
-def of_kernel(place: str, pid: int) -> str:
-    """A cell's name as it reads in a later kernel, whose cells have the same numbers."""
-    return place if " of kernel " in place else f"{place} of kernel {pid}"
 
 
 class Reducers:
@@ -124,10 +120,10 @@ def _refuse_part_of_process(value: object) -> Reduced:
     for name in ("stdout", "stderr"):
         if value is getattr(sys, name):
             return getattr, (sys, name)
-    raise RepldError(f"a {type(value).__name__} belongs to its process")
+    raise RepldError(f"{type(value).__name__} objects belong to their process")
 
 
 def _refuse_part_of_kernel(value: object) -> Reduced | None:
     if isinstance(value, str | bytes | list | dict | tuple):
         return None
-    raise RepldError(f"a {type(value).__name__} belongs to its kernel")
+    raise RepldError(f"{type(value).__name__} objects belong to their kernel")

@@ -2,20 +2,42 @@
 
 from __future__ import annotations
 
-from repld_kernel.savefiles.layout import Index
-from repld_kernel.saving.restoring import Outcome
+from dataclasses import dataclass, field
+
+from repld_kernel.errors import RepldError
+from repld_kernel.execution import tracebacks
+from repld_kernel.records.preview import one_line
+from repld_kernel.savefiles.layout import Index, Older
 from repld_kernel.wording import counted, listed
 
 _NAMES = 30
 _REASONS = 15
 
 
-def saved_names(index: Index) -> list[str]:
-    return [name for name, entry in index["variables"].items() if "left_out" not in entry]
+@dataclass
+class Outcome:
+    """Of a restore."""
+
+    index: Index
+    restored: dict[str, Older] = field(default_factory=dict)
+    """Each variable, with the save that it came from."""
+    replaced: list[str] = field(default_factory=list)
+    dated: dict[str, int] = field(default_factory=dict)
+    """The variables that came from an earlier save, each with that save's cell."""
+    failed: dict[str, str] = field(default_factory=dict)
+    outdated: dict[str, list[str]] = field(default_factory=dict)
+    """Definitions that have been edited since, under the first variable that brought each."""
+    made_by_init: list[str] = field(default_factory=list)
 
 
-def left_out(index: Index) -> dict[str, str]:
-    return {name: entry["left_out"] for name, entry in index["variables"].items() if "left_out" in entry}
+def of_kernel(place: str, pid: int) -> str:
+    """A cell's name as it reads in a later kernel, whose cells have the same numbers."""
+    return place if " of kernel " in place else f"{place} of kernel {pid}"
+
+
+def reason_of(error: Exception) -> str:
+    text = str(error) if isinstance(error, RepldError) else tracebacks.describe(error).headline
+    return one_line(text.removeprefix("TypeError: "), 160)
 
 
 def failures(title: str, reasons: dict[str, str], index: Index) -> list[str]:

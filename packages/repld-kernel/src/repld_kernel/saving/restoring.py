@@ -7,10 +7,10 @@ import sys
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
 
 from repld_kernel import known_secrets
 from repld_kernel.errors import RepldError
+from repld_kernel.handle import Kernel
 from repld_kernel.pickling.rebuild import keep_source
 from repld_kernel.protection import call_user
 from repld_kernel.savefiles import layout
@@ -18,29 +18,13 @@ from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving.outdated import Outdated
 from repld_kernel.saving.reader import Reader, imported
-from repld_kernel.saving.reducers import of_kernel
-from repld_kernel.saving.snapshot import reason_of
+from repld_kernel.saving.reports import Outcome, of_kernel, reason_of
 from repld_kernel.tasks.task import current_task
 from repld_kernel.wording import listed
 from repld_kernel.work.authors import Author
-from repld_kernel.work.namespace import Namespace
 
 
-@dataclass
-class Outcome:
-    index: Index
-    restored: dict[str, Older] = field(default_factory=dict)
-    """Each variable, with the save that it came from."""
-    replaced: list[str] = field(default_factory=list)
-    dated: dict[str, int] = field(default_factory=dict)
-    """The variables that came from an earlier save, each with that save's cell."""
-    failed: dict[str, str] = field(default_factory=dict)
-    outdated: dict[str, list[str]] = field(default_factory=dict)
-    """Definitions that have been edited since, under the first variable that brought each."""
-    made_by_init: list[str] = field(default_factory=list)
-
-
-def restore(namespace: Namespace, folder: SaveFolder, save: str, only: Collection[str] | None) -> Outcome:
+def restore(kernel: Kernel, folder: SaveFolder, save: str, only: Collection[str] | None) -> Outcome:
     with layout.opened(folder.existing(save)) as (file, index):
         entries = index["variables"]
         if unknown := [name for name in only or () if name not in entries]:
@@ -51,19 +35,19 @@ def restore(namespace: Namespace, folder: SaveFolder, save: str, only: Collectio
             known_secrets.remember(secret)
         outcome = Outcome(index)
         with _without_collections():
-            _load(namespace, file, Older(save=save, time=index["time"]), only, outcome)
+            _load(kernel, file, Older(save=save, time=index["time"]), only, outcome)
     lacking: dict[tuple[str, float], list[str]] = {}
     for name in outcome.failed:
         if older := entries[name].get("older"):
             lacking.setdefault((older["save"], older["time"]), []).append(name)
     for (earlier_save, time), names in lacking.items():
-        _fill_in(namespace, folder, Older(save=earlier_save, time=time), names, outcome)
+        _fill_in(kernel, folder, Older(save=earlier_save, time=time), names, outcome)
     return outcome
 
 
-def _load(namespace: Namespace, file: int, source: Older, only: Collection[str] | None, outcome: Outcome) -> None:
-    index, present = outcome.index, namespace.variables()
-    entries = index["variables"]
+def _load(kernel: Kernel, file: int, source: Older, only: Collection[str] | None, outcome: Outcome) -> None:
+    namespace, index = kernel.namespace, outcome.index
+    entries, present = index["variables"], namespace.variables()
     fresh = {
         name: value
         for name, value in present.items()
@@ -89,6 +73,9 @@ def _load(namespace: Namespace, file: int, source: Older, only: Collection[str] 
                 continue
             namespace.authors.assign(name, value, _author_of(name, entries[name], index))
             outcome.restored[name] = source
+            if attribute := entries[name].get("attribute"):
+                for hook in kernel.hooks.import_restored:
+                    hook(name, entries[name]["module"], attribute)
             if (cell := entries[name].get("source")) and isinstance(value, type):
                 keep_source(*cell)
                 namespace.restored_classes[value] = cell[0]
@@ -128,13 +115,13 @@ def _author_of(name: str, entry: Entry, index: Index) -> Author:
     )
 
 
-def _fill_in(namespace: Namespace, folder: SaveFolder, older: Older, names: list[str], outcome: Outcome) -> None:
+def _fill_in(kernel: Kernel, folder: SaveFolder, older: Older, names: list[str], outcome: Outcome) -> None:
     """The earlier save may have expired, or be a checkpoint that has been saved over."""
     with suppress(RepldError, OSError):
         with layout.opened(folder.existing(older["save"])) as (_, index):
             if index["time"] != older["time"]:
                 return
-        earlier = restore(namespace, folder, older["save"], names)
+        earlier = restore(kernel, folder, older["save"], names)
         outcome.restored |= earlier.restored
         outcome.outdated |= earlier.outdated
         outcome.replaced += earlier.replaced

@@ -10,24 +10,22 @@ from dataclasses import dataclass
 from types import FunctionType
 
 from repld_kernel import clock, known_secrets, memory
-from repld_kernel.errors import RepldError
-from repld_kernel.execution import tracebacks
 from repld_kernel.handle import Kernel
 from repld_kernel.paths import working_directory
-from repld_kernel.records.preview import one_line
+from repld_kernel.records import files
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import screening
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.arrays import saves_in_place
 from repld_kernel.saving.reducers import PYTHON
+from repld_kernel.saving.reports import reason_of
 from repld_kernel.saving.writer import SECRET, Rules, Writer
 from repld_kernel.wording import in_bytes
 from repld_kernel.work import imports
 from repld_kernel.work.imports import Import
 from repld_kernel.work.sizes import Size, measure
 
-NO_ROOM = "there was no room"
 # Cautious figures for a laptop.
 _BYTES_PER_SECOND = 1.5e9
 _OBJECTS_PER_SECOND = 3e6
@@ -64,7 +62,7 @@ class Snapshot:
 
     def write(self, path: str, older_of: Callable[[str], Older | None]) -> Index:
         """`older_of` gives an earlier save that has a variable, in case this one has to leave it out."""
-        with layout.drafted(path) as file:
+        with files.drafted(path) as file:
             writer = Writer(file, self._plan.rules, self.values.values())
             sizes = self._sort_out(writer)
             self._trim(sizes, older_of)
@@ -131,8 +129,9 @@ class Snapshot:
                 seconds, room = seconds - _seconds_for(size), room - size.bytes
                 taken.add(id(self.values[name]))
             else:
-                lack = NO_ROOM if size.bytes > room else "there was no time"
-                self._entries[name]["left_out"] = f"{lack} for its {in_bytes(sizes.pop(name).bytes)}"
+                entry, lack = self._entries[name], "room" if size.bytes > room else "time"
+                entry["left_out"] = f"there was no {lack} for its {in_bytes(sizes.pop(name).bytes)}"
+                entry["no_room"] = size.bytes > room
 
     def _write_values(self, writer: Writer, sizes: dict[str, Size]) -> None:
         def rank(name: str) -> tuple[bool, int]:
@@ -179,14 +178,10 @@ class Snapshot:
             secrets=list(secrets),
             variables=self._entries,
             parts=parts,
+            origins=self._activity.origins.copy(),
             set_in_modules=[name for hook in self._kernel.hooks.set_in_modules if is_whole for name in hook()],
         )
 
 
 def _seconds_for(size: Size) -> float:
     return size.bytes / _BYTES_PER_SECOND + size.objects / _OBJECTS_PER_SECOND
-
-
-def reason_of(error: Exception) -> str:
-    text = str(error) if isinstance(error, RepldError) else tracebacks.describe(error).headline
-    return one_line(text.removeprefix("TypeError: "), 160)

@@ -229,7 +229,7 @@ class Writer:
             reducer = self.reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
             is_known = reducer or reducer_for(kind) or issubclass(kind, type)
             if self._rules.inert_only and not (is_known or screening.is_inert(kind)):
-                raise RepldError(f"pickling a {kind.__name__} runs its own code, so only a checkpoint or keep tries it")
+                raise RepldError(f"{kind.__name__} has its own pickling code, which only a checkpoint or keep runs")
             self._reducer_of[kind] = reducer
         reducer = self._reducer_of[kind]
         return reducer(value) if reducer else None
