@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from masking.corpus import examples
-from repld_kernel.masking import holds_secret, is_secret_name, looks_secret, mask, mask_address, mask_text
+from repld_kernel.masking import holds_secret, is_secret_name, mask, mask_text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -29,7 +29,7 @@ def test_secrets_go_and_everything_else_stays(seed):
     ],
 )
 def test_what_surrounds_a_secret_is_kept(text, shown):
-    assert mask_text(text) == mask_address(text) == shown
+    assert mask_text(text) == shown
 
 
 def test_data_keeps_its_shape_and_what_is_needed_to_imitate_a_request():
@@ -46,9 +46,24 @@ def test_data_keeps_its_shape_and_what_is_needed_to_imitate_a_request():
     ]
 
 
+def test_a_neighbour_can_be_the_label_and_a_key_the_secret():
+    assert mask({"auth": ("ada", "tiger")}) == {"auth": ("ada", "***")}
+    assert mask(["tool", "--password", "tiger", "--name", "ada"]) == ["tool", "--password", "***", "--name", "ada"]
+    assert mask({"kty": "oct", "k": "c2hvcnQ"}) == {"kty": "oct", "k": "***"}
+    assert mask({"Name": "DB_PASSWORD", "Value": "tiger"})["Value"] == "***"
+    assert mask({"ghp_" + "a1" * 18: "ada", "ghp_" + "b2" * 18: "kim"}) == {"***": "ada", "*** 2": "kim"}
+
+
+def test_a_key_from_the_environment_needs_no_label(monkeypatch):
+    key, commit = "9f8e7d6c5b4a3f2e" * 2, "1a2b3c4d5e6f7a8b" * 2
+    monkeypatch.setenv("WEATHER_KEY", key)
+    monkeypatch.setenv("GIT_COMMIT", commit)
+    assert mask([key, commit, f"https://a.test/v3/{key}/now"], "x") == ["***", commit, "https://a.test/v3/***/now"]
+
+
 def test_the_questions_agree_with_the_masking():
     assert [is_secret_name(name) for name in ("apiKey", "DB_PASSWORD", "key", "token_type")] == [1, 1, 0, 0]
-    assert looks_secret("postgres://a:b@c/d") and not looks_secret("postgres://c/d")
+    assert holds_secret("postgres://a:b@c/d") and not holds_secret("postgres://c/d")
     assert holds_secret({"db": {"password": "tiger"}}) and holds_secret("tiger", "password")
     assert not holds_secret(["the", "cat", float("nan")], "tokens") and not holds_secret(object(), "password")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from email.message import Message
 from typing import Any, Self
 
-from repld_kernel.masking import mask, mask_address, mask_text
+from repld_kernel.masking import mask, mask_text
 from repld_kernel.records.preview import clean, one_line
 
 _READ_BYTES = 100_000
@@ -34,7 +34,7 @@ def masked_line(text: str, width: int) -> str:
 
 def place(url: str, title: str) -> str:
     """A page's address and title in one short line."""
-    return f'{one_line(mask_address(url), 100)} "{masked_line(title, 60)}"'
+    return f'{masked_line(url, 100)} "{masked_line(title, 60)}"'
 
 
 class Ready:
@@ -90,7 +90,7 @@ class PageText(str):
 
 class Address(str):
     def __repr__(self) -> str:
-        return repr(mask_address(self))
+        return repr(mask_text(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)

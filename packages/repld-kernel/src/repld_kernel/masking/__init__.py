@@ -1,12 +1,12 @@
 """Keeps secrets out of what is shown or stored. It judges a value by its label and by its shape.
 
 The label sets how odd the value has to look: anything under "password", anything but plain words under "token", and
-only a random string under "key". A few shapes, such as a JWT, need no label. Masking twice changes nothing more.
+only a random string under "key". Some formats, such as a JWT, need no label. Masking twice changes nothing more.
 """
 
-from repld_kernel.masking.data import holds_secret, mask
+from repld_kernel.masking.data import holds_secret, item_labels, mask
 from repld_kernel.masking.labels import is_secret_name
 from repld_kernel.masking.shapes import MASK
-from repld_kernel.masking.text import looks_secret, mask_address, mask_text
+from repld_kernel.masking.text import mask_text
 
-__all__ = ["MASK", "holds_secret", "is_secret_name", "looks_secret", "mask", "mask_address", "mask_text"]
+__all__ = ["MASK", "holds_secret", "is_secret_name", "item_labels", "mask", "mask_text"]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from repld_kernel.masking.formats import PRIVATE_JWK_FIELDS
 from repld_kernel.masking.labels import Kind, is_secret_name, kind_of
-from repld_kernel.masking.shapes import MASK, fits
-from repld_kernel.masking.text import mask_within
+from repld_kernel.masking.shapes import MASK, fits, is_remark
+from repld_kernel.masking.text import mask_text
 
 # What a page has after the word "Password", and a form's error under that name, is a remark about it.
 _HEADING = re.compile(r"[A-Z][a-z]+(?: .*|:)?")
-_REMARK = re.compile(r"[A-Z][a-z]*,?(?: (?:[^\W\d_]+|\d{1,4})[,.?!:]?)+")
+_LOGIN = re.compile(r"(?i).*(auth|login|cred(ential)?s)")
 
 
 def mask(value: Any, label: str = "") -> Any:
@@ -27,8 +29,7 @@ def mask(value: Any, label: str = "") -> Any:
     if isinstance(value, dict):
         return _mask_fields(value, label)
     if isinstance(value, list | tuple):
-        is_pair = len(value) == 2 and isinstance(value[0], str) and is_secret_name(value[0])
-        items = [mask(value[0]), mask(value[1], value[0])] if is_pair else [mask(each, label) for each in value]
+        items = list(map(mask, value, item_labels(value, label)))
         return items if isinstance(value, list) else tuple(items)
     if type(value) is int and kind_of(label) in (Kind.PASSWORD, Kind.CODE) and value > 99:
         return MASK
@@ -40,6 +41,17 @@ def holds_secret(value: Any, label: str = "") -> bool:
     return bool(mask(value, label) != value) if isinstance(value, str | bytes | int | dict | list | tuple) else False
 
 
+def item_labels(items: Sequence[object], label: str) -> list[str]:
+    """The label of each item of a list: the list's own, unless the item before it names it."""
+    if len(items) == 2 and type(first := items[0]) is str:
+        if is_secret_name(first):
+            return ["", first]
+        if isinstance(items, tuple) and _LOGIN.fullmatch(label):
+            return ["", "password"]
+    flags = [each if type(each) is str and each.startswith("--") and "=" not in each else "" for each in items]
+    return [flag if is_secret_name(flag) else label for flag in ["", *flags][: len(items)]]
+
+
 def _mask_fields(fields: dict[Any, Any], label: str) -> dict[Any, Any]:
     # Everything in `passwords` is one, apart from the fields that describe it.
     inherited = label if is_secret_name(label) else ""
@@ -48,11 +60,15 @@ def _mask_fields(fields: dict[Any, Any], label: str) -> dict[Any, Any]:
         name = key if isinstance(key, str) else ""
         if name == "value" and "httpOnly" in fields:
             name = "session_cookie"
-        elif name == "value" and isinstance(called := fields.get("name", fields.get("key")), str):
-            name = called if is_secret_name(called) else inherited or name
-        elif inherited and kind_of(name[-200:]) in (Kind.UNKNOWN, Kind.DOUBTFUL) and name not in ("domain", "user"):
+        elif name in PRIVATE_JWK_FIELDS and "kty" in fields:
+            name = "private_key"
+        elif name.lower() == "value":
+            called = (fields.get(field) for field in ("name", "key", "label", "Name", "Key"))
+            name = next((it for it in called if isinstance(it, str) and is_secret_name(it)), inherited or name)
+        elif inherited and kind_of(name[-200:]) in (Kind.UNKNOWN, Kind.DOUBTFUL) and name != "domain":
             name = inherited
-        shown[key] = mask(each, name)
+        shown_key = mask_text(key, is_id=True) if isinstance(key, str) else key
+        shown[f"{shown_key} {len(shown) + 1}" if shown_key in shown else shown_key] = mask(each, name)
     return shown
 
 
@@ -65,12 +81,12 @@ def _mask_string(text: str, label: str) -> str:
         return "\n".join(_cookie_name(line) + MASK for line in text.splitlines())
     if header.endswith("authorization") and (scheme := re.match(r"(?i)(basic|bearer|digest|token) (?=\S)", text)):
         return scheme[0] + MASK
-    kind = kind_of(label)
-    if kind is Kind.PASSWORD and (_HEADING.fullmatch(label) or text.endswith(".")) and _REMARK.fullmatch(text.strip()):
-        return mask_within(text)
-    if kind is Kind.TOKEN and " " in text and (within := mask_within(text)) != text:
+    kind = Kind.CODE if header == "code" and len(text) == 6 and text.isdigit() else kind_of(label)
+    if kind is Kind.PASSWORD and (_HEADING.fullmatch(label) or text.endswith(".")) and is_remark(text.strip()):
+        return mask_text(text)
+    if kind is Kind.TOKEN and " " in text and (within := mask_text(text)) != text:
         return within
-    return MASK if fits(text.strip(), kind) else mask_within(text)
+    return MASK if fits(text.strip(), kind) else mask_text(text, is_id=kind is Kind.PUBLIC)
 
 
 def _cookie_name(pair: str) -> str:

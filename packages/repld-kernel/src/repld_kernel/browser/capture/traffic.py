@@ -14,8 +14,7 @@ from repld_kernel.browser import limits
 from repld_kernel.browser.capture.messages import Messages
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.page_values import Address, Exchange, Fields, from_body
-from repld_kernel.masking import mask_address
+from repld_kernel.browser.page_values import Address, Exchange, Fields, from_body, masked_line
 from repld_kernel.records.preview import one_line
 
 _ASSETS = {"script", "stylesheet", "image", "font", "media", "manifest", "texttrack", "preflight", "prefetch", "other"}
@@ -251,4 +250,4 @@ def request_line(row: Json, origin: str) -> str:
     size = row["size"] and (f"{row['size']}B" if row["size"] < 1000 else f"{row['size'] / 1000:,.0f}kB")
     facts = [*outcome, row["mime"].rpartition("/")[2], size, row["ms"] and f"{row['ms']}ms"]
     shown = " ".join(str(fact) for fact in facts if fact)
-    return f"{row['id']} {row['method']} {one_line(mask_address(url), 140)} -> {one_line(shown, 120)}"
+    return f"{row['id']} {row['method']} {masked_line(url, 140)} -> {one_line(shown, 120)}"

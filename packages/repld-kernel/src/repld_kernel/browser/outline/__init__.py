@@ -17,7 +17,6 @@ from repld_kernel.browser.globs import origin_of
 from repld_kernel.browser.outline import lines
 from repld_kernel.browser.outline.writer import Writer, scroll_words
 from repld_kernel.browser.page_values import Outline, marked
-from repld_kernel.masking import mask_address
 
 _SEARCHED_CHARS = 500_000
 
@@ -38,7 +37,7 @@ async def outline(
         writer = Writer(origin_of(page.url), find)
         found = writer.document(reading)
         shown, is_cut = lines.fitted(lines.matching(found, find) if find else found, chars)
-        heading = f'{lines.shown(mask_address(page.url), 200)} "{lines.shown(page.title, 120)}"'
+        heading = f'{lines.shown(page.url, 200)} "{lines.shown(page.title, 120)}"'
         text = writer.with_refs("\n".join([heading, *shown]), dom.ref)
         notes = [f"Lists are cut at {items} items; pass items= or find= for more."] * writer.cut_list
         if is_cut or (writer.cut_page and not find):

@@ -12,7 +12,7 @@ from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.globs import origin_of
 from repld_kernel.browser.outline.lines import Line, on_one_line, shown, without_labels
 from repld_kernel.browser.outline.tables import Table, row_line
-from repld_kernel.masking import mask, mask_address, mask_text
+from repld_kernel.masking import is_secret_name, mask, mask_text
 from repld_kernel.records.preview import clean, one_line
 
 _TABLES = {"table", "grid", "treegrid"}
@@ -62,11 +62,14 @@ class Writer:
 
     def _said(self, text: str) -> str:
         """`text`, masked if the label before it says so. It is then the label of what follows."""
-        value = text.strip()
-        if self._label and (_ONE_VALUE.fullmatch(value) or (self._label.endswith(":") and " " not in value)):
-            text = text.replace(value, mask(value, self._label))
-        self._label = value[-_LABEL_CHARS:] or self._label
-        return text
+        value, label = text.strip(), self._label
+        is_value = _ONE_VALUE.fullmatch(value) or (label.endswith(":") and " " not in value)
+        masked = mask(value, label) if label and is_value else value
+        # A plural label heads a whole list, and advice may stand between a label and its secret.
+        label_goes_on = label.rstrip(":").endswith("s") if masked != value else " " in value and value[-1] in ".!"
+        if value and not (label_goes_on and is_secret_name(label)):
+            self._label = value[-_LABEL_CHARS:]
+        return text.replace(value, masked)
 
     def _node(self, node: Json) -> Line | None:
         if "more" in node:
@@ -177,7 +180,7 @@ class Writer:
     def _address(self, url: str) -> str:
         if url.startswith("javascript:") or url.endswith("#"):
             return ""
-        return one_line(mask_address(url).removeprefix(self._origin if origin_of(url) == self._origin else ""), 60)
+        return one_line(mask_text(url).removeprefix(self._origin if origin_of(url) == self._origin else ""), 60)
 
 
 def scroll_words(room: Json) -> str:
