@@ -46,8 +46,8 @@ def item_labels(items: Sequence[object], label: str) -> list[str]:
     if len(items) == 2 and type(first := items[0]) is str:
         if is_secret_name(first):
             return ["", first]
-        if isinstance(items, tuple) and _LOGIN.fullmatch(label):
-            return ["", "password"]
+        if _LOGIN.fullmatch(label):
+            return [label, "password"]
     flags = [each if type(each) is str and each.startswith("--") and "=" not in each else "" for each in items]
     return [flag if is_secret_name(flag) else label for flag in ["", *flags][: len(items)]]
 
@@ -55,7 +55,7 @@ def item_labels(items: Sequence[object], label: str) -> list[str]:
 def _mask_fields(fields: dict[Any, Any], label: str) -> dict[Any, Any]:
     # Everything in `passwords` is one, apart from the fields that describe it.
     inherited = label if is_secret_name(label) else ""
-    shown = {}
+    shown: dict[Any, Any] = {}
     for key, each in fields.items():
         name = key if isinstance(key, str) else ""
         if name == "value" and "httpOnly" in fields:
