@@ -29,7 +29,7 @@ async def test_a_cell_waits_for_the_one_that_changes_its_variable(kernel, wait):
     slow = await kernel.begin(f"{wait}; prices = [p for p in prices if p > 0]")
     mean = await kernel.queue("sum(prices) / len(prices)", behind=slow)
     where = (await kernel.task(mean))["where"]
-    assert "changes `prices`" in where and "now" in where
+    assert "may change `prices`" in where and "now" in where
     assert await kernel.value("len(prices)", now=True) == 3
     unrelated = await kernel.exec("1 + 1")
     assert unrelated.text.endswith("= 2") and slow in unrelated.notes
@@ -55,6 +55,43 @@ async def test_a_cell_waits_for_a_project_function_that_modifies_its_list(kernel
     total = await kernel.queue("sum(rows)", behind=await kernel.begin(call))
     kernel.release()
     assert (await kernel.finished(total))["text"].endswith("= 3\n")
+
+
+async def test_a_cell_waits_for_a_library_and_a_file_behind_a_project_function(kernel):
+    module = """
+        import numpy
+        TOTAL = 'total.txt'
+        def mix(rows, wait): wait(); numpy.random.shuffle(rows)
+        def publish(wait):
+            wait()
+            with open(TOTAL, 'w') as file: file.write('new')
+    """
+    kernel.project.write("steps.py", module)
+    await kernel.run("import steps; rows = list(range(99))")
+    for call, reader in (
+        ("mix(rows, hold)", "rows != sorted(rows)"),
+        ("publish(hold)", "bool(open('total.txt').read())"),
+    ):
+        waiting = await kernel.queue(reader, behind=await kernel.begin(f"steps.{call}"))
+        kernel.release()
+        assert (await kernel.finished(waiting))["text"].endswith("= True\n")
+
+
+@pytest.mark.parametrize("wait", ["await pause()", "breakpoint()"])
+async def test_cells_do_not_join_the_transaction_of_one_that_waits(kernel, wait):
+    await kernel.run("db = sqlite3.connect(':memory:'); db.execute('create table t (n)')")
+    holder = await kernel.begin(f"hold('first')\nwith db:\n    db.execute('insert into t values (1)'); {wait}; 1 / 0")
+    await kernel.queue("db.execute('insert into t values (2)')", behind=holder)
+    reader = await kernel.queue("db.execute('select n from t').fetchall()", behind=holder)
+    kernel.release("first")
+
+    async def is_kept_out():
+        return "is inside `with db`" in (await kernel.task(reader))["where"]
+
+    await eventually(is_kept_out)
+    assert await kernel.value("db.in_transaction", at=holder)
+    await kernel.run("repld.resume()" if wait == "breakpoint()" else "pathlib.Path('go').touch()")
+    assert (await kernel.finished(reader))["text"].endswith("= [(2,)]\n")
 
 
 async def test_a_cell_is_not_run_if_the_one_it_waited_for_does_not_succeed(kernel):

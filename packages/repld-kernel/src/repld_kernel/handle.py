@@ -53,6 +53,8 @@ class Job(NamedTuple):
     """The call as a person reads it in the log."""
     body: Callable[[Task], Any]
     """A coroutine function runs as an awaiting cell would, and any other as a blocking one."""
+    may_move: Callable[[], bool] = lambda: True
+    """Whether it may run elsewhere if a task holds the main thread. It is asked on a thread, without the lock."""
 
 
 @protected
@@ -155,12 +157,14 @@ class Kernel:
         """Answer a request by running a task. `plan` is bound as a chore is."""
 
         def handler(asked: S, call: Call[TaskView]) -> None:
-            kind, label, code, body = plan(asked)
+            job = plan(asked)
             self._replies.run_task(
                 asked,
                 call,
-                lambda: self._tasks.open(kind, label, call.peer, task_id=asked.task_id, code=code, announces=False),
-                lambda task: self._start(task, body),
+                lambda: self._tasks.open(
+                    job.kind, job.label, call.peer, task_id=asked.task_id, code=job.code, announces=False
+                ),
+                lambda task: self._start(task, job),
             )
 
         self._server.route(request, handler)
@@ -173,16 +177,16 @@ class Kernel:
         """From async code: run `work` where a blocking cell would run."""
         return await self._runner.off_loop(task, work)
 
-    def _start(self, task: Task, body: Callable[[Task], Any]) -> None:
+    def _start(self, task: Task, job: Job) -> None:
         def begin() -> Any:
             for hook in self.hooks.before_code:
                 call_user(hook, task)
-            return call_user(body, task)
+            return call_user(job.body, task)
 
         def run() -> None:
-            if inspect.iscoroutinefunction(body):
+            if inspect.iscoroutinefunction(job.body):
                 self._runner.run_async(task, lambda: await_user(begin()), Context())
             else:
                 self._runner.run_blocking(task, begin, Context())
 
-        self._scheduler.submit(task, run, may_move=lambda: True)
+        self._scheduler.submit(task, run, job.may_move)

@@ -15,6 +15,7 @@ alias, column = rows, table['a']
 path, event, db, local = pathlib.Path('x'), asyncio.Event(), sqlite3.connect(':memory:'), threading.local()
 log, ids = io.StringIO(), iter(range(3))
 writer = tables.DictWriter(log, [])
+marker = library.mark.skip
 marks = {'slow': [library.mark.skip]}
 def total(): return sum(row['n'] for row in rows)
 def outer(): return total()
@@ -33,9 +34,12 @@ def late():
 class Cart:
     def __init__(self): self.items = []
     def add(self, item): self.items.append(item)
+    def empty(self): self.items = []
     def scaled(self): return count * 2
 class Plugin(library.Item): pass
 cart, later = Cart(), functools.partial(total)
+report = pathlib.Path('out/report.csv')
+def save(): report.write_text('')
 handlers = {'total': total}
 """
 
@@ -53,45 +57,62 @@ def read():
 @pytest.mark.parametrize(
     ("earlier", "later", "reason"),
     [
-        ("rows = []", "len(rows)", "changes `rows`"),
+        ("rows = []", "len(rows)", "may change `rows`"),
         ("len(rows)", "rows = []", "uses `rows`"),
-        ("fresh = 1", "fresh = 2", "changes `fresh`"),
-        ("del count", "count", "changes `count`"),
-        ("for i in range(3): pass", "i", "changes `i`"),
-        ("rows.append(1)", "len(rows)", "changes `rows`"),
-        ("rows.append(1)", "len(alias)", "changes `rows`"),
-        ("rows += [1]", "len(alias)", "changes `rows`"),
-        ("table['a'].append(1)", "table", "changes `table`"),
-        ("column.append(1)", "table", "changes `column`"),
-        ("table['a'].append(1)", "column", "changes `table`"),
-        ("os.environ['A'] = '1'", "os.environ.get('A')", "changes `os.environ`"),
-        ("Cart.rate = 2", "Cart.rate", "changes `Cart.rate`"),
+        ("fresh = 1", "fresh = 2", "may change `fresh`"),
+        ("del count", "count", "may change `count`"),
+        ("for i in range(3): pass", "i", "may change `i`"),
+        ("rows.append(1)", "len(rows)", "may change `rows`"),
+        ("rows.append(1)", "len(alias)", "may change `rows`"),
+        ("rows += [1]", "len(alias)", "may change `rows`"),
+        ("table['a'].append(1)", "table", "may change `table`"),
+        ("column.append(1)", "table", "may change `column`"),
+        ("table['a'].append(1)", "column", "may change `table`"),
+        ("os.environ['A'] = '1'", "os.environ.get('A')", "may change `os.environ`"),
+        ("Cart.rate = 2", "Cart.rate", "may change `Cart.rate`"),
         ("os.environ['A'] = '1'", "os.getcwd()", None),
-        ("writer.writerow({})", "log.close()", "changes `writer`"),
-        ("first = next(ids)", "list(ids)", "changes `ids`"),
+        ("writer.writerow({})", "log.close()", "may change `writer`"),
+        ("first = next(ids)", "list(ids)", "may change `ids`"),
         ("from math import *", "tau", "may define `tau`"),
         ("from math import *", "print(rows)", None),
         ("total()", "eval('rows')", None),
-        ("del table['a']", "table", "changes `table`"),
-        ("random.shuffle(other)", "other[0]", "changes `other`"),
-        ("for row in rows: row['n'] = 0", "rows", "changes `rows`"),
-        ("[row.clear() for row in rows]", "rows", "changes `rows`"),
-        ("clean(other)", "other", "changes `other`"),
-        ("cart.add(1)", "cart.items", "changes `cart`"),
-        ("cart.size = 1", "cart.size", "changes `cart`"),
-        ("rows = []", "outer()", "changes `rows`"),
-        ("rows = []", "later()", "changes `rows`"),
-        ("rows = []", "handlers['total']()", "changes `rows`"),
-        ("rows = []", "(lambda: rows)()", "changes `rows`"),
-        ("rows = []", "def f(): return rows\nf()", "changes `rows`"),
-        ("rows = []", "[rows for rows in rows]", "changes `rows`"),
-        ("rows = []", "eval('rows')", "changes `rows`"),
-        ("bump()", "cached()", "changes `count`"),
-        ("bump()", "cart.scaled()", "changes `count`"),
-        ("def f():\n    global z\n    z = 1\nf()", "z", "changes `z`"),
-        ("import csv", "csv.reader", "changes `csv`"),
-        ("import csv as json", "json.dumps(1)", "changes `json`"),
-        ("total()", "_2", "changes `_2`"),
+        ("del table['a']", "table", "may change `table`"),
+        ("random.shuffle(other)", "other[0]", "may change `other`"),
+        ("for row in rows: row['n'] = 0", "rows", "may change `rows`"),
+        ("[row.clear() for row in rows]", "rows", "may change `rows`"),
+        ("clean(other)", "other", "may change `other`"),
+        ("cart.add(1)", "cart.items", "may change `cart`"),
+        ("cart.size = 1", "cart.size", "may change `cart`"),
+        ("rows = []", "outer()", "may change `rows`"),
+        ("rows = []", "later()", "may change `rows`"),
+        ("rows = []", "handlers['total']()", "may change `rows`"),
+        ("rows = []", "(lambda: rows)()", "may change `rows`"),
+        ("rows = []", "def f(): return rows\nf()", "may change `rows`"),
+        ("rows = []", "[rows for rows in rows]", "may change `rows`"),
+        ("rows = []", "eval('rows')", "may change `rows`"),
+        ("bump()", "cached()", "may change `count`"),
+        ("bump()", "cart.scaled()", "may change `count`"),
+        ("def f():\n    global z\n    z = 1\nf()", "z", "may change `z`"),
+        ("import csv", "csv.reader", "may change `csv`"),
+        ("import csv as json", "json.dumps(1)", "may change `json`"),
+        ("total()", "_2", "may change `_2`"),
+        ("cart.empty()", "cart.items", "may change `cart`"),
+        ("setattr(cart, 'size', 1)", "cart.size", "may change `cart`"),
+        ("library.tidy(rows)", "len(alias)", "may change `rows`"),
+        ("library.tidy(of=table)", "column", "may change `table`"),
+        ("import not_yet_loaded; not_yet_loaded.tidy(rows)", "rows", "may change `rows`"),
+        ("await asyncio.to_thread(marker.fit)", "marker", "may change `marker`"),
+        ("await library.serve(marker)", "marker", None),
+        ("library.tidy(len(rows))", "rows", None),
+        ("json.dumps(rows)", "rows", None),
+        ("frame.to_csv(f'{count}/a.csv')", "open('0/a.csv').read()", "may change `a.csv`"),
+        ("with open('a.csv', mode='w'): pass", "pathlib.Path('a.csv').read_text()", "may change `a.csv`"),
+        ("os.system('sort a.csv > b.csv')", "open('b.csv')", "may change `b.csv`"),
+        ("save()", "report.read_text()", "may change `report.csv`"),
+        ("open('a.csv').read()", "os.remove('a.csv')", "uses `a.csv`"),
+        ("open('a.csv').read()", "open('a.csv').read()", None),
+        ("open('a.csv', 'a').write('')", "open('a.csv').read()", None),
+        ("os.system('make > build.log')", "open('build.log').read()", None),
         ("total()", "len(rows)", None),
         ("rows = []", "1 + 1", None),
         ("rows = []", "def f(): return rows", None),

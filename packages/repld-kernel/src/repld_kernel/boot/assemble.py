@@ -51,6 +51,7 @@ from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import current_task
 from repld_kernel.work.cells.compiler import Compiler
 from repld_kernel.work.cells.init_file import InitFile
+from repld_kernel.work.cells.open_blocks import OpenBlocks
 from repld_kernel.work.cells.queue import CellQueue
 from repld_kernel.work.cells.running import Cells
 from repld_kernel.work.cells.scopes import Scopes
@@ -102,7 +103,8 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     display = Display(control, output)
     compiler = Compiler(namespace.names)
     queue = CellQueue(control, tasks, output, whereabouts)
-    cells = Cells(control, tasks, scheduler, runner, pauses, queue, compiler, namespace, display, hooks)
+    open_blocks = OpenBlocks(control, tasks, whereabouts)
+    cells = Cells(control, tasks, scheduler, runner, pauses, queue, open_blocks, compiler, namespace, display, hooks)
     init = InitFile(tasks, runner, cells, namespace, events)
     gates = Gates(control, server, journal, events, output, runner, paths, settings["cli"])
 

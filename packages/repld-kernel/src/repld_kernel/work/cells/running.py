@@ -24,6 +24,7 @@ from repld_kernel.tasks.task import NOTHING, Task
 from repld_kernel.work.cells.cell import Cell
 from repld_kernel.work.cells.compiler import Compiled, Compiler
 from repld_kernel.work.cells.context import SharedContext
+from repld_kernel.work.cells.open_blocks import OpenBlocks
 from repld_kernel.work.cells.queue import CellQueue
 from repld_kernel.work.display import Display
 from repld_kernel.work.hooks import Hooks
@@ -47,6 +48,7 @@ class Cells:
         runner: Runner,
         pauses: Pauses,
         queue: CellQueue,
+        open_blocks: OpenBlocks,
         compiler: Compiler,
         namespace: Namespace,
         display: Display,
@@ -59,6 +61,7 @@ class Cells:
         self._runner = runner
         self._pauses = pauses
         self._queue = queue
+        self._open_blocks = open_blocks
         self._compiler = compiler
         self._namespace = namespace
         self._display = display
@@ -89,7 +92,11 @@ class Cells:
             elif pause and not pause.over:
                 self._pauses.submit(pause, task, lambda: self._run(cell))
             else:
-                self._scheduler.submit(task, lambda: self._run(cell), lambda: now or cell.footprint().plain)
+                self._scheduler.submit(task, run_unless_held, lambda: now or cell.footprint().plain)
+
+        def run_unless_held() -> None:
+            if now or threading.get_ident() != self._main_thread or not self._open_blocks.hold_back(cell, submit):
+                self._run(cell)
 
         self._queue.admit(cell, submit)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+
+from repld_kernel.work.cells.ordering import files
 
 _MUTATING_METHODS = frozenset(
     {"append", "appendleft", "extend", "extendleft", "insert", "remove", "pop", "popleft", "popitem", "clear"}
@@ -13,8 +15,12 @@ _MUTATING_METHODS = frozenset(
     | {"difference_update", "intersection_update", "symmetric_difference_update"}
 )
 _MUTATE_FIRST_ARGUMENT = frozenset(
-    {"shuffle", "heapify", "heappush", "heappop", "heapreplace", "heappushpop", "insort", "setitem", "delitem"}
+    {"shuffle", "heapify", "heappush", "heappop", "heapreplace", "heappushpop", "insort", "insort_left", "insort_right"}
+    | {"setitem", "delitem", "setattr", "delattr", "readinto", "recv_into"}
 )
+_ONLY_READ_ARGUMENTS = frozenset({"len", "print", "repr", "str", "sum", "isinstance", "type", "bool", "display"})
+# These call a blocking function on another thread, while the main one is free.
+_OFFLOADS = frozenset({"to_thread", "run_in_executor", "run_sync", "submit"})
 # These return parts of their argument, so a change to the result may change the argument.
 _VIEWS = frozenset({"values", "items", "get", "setdefault", "enumerate", "zip", "sorted", "reversed", "iter", "next"})
 
@@ -35,7 +41,16 @@ class Effects:
     """As in `x.add(1)`, which modifies `x` only if that is a collection."""
     sets_attribute_of: set[str] = field(default_factory=set)
     passes: set[str] = field(default_factory=set)
-    """It hands these to a call."""
+    """It hands these to a call, or calls their methods."""
+    arguments: set[str] = field(default_factory=set)
+    """Those that it hands to a call."""
+    offloads: set[str] = field(default_factory=set)
+    """Those that it hands to another thread, as in `to_thread(model.fit, rows)`."""
+    calls_unread: bool = False
+    """It may call a library, whose source is not read."""
+    files: set[str] = field(default_factory=set)
+    """The names of files that it mentions."""
+    writes_files: bool = False
     attributes: set[tuple[str, str]] = field(default_factory=set)
     """Each `name.attribute` that it reads."""
     argument_modifiers: set[str] = field(default_factory=set)
@@ -58,11 +73,24 @@ class Effects:
         self.calls_mutator_on |= later.calls_mutator_on
         self.sets_attribute_of |= later.sets_attribute_of
         self.passes |= later.passes
+        self.arguments |= later.arguments
+        self.offloads |= later.offloads
+        self.calls_unread |= later.calls_unread
+        self.files |= later.files
+        self.writes_files |= later.writes_files
         self.attributes |= later.attributes
         self.argument_modifiers |= later.argument_modifiers
         self.attribute_names |= later.attribute_names
         for name, bodies in later.definitions.items():
             self.definitions[name] = [*self.definitions.get(name, ()), *bodies]
+
+
+def nodes_of(source: str) -> Iterator[ast.AST]:
+    """None for a file that is half edited."""
+    try:
+        return ast.walk(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return iter(())
 
 
 def of_statements(statements: Iterable[ast.AST]) -> Effects:
@@ -82,7 +110,7 @@ def of_function(function: Function) -> Effects:
         for body in bodies:
             effects.add(body)
     parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
-    modified = parameters & (effects.modifies | effects.calls_mutator_on)
+    modified = parameters & (effects.modifies | effects.calls_mutator_on | effects.sets_attribute_of)
     name = getattr(function, "name", "lambda")
     effects.argument_modifiers |= {f".{name}" if each == "self" else name for each in modified}
     _forget(effects, (parameters | effects.assigns | effects.imports.keys()) - reader.globals)
@@ -99,6 +127,8 @@ def _forget(effects: Effects, local: set[str]) -> None:
         effects.calls_mutator_on,
         effects.sets_attribute_of,
         effects.passes,
+        effects.arguments,
+        effects.offloads,
     ):
         names -= local
     # A local import binds nothing outside, but still tells which library is used.
@@ -120,8 +150,8 @@ class _Reader(ast.NodeVisitor):
         for name in pending:
             pending += self._parts_of[name] - effects.modifies
             effects.modifies |= self._parts_of[name]
-        for name in list(effects.passes):
-            effects.passes |= self._parts_of[name]
+        for names in (effects.passes, effects.arguments):
+            names.update(*[self._parts_of[name] for name in names])
         return effects
 
     def visit_Name(self, node: ast.Name) -> None:
@@ -129,6 +159,14 @@ class _Reader(ast.NodeVisitor):
             self._read(node.id)
         else:
             self._effects.assigns.add(node.id)
+
+    def visit_Constant(self, node: ast.Constant) -> None:
+        if isinstance(node.value, str):
+            self._effects.files |= files.names_in(node.value)
+
+    def visit_Expr(self, node: ast.Expr) -> None:
+        if not isinstance(node.value, ast.Constant):  # a docstring names no file that is used
+            self.visit(node.value)
 
     def visit_Global(self, node: ast.Global) -> None:
         self.globals.update(node.names)
@@ -190,14 +228,20 @@ class _Reader(ast.NodeVisitor):
         self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> None:
+        arguments = {name for each in (*node.args, *(each.value for each in node.keywords)) for name in _roots(each)}
         match node:
             case ast.Call(ast.Name("__import__"), [ast.Constant(str(module))]):
                 self._effects.imports[f"<{module}>"] = module
                 return
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]) if name in _MUTATE_FIRST_ARGUMENT:
                 self._effects.modifies |= _roots(first)
-        for value in (node.func, *node.args, *(keyword.value for keyword in node.keywords)):
-            self._effects.passes |= _roots(value)
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _OFFLOADS:
+                self._effects.offloads |= arguments
+            case ast.Call(ast.Name(name)) if name in _ONLY_READ_ARGUMENTS:
+                arguments = set()
+        self._effects.arguments |= arguments
+        self._effects.passes |= arguments | _roots(node.func)
+        self._effects.writes_files |= files.may_write(node)
         self.generic_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
-from repld_kernel.work.cells.ordering import values
+from repld_kernel.work.cells.ordering import libraries, values
 from repld_kernel.work.cells.ordering.effects import Effects
 
 _ABSENT = object()
@@ -17,7 +17,7 @@ _SEE_EVERYTHING = frozenset({"globals", "exec", "eval"})
 
 @dataclass(frozen=True, slots=True)
 class Footprint:
-    """A key is a variable's name, or the id of a collection, which may have several names. Each maps to a name."""
+    """A key is a variable's name, a file's, or the id of a collection, which may have several. Each maps to a name."""
 
     uses: dict[str | int, str]
     changes: dict[str | int, str]
@@ -36,7 +36,7 @@ class Footprint:
     """It touches only the standard library and plain values, so any thread will do."""
 
     def conflict_with(self, earlier: Footprint) -> str | None:
-        """Why this cell has to wait for an `earlier` one, as in "changes `rows`"."""
+        """Why this cell has to wait for an `earlier` one, as in "may change `rows`"."""
         if earlier.restores and (self.uses or self.uses_everything):
             return "restores variables"
         if earlier.saves and (self.restores or not all(map(_is_result, self.changes))):
@@ -49,7 +49,7 @@ class Footprint:
         theirs.update({name: name for name in earlier.sets_attribute_of})
         sees_all = self.uses_everything
         if changed := [name for key, name in theirs.items() if key in self.uses or (sees_all and not _is_result(key))]:
-            return f"changes `{min(changed)}`"
+            return f"may change `{min(changed)}`"
         if earlier.may_bind_any and self.missing:
             return f"may define `{min(self.missing)}`"
         used = [name for key, name in self.changes.items() if key in earlier.uses and key not in same_imports]
@@ -58,14 +58,12 @@ class Footprint:
 
 def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], coming: Iterable[Footprint]) -> Footprint:
     """`results` are the names that the cell's value will get, such as `_7`. `coming` are the cells before it."""
-    reach = values.Reach(names)
+    reach = values.Reach()
     effects, library_names, plain = _followed(statements, names, reach, [each.definitions for each in coming])
     # Importing what a name already stands for changes nothing.
     imports = {name for name, dotted in effects.imports.items() if names.get(name) is not values.imported(dotted)}
-    modified = {name for name in effects.modifies if not _is_code(names.get(name))}
-    modified |= {name for name in effects.calls_mutator_on if _may_be_collection(names.get(name, _ABSENT))}
-    if effects.may_modify_arguments():
-        modified |= {name for name in effects.passes if name in names and _can_be_modified(names[name])}
+    deeply = _modified_anywhere(effects, names)
+    modified = deeply | {name for name in effects.calls_mutator_on if _may_be_collection(names.get(name, _ABSENT))}
     assigned = effects.assigns | {name for name in imports if name.isidentifier()}
     used = effects.reads | assigned
     if "_" in effects.assigns:  # a throwaway, as in `for _ in range(3)`
@@ -77,7 +75,10 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], co
     uses |= dict.fromkeys([*reach.collections(), *reach.streams()], "")
     if reach.streams():
         changes |= {key: name for name in effects.inputs for key in _inside(names.get(name)).streams()}
-    for name in modified & effects.modifies:
+    files: dict[str | int, str] = {f"file {name}": name for name in effects.files}
+    uses |= files
+    changes |= files if effects.writes_files else {}
+    for name in deeply:
         changes |= dict.fromkeys(_inside(names.get(name)).collections(), name)
     for dotted, name in members.items():
         if issubclass(type(value := values.member(names.get(name), dotted.partition(".")[2])), values.COLLECTIONS):
@@ -98,6 +99,16 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], co
         restores="repld.restore" in library_names,
         plain=plain,
     )
+
+
+def _modified_anywhere(effects: Effects, names: Mapping[str, Any]) -> set[str]:
+    """The variables of which any part may change."""
+    handed = set(effects.passes if effects.may_modify_arguments() else ())
+    if effects.calls_unread:
+        # Not its other objects: async clients and servers are made to be shared.
+        handed |= effects.offloads | {name for name in effects.arguments if values.is_container(names.get(name))}
+    modified = {name for name in effects.modifies if not _is_code(names.get(name))}
+    return modified | {name for name in handed if _can_be_modified(names.get(name))}
 
 
 def _followed(
@@ -125,11 +136,12 @@ def _followed(
     effects.add(values.project_effects([*bound.values(), *members]))
     modules = {name: values.module_name(names.get(name)) for name, _ in effects.attributes} | effects.imports
     dotted = [*effects.imports.values(), *(f"{modules[x]}.{y}" for x, y in effects.attributes if modules[x])]
-    return effects, dotted, plain and all(map(values.is_plain_name, dotted))
+    effects.calls_unread |= any(map(libraries.is_unread, effects.imports.values()))
+    return effects, dotted, plain and all(map(libraries.is_plain_name, dotted))
 
 
 def _inside(value: object) -> values.Reach:
-    reach = values.Reach({})
+    reach = values.Reach()
     reach.explore(value)
     return reach
 

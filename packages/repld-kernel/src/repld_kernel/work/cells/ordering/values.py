@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 import gc
 import itertools
@@ -10,7 +9,7 @@ import linecache
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -22,32 +21,17 @@ from types import (
 )
 from typing import Any
 
-from repld_kernel.execution import frames
-from repld_kernel.work.cells.ordering import effects
+from repld_kernel.work.cells.ordering import effects, files, libraries
 from repld_kernel.work.cells.ordering.effects import Effects
 
 COLLECTIONS = (list, dict, set, deque, bytearray, type(os.environ))
 SCALARS = (str, bytes, int, float, complex, bool, type(None), range)
 
-# These keep state in the thread that first used them, need the main thread, or run code that cannot be seen.
-_NOT_PLAIN = frozenset(
-    {"sqlite3", "_sqlite3", "dbm", "shelve", "signal", "_signal", "tkinter", "_tkinter", "turtle", "curses"}
-    | {"threading.local", "_thread._local", "importlib", "runpy", "unittest", "doctest", "pickle"}
-    | {"builtins.exec", "builtins.eval", "builtins.globals", "builtins.__import__"}
-    | {"repld.checkpoint", "repld.restore"}
-)
 _WRAPPERS = (functools.partial, MethodType, SimpleNamespace, staticmethod, classmethod, property)
 _CACHED_FUNCTION = type(functools.cache(len))
 _ITEMS_LOOKED_AT = 20
 _VALUES_LOOKED_AT = 2000
 _PROJECT_VALUES_LOOKED_AT = 300
-
-
-def is_plain_name(dotted: str) -> bool:
-    """Whether a module, or a name in one, behaves the same on any thread."""
-    package = dotted.partition(".")[0]
-    known = package in sys.stdlib_module_names or package in ("repld", "repld_kernel")
-    return known and package not in _NOT_PLAIN and dotted not in _NOT_PLAIN
 
 
 def module_name(value: object) -> str | None:
@@ -63,8 +47,7 @@ def imported(dotted: str) -> object:
 class Reach:
     """Walks from values to the cells' functions in them, and notes whether all that it meets is plain."""
 
-    def __init__(self, names: Mapping[str, Any]) -> None:
-        self._names = names
+    def __init__(self) -> None:
         self._seen: dict[int, object] = {}
 
     def collections(self) -> list[int]:
@@ -82,7 +65,7 @@ class Reach:
             if type(value) in SCALARS or id(value) in self._seen or len(self._seen) > _VALUES_LOOKED_AT:
                 continue
             self._seen[id(value)] = value
-            if type(value) is FunctionType and value.__globals__ is self._names:
+            if type(value) is FunctionType and value.__globals__.get("__name__") == "__main__":
                 found.append(_effects_of(value.__code__))
             else:
                 plain = plain and _is_plain(value)
@@ -91,7 +74,7 @@ class Reach:
 
 
 def project_effects(start: list[object]) -> Effects:
-    """Which of the project's functions, reached from these values, modify an argument. Their globals are their own."""
+    """What the project's functions, reached from these values, do to arguments and files. Not to their globals."""
     found = Effects()
     seen: set[int] = set()
     pending: list[Any] = list(start)
@@ -100,20 +83,29 @@ def project_effects(start: list[object]) -> Effects:
             continue
         seen.add(id(value))
         kind = type(value)
-        if kind is FunctionType:
-            if _is_projects(value.__module__):
-                own = _effects_of(value.__code__)
-                found.argument_modifiers |= own.argument_modifiers
-                found.attribute_names |= own.attribute_names
-                pending += [value.__globals__.get(name) for name in own.inputs]
-                pending += [member(value.__globals__.get(name), attribute) for name, attribute in own.attributes]
+        if kind is FunctionType and libraries.is_projects(value.__module__):
+            own = _effects_of(value.__code__)
+            found.argument_modifiers |= own.argument_modifiers
+            found.attribute_names |= own.attribute_names
+            found.files |= own.files
+            found.writes_files |= own.writes_files
+            found.calls_unread |= any(map(libraries.is_unread, own.imports.values()))
+            pending += [value.__globals__.get(name) for name in own.inputs]
+            pending += [member(value.__globals__.get(name), attribute) for name, attribute in own.attributes]
+        if kind in (FunctionType, _CACHED_FUNCTION, *_WRAPPERS):
             pending += _parts_of(value)
-        elif kind in _WRAPPERS or kind is _CACHED_FUNCTION:
-            pending += _parts_of(value)
-        elif _is_projects(_module_of(owner := value if issubclass(kind, type) else kind)):
+        elif libraries.is_projects(_module_of(owner := value if issubclass(kind, type) else kind)):
             pending += type.__getattribute__(owner, "__dict__").copy().values()
             pending += type.__getattribute__(owner, "__bases__")
+        found.calls_unread |= libraries.is_unread(_origin_of(value))
+        if kind is str or _module_of(kind).startswith("pathlib"):
+            found.files |= files.names_in(str(value))
     return found
+
+
+def is_container(value: object) -> bool:
+    """A collection, an array or a table."""
+    return issubclass(type(value), COLLECTIONS) or _has_method(type(value), "__setitem__")
 
 
 def member(owner: object, attribute: str) -> object:
@@ -123,27 +115,27 @@ def member(owner: object, attribute: str) -> object:
     return read(owner, "__dict__").get(attribute) if is_code else None
 
 
-def _is_projects(module: str) -> bool:
-    filename = member(sys.modules.get(module), "__file__")
-    return module != "__main__" and type(filename) is str and frames.is_users(filename)
-
-
 def _is_stream(kind: type) -> bool:
     if _module_of(kind).startswith("repld"):  # `sys.stdout` under another name
         return False
-    members = (type.__getattribute__(each, "__dict__") for each in type.__getattribute__(kind, "__mro__"))
-    return _module_of(kind) in ("zipfile", "tarfile") or any("__next__" in each for each in members)
+    return _module_of(kind) in ("zipfile", "tarfile") or _has_method(kind, "__next__")
+
+
+def _has_method(kind: type, name: str) -> bool:
+    return any(name in type.__getattribute__(each, "__dict__") for each in type.__getattribute__(kind, "__mro__"))
 
 
 def _is_plain(value: Any) -> bool:
-    if (name := module_name(value)) is not None:
-        return is_plain_name(name)
+    origin = _origin_of(value)
+    return type(value) is not GeneratorType and (origin.startswith("__main__") or libraries.is_plain_name(origin))
+
+
+def _origin_of(value: Any) -> str:
+    """The dotted name of a module, a function or a class, or else of the value's class."""
     kind = type(value)
-    if kind is BuiltinFunctionType and module_name(value.__self__) is None:
-        return True  # a method, which is judged by its object
-    defined: Any = value if kind in (FunctionType, BuiltinFunctionType) or issubclass(kind, type) else kind
-    module = _module_of(defined)
-    return kind is not GeneratorType and (module == "__main__" or is_plain_name(f"{module}.{_name_of(defined)}"))
+    is_function = kind is FunctionType or (kind is BuiltinFunctionType and module_name(value.__self__) is not None)
+    defined: Any = value if is_function or issubclass(kind, type) else kind
+    return module_name(value) or f"{_module_of(defined)}.{_name_of(defined)}"
 
 
 def _module_of(defined: Any) -> str:
@@ -189,11 +181,7 @@ def _effects_of(code: CodeType) -> Effects:
 def _functions_in(source: str) -> dict[int, Effects]:
     """By the line that each starts on."""
     found: dict[int, Effects] = {}
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):
-        return found
-    for node in ast.walk(tree):
+    for node in effects.nodes_of(source):
         if isinstance(node, effects.Function):
             line = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
             found.setdefault(line, Effects()).add(effects.of_function(node))
