@@ -118,6 +118,6 @@ async def test_a_pause_is_no_blocked_loop_and_a_restart_ends_it(project, connect
     await eventually(lambda: agent.value("len(ticks) > 200"))
     assert (await agent.task(task_id))["state"] == "paused" and not agent.pushed(task_id=task_id, kind="loop_kill")
     paused = project.cli("exec", "work(5)", check=1)
-    assert "Paused at <cell 1>" in paused.stdout
+    assert "Paused at <cell 1>" in paused.stdout + paused.stderr
     assert project.cli("exec", "--at", "work(5)", "n", check=0).stdout == "5\n"
     assert "did not stop" not in (await agent.call("restart")).text

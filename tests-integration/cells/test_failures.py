@@ -92,6 +92,13 @@ async def test_a_tools_failure_and_a_tests_can_be_entered(project, agent):
     await agent.run("import pytest; pytest.main(['-q', '-p', 'no:cacheprovider', '-p', 'no:xdist', '--pdb'])")
     assert await agent.value("total", at="error") == 3
     assert 'at="error"' in await agent.run("import pdb; pdb.pm()")
+    await agent.run("""
+        import unittest
+        class Shop(unittest.TestCase):
+            def test_total(self): total = 5; self.assertEqual(total, 4)
+        unittest.main(exit=False);
+    """)
+    assert await agent.value("total", at="error") == 5
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from repld_kernel.debugging import entries, servers
 from repld_kernel.handle import Kernel
-from repld_kernel.importing.shadowing import standard_library_first
+from repld_kernel.importing.lazy import Lazy
 from repld_kernel.workers import breakpoints
 
 if TYPE_CHECKING:
@@ -23,14 +23,12 @@ class Debugging:
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
-        self._loaded: list[Debugger] = []
+        self.debugger = Lazy(self._load)
 
-    def debugger(self) -> Debugger:
-        if not self._loaded:
-            with standard_library_first(self._kernel.project):
-                from repld_kernel.debugging.debugger import Debugger
-            self._loaded.append(Debugger(self._kernel))
-        return self._loaded[0]
+    def _load(self) -> Debugger:
+        from repld_kernel.debugging.debugger import Debugger
+
+        return Debugger(self._kernel)
 
     def pause_at(self, frame: FrameType) -> None:
         if self._kernel.forked:

@@ -1,4 +1,4 @@
-"""Leads pdb and pytest into the kernel's own debugging. pdb's prompt would wait for a terminal that is not there."""
+"""Leads pdb and test runners into the kernel's debugging. pdb's prompt would wait for a terminal that is not there."""
 
 from __future__ import annotations
 
@@ -50,7 +50,19 @@ def install(kernel: Kernel, pause_at: Callable[[FrameType], None]) -> None:
         main = pytest.main
         replace(pytest, "main", lambda args=None, plugins=None: main(args, [*(plugins or ()), KeepsFailures()]))
 
-    after_import({"pdb": adapt_pdb, "pytest": adapt_pytest})
+    def adapt_unittest(runner: Any) -> None:
+        def keeping(add: Callable[..., None]) -> Callable[..., None]:
+            def add_and_keep(result: object, *details: Any) -> None:
+                if failure := details[-1]:  # None for a subtest that passed
+                    keep(failure[1])
+                add(result, *details)
+
+            return add_and_keep
+
+        for name in ("addError", "addFailure", "addSubTest"):
+            setattr(runner.TextTestResult, name, keeping(getattr(runner.TextTestResult, name)))
+
+    after_import({"pdb": adapt_pdb, "pytest": adapt_pytest, "unittest.runner": adapt_unittest})
 
 
 def _error_of(traceback: TracebackType, kernel: Kernel) -> BaseException | None:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from contextlib import suppress
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from repld_kernel.execution import tracebacks
 from repld_kernel.failures import comprehensions
-from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protection import protected
 
 if TYPE_CHECKING:
@@ -41,7 +39,8 @@ class Failures:
         text, headline = tracebacks.describe(error)
         text = text.replace(f'  File "{self._project}/', '  File "')
         with suppress(Exception):  # no descriptors, memory or stack left to do it with
-            places, values = self._modules
+            from repld_kernel.failures import places, values  # late: boot stays lean
+
             found = places.of_error(error, start)
             if keep and found:
                 self.latest = Kept(error, headline, found, task_id)
@@ -50,12 +49,6 @@ class Failures:
         if keep and self.latest and self.latest.error is error:
             self.show_in_sys()
         return tracebacks.Failure(text, headline)
-
-    @functools.cached_property
-    def _modules(self) -> tuple[Any, Any]:
-        with standard_library_first(self._project):
-            from repld_kernel.failures import places, values
-        return places, values
 
     def show_in_sys(self) -> None:
         if self.latest:

@@ -7,12 +7,12 @@ import sys
 from collections import deque
 from collections.abc import Iterable
 from enum import Enum
-from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from repld_kernel import known_secrets
 from repld_kernel.execution import frames
-from repld_kernel.introspection import package_of
+from repld_kernel.introspection import fields_of, package_of
 from repld_kernel.masking import is_secret_name, mask
 
 _ITEMS = 12
@@ -37,20 +37,6 @@ def preview(value: object, label: str, width: int) -> str:
     except Exception:  # another thread changed it, or it is only half made
         text = f"<{type(value).__name__}>"
     return text if len(text) <= width else text[: width - 1] + "…"
-
-
-def fields_of(value: object) -> dict[str, Any]:
-    """An object's own attributes, as they are stored."""
-    fields: dict[str, Any] = {}
-    for kind in type(value).__mro__:
-        for name, slot in vars(kind).items():
-            if type(slot) is MemberDescriptorType or (name == "__dict__" and type(slot) is not property):
-                try:
-                    stored = slot.__get__(value)
-                except AttributeError:
-                    continue
-                fields |= dict(stored) if name == "__dict__" else {name: stored}
-    return fields
 
 
 def _text(value: Any, label: str, depth: int) -> str:

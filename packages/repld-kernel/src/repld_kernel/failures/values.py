@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from repld_kernel.failures.places import Place
-from repld_kernel.failures.previews import fields_of, is_code, preview
+from repld_kernel.failures.previews import is_code, preview
+from repld_kernel.introspection import fields_of
 
 _LINE_CHARS = 400
 _LOCALS_CHARS = 1000

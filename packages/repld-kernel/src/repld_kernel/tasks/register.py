@@ -12,6 +12,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.known_secrets import mask
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
+from repld_kernel.protocol.labels import task_named
 from repld_kernel.protocol.requests import new_task_id
 from repld_kernel.protocol.views import AMBIENT, TaskKind, TaskState
 from repld_kernel.records.journal import Journal
@@ -78,10 +79,12 @@ class Tasks:
         task.state, task.wait = "running", None
         if task.in_foreground:
             self._output.bring_forward(task.spill)
+        self._journal.restate(task.summary())
 
     def pause(self, task: Task) -> None:
         task.state = "paused"
         self._output.send_back(task.spill)
+        self._journal.restate(task.summary())
         for callback in list(task.on_pause):
             callback()
 
@@ -137,18 +140,17 @@ class Tasks:
     def record_running(self) -> None:
         """Repeat the unfinished tasks in a new journal segment, so that a crash report can name them."""
         for task in self.running.values():
-            self._journal.append("start", task=task.summary(), code="", carried=True)
+            self._journal.restate(task.summary())
 
     def find(self, task_id: str) -> Task | None:
         return self.running.get(task_id) or self.finished.get(task_id)
 
     def named(self, name: str) -> Task:
-        """The task with this id, or the one unfinished task with this label."""
-        labelled = [task for task in self.running.values() if task.label == name]
-        if task := self.find(name) or (labelled[0] if len(labelled) == 1 else None):
-            return task
-        problem = f"{len(labelled)} tasks have the label" if labelled else "This kernel has no task"
-        raise RepldError(f"{problem} {name[:80]!r}. `repld tasks` and repld://tasks list their ids.")
+        """By its id or its label."""
+        namesakes = [task for task in self.latest(len(self.finished)) if name in (task.id, task.label)]
+        if found := task_named(name, [task.summary() for task in namesakes]):
+            return next(task for task in namesakes if task.id == found["task_id"])
+        raise RepldError(f"This kernel has no task {name[:80]!r}. `repld tasks` and repld://tasks list their ids.")
 
     def latest(self, finished: int) -> list[Task]:
         newest = itertools.islice(reversed(self.finished.values()), max(finished, 0))

@@ -52,6 +52,10 @@ class Authors:
         task = self._running_with(name)
         return _author(task, self._running.get(task, "")) if task else UNKNOWN
 
+    def known(self) -> set[str]:
+        """The names that have been credited to a task."""
+        return set(self._authors.copy())
+
     def assign(self, name: str, value: object, author: Author) -> None:
         """Bind a name on behalf of another author than the running task."""
         self._ids[name], self._authors[name] = id(value), author

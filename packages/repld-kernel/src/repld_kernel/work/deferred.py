@@ -58,7 +58,7 @@ class Deferred:
     def _present(self, task: Task, value: object) -> None:
         """The value is bound under the task's id, since no cell is there to receive it."""
         if value is not None:
-            self._namespace.remember(f"_{task.id}", value)
+            self._namespace.results.remember(f"_{task.id}", value)
             if value is not task.run.undisplayed:
                 self._display.result(task, self._display.render(value), f"_{task.id} =")
 

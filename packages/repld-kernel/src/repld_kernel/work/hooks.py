@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import FunctionType
 
 from repld_kernel.tasks.task import Task
 
@@ -18,5 +19,7 @@ class Hooks:
     """Just after a cell, with whether it succeeded. A trailing `;` skips them."""
     import_restored: list[Callable[[str, str, str], object]] = field(default_factory=list)
     """A restore has bound a variable as `from module import name` would. With the variable, the module and the name."""
+    function_restored: list[Callable[[FunctionType], object]] = field(default_factory=list)
+    """A restore has made a copy of a function, such as a closure, that cannot be imported by its name."""
     set_in_modules: list[Callable[[], list[str]]] = field(default_factory=list)
     """A save asks which of the modules' variables, by their full names, a fresh import would lose."""

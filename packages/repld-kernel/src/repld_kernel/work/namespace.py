@@ -30,7 +30,7 @@ class Namespace:
         self.provided: dict[str, object] = {}
         """The built-ins of repld."""
         self.results = Results(self.names)
-        self.authors = Authors(self.names, self._is_variable)
+        self.authors = Authors(self.names, self.is_variable)
         self.restored_classes: WeakKeyDictionary[type, str] = WeakKeyDictionary()
         """For each class that came from a save, the name under which its cell's source is kept."""
         self._paths = paths
@@ -44,13 +44,12 @@ class Namespace:
 
     def variables(self) -> dict[str, Any]:
         """What the user has bound, oldest first."""
-        return {name: value for name, value in self.names.copy().items() if self._is_variable(name, value)}
-
-    def bind_result(self, cell: int, value: object) -> None:
-        self.results.bind(cell, value)
-
-    def remember(self, name: str, value: object) -> None:
-        self.results.remember(name, value)
+        names = self.names.copy()
+        # A million names are common enough, so only those that may be no variable are tested.
+        for name in [*self.provided, *[each for each in names if type(each) is not str or each[:1] == "_"]]:
+            if name in names and not self.is_variable(name, names[name]):
+                del names[name]
+        return names
 
     def forget_results(self) -> None:
         self.results.forget()
@@ -83,9 +82,9 @@ class Namespace:
     def _newest_names(self) -> list[str]:
         # One C call copies the entries, so other threads cannot change the dict meanwhile.
         entries = list(itertools.islice(reversed(self.names.items()), len(self.results) + 2 * _RECORDED_NAMES))
-        return [name for name, value in entries if self._is_variable(name, value)][:_RECORDED_NAMES]
+        return [name for name, value in entries if self.is_variable(name, value)][:_RECORDED_NAMES]
 
-    def _is_variable(self, name: object, value: object) -> bool:
+    def is_variable(self, name: object, value: object) -> bool:
         if type(name) is not str or self.provided.get(name, NOTHING) is value:
             return False
         if name == "_":

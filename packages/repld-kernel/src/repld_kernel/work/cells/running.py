@@ -163,7 +163,7 @@ class Cells:
             return
         text = None
         if value is not None and task.cell is not None:
-            self._namespace.bind_result(task.cell, value)
+            self._namespace.results.bind(task.cell, value)
             if not cell.quiet and value is not task.run.undisplayed:
                 text = self._display.render(value)
         if not cell.quiet:
