@@ -6,10 +6,6 @@ from harness import eventually
 from repld_cli.commands import COMMANDS
 
 
-def test_without_a_terminal_repld_starts_the_kernel(project):
-    assert "Started a kernel" in project.cli(check=0).stdout
-
-
 def test_looking_starts_no_kernel(project):
     assert "`repld start` starts one" in project.cli("status", check=1).stdout
     assert json.loads(project.cli("status", "--json").stdout)["state"] == "stopped"
@@ -21,7 +17,7 @@ def test_looking_starts_no_kernel(project):
 
 def test_status_shows_this_kernel_and_the_others_and_stop_all_ends_them(project):
     other = project.sibling("other é")
-    other.cli("start", check=0)
+    assert "Started a kernel" in other.cli(check=0).stdout, "with no terminal, `repld` is `repld start`"
     project.cli("exec", "defer(confirm('Ship it?'), 'shipping'); await __import__('asyncio').sleep(0.01)", check=0)
     here, others = project.cli("status", check=0).stdout.split("Your other kernels")
     assert "shipping" in here and "Ship it?" in here and str(other.path) in others
@@ -85,12 +81,12 @@ def test_log_follows_across_a_restart(project, spawn):
     assert seen == list(range(1, record["seq"] + 1))
 
 
-async def test_help_and_the_resource_are_the_same_page(kernel):
-    page = kernel.project.cli("help", "cli", check=0).stdout
-    assert page == await kernel.resource("repld://docs/cli")
+async def test_help_and_the_resource_are_the_same_page(project, agent):
+    page = project.cli("help", "cli", check=0).stdout
+    assert page == await agent.resource("repld://docs/cli")
     assert [name for name in COMMANDS if f"`repld {name}" not in page] == []
-    assert "gates" in kernel.project.cli("help", check=0).stdout
-    assert "The topics are" in kernel.project.cli("help", "../README", check=1).stderr
+    assert "gates" in project.cli("help", check=0).stdout
+    assert "The topics are" in project.cli("help", "../README", check=1).stderr
 
 
 def test_a_command_that_serves_every_kernel_refuses_to_be_given_one(project):

@@ -9,7 +9,7 @@ from harness.terminal import bytes_on_terminal
 HOLD = "import threading; go = threading.Event(); print('waiting'); go.wait(); print('released')"
 
 
-def test_output_and_value_go_to_stdout_and_a_traceback_to_stderr(project):
+def test_output_value_and_traceback_come_apart(project):
     assert project.cli("exec", "6 * 7", check=0).stdout == "42\n"
     assert project.cli("exec", "print('a', end='')", check=0).stdout == "a"
     assert project.cli("exec", "class A:\n  def __repr__(_): return ' x\\n y'\nA()").stdout == " x\n y\n"
@@ -17,6 +17,24 @@ def test_output_and_value_go_to_stdout_and_a_traceback_to_stderr(project):
     assert failed.stdout == "before\n"
     assert failed.stderr.startswith("Traceback") and failed.stderr.endswith("ZeroDivisionError: division by zero\n")
     assert "SyntaxError" in project.cli("exec", "1 +", check=1).stderr
+
+    result = json.loads(project.cli("exec", "--json", "print('x' * 20_000); [1]", check=0).stdout)
+    assert (result["output"], result["value"], result["state"]) == ("x" * 20_000 + "\n", "[1]", "done")
+    result = json.loads(project.cli("exec", "--json", "{}['k']", check=1).stdout)
+    assert (result["value"], result["error"]) == (None, "KeyError: 'k'") and "Traceback" in result["traceback"]
+
+
+def test_replds_own_notes_stay_out_of_stdout(project):
+    project.write("rates.py", "VAT = 19")
+    project.cli("exec", "import rates", check=0)
+    project.write("rates.py", "VAT = 210")
+    result = project.cli("exec", "print(rates.VAT)", check=0)
+    assert (result.stdout, result.stderr) == ("210\n", "reloaded rates.py\n")
+    project.write("rates.py", "VAT = 7")
+    result = json.loads(project.cli("exec", "--json", "print(rates.VAT)", check=0).stdout)
+    assert (result["output"], result["notes"]) == ("7\n", ["reloaded rates.py"])
+    result = project.cli("exec", "breakpoint()", check=1)
+    assert result.stdout == "" and "Paused at" in result.stderr and "stays paused" in result.stderr
 
 
 def test_a_script_on_stdin_reads_as_python_would_read_it(project):
@@ -29,13 +47,11 @@ def test_a_script_on_stdin_reads_as_python_would_read_it(project):
     assert b"limit" in run(b"#" * 5_000_000).stderr
 
 
-def test_a_pipe_gets_every_byte(project):
+def test_a_pipe_gets_every_byte_or_the_command_fails(project):
     code = "import sys; sys.stdout.buffer.write(bytes(range(256)) * 20_000);"
     result = subprocess.run([REPLD, "exec", code], cwd=project.path, env=project.env, capture_output=True)
     assert result.returncode == 0 and result.stdout == bytes(range(256)) * 20_000
 
-
-def test_output_past_the_limit_is_a_failure_and_not_a_silent_gap(project):
     with project.spawn("exec", "print('x' * 70_000_000)", stdout=subprocess.DEVNULL) as process:
         assert b"was not kept" in process.stderr.read()
     assert process.returncode == 1
@@ -62,22 +78,13 @@ def test_nothing_from_a_cell_drives_the_terminal(project):
     assert "\x1b" not in project.cli("log").stdout
 
 
-def test_a_carriage_return_hides_no_code_and_no_question(project):
+def test_a_carriage_return_redraws_output_but_hides_no_code_and_no_question(project):
     project.cli("exec", "first = 1\rawait confirm('Delete it all?\\rOK?', default=False, timeout=0)", check=0)
     log = project.cli("log", check=0).stdout
     assert ">>> first = 1\n... await" in log and "  Delete it all?\n  OK?\n" in log
 
-
-def test_a_terminal_sees_a_progress_bar_redrawn(project):
     code = "import time\nfor step in ('10%', '\\r99%', '\\rdone'): print(step, end=''); time.sleep(0.1)"
     assert bytes_on_terminal(project, "exec", code).rpartition(b"\r\x1b[K")[2] == b"done\n"
-
-
-def test_json_has_the_whole_output_and_the_value_apart(project):
-    result = json.loads(project.cli("exec", "--json", "print('x' * 20_000); [1]", check=0).stdout)
-    assert (result["output"], result["value"], result["state"]) == ("x" * 20_000 + "\n", "[1]", "done")
-    result = json.loads(project.cli("exec", "--json", "{}['k']", check=1).stdout)
-    assert (result["value"], result["error"]) == (None, "KeyError: 'k'") and "Traceback" in result["traceback"]
 
 
 def test_it_streams_and_waits_for_the_end(project, spawn):
@@ -87,20 +94,18 @@ def test_it_streams_and_waits_for_the_end(project, spawn):
     assert (process.stdout.read(), process.wait()) == ("released\n", 0)
 
 
-def test_ctrl_c_cancels_the_cell(project, spawn):
+def test_ctrl_c_or_a_closed_pipe_cancels_the_cell(project, spawn):
     process = spawn("exec", HOLD)
     process.stdout.readline()
     process.send_signal(signal.SIGINT)
     assert "Cancelled" in process.stderr.read() and process.wait() == 130
-    assert json.loads(project.cli("tasks", "--json").stdout)[0]["state"] == "cancelled"
+    assert json.loads(project.cli("tasks", "--json").stdout)[-1]["state"] == "cancelled"
 
-
-def test_a_closed_pipe_ends_the_cell_quietly(project, spawn):
     process = spawn("exec", "import time\nwhile True: print('y'); time.sleep(0.01)")
     process.stdout.readline()
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 141)
-    assert json.loads(project.cli("tasks", "--json").stdout)[0]["state"] == "cancelled"
+    assert json.loads(project.cli("tasks", "--json").stdout)[-1]["state"] == "cancelled"
 
 
 def test_a_crash_is_reported_after_the_last_output(project):

@@ -1,4 +1,4 @@
-"""Waits for a task, and meanwhile passes its output to stdout and its traceback to stderr."""
+"""Waits for a task, and meanwhile passes its output to stdout, and its traceback and repld's notes to stderr."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from repld_kernel.protocol.events import kind_of, policy_of
 from repld_kernel.protocol.requests import ListGates
 from repld_kernel.protocol.views import Event, TaskView
 from repld_kernel.records.parts import TaskOutput, result_of
+from repld_kernel.records.preview import decode
 
 FIRST_WAIT = 0.05
 _LONGEST_WAIT = 0.25
@@ -65,6 +66,10 @@ class Relay:
             self._terminal.finish()
         if self._streams and task["done"] and task["state"] != "done":
             sys.stderr.write(_traceback(task) or f"{task['error'] or task['state'].capitalize()}\n")
+        if task["state"] == "paused":
+            say(
+                f"Task {task['task_id']} stays paused. In the pane, `%at` enters its frame and `%resume` lets it go on."
+            )
         whole = not task["dropped"] and not self._missed
         if task["done"] and not whole:
             say(f"Part of the output of task {task['task_id']} was not kept. Have large output written to a file.")
@@ -76,8 +81,9 @@ class Relay:
         for span in output.spans() if self._streams else ():
             start = max(span["body"], self._copied)
             if span["kind"] != "error" and start < span["end"]:
+                write = _write_note if span["kind"] == "note" else self._write
                 for data in output.pieces(start, span["end"]):
-                    self._write(data)
+                    write(data)
                     start += len(data)
                 self._missed |= start < span["end"]
                 self._copied = span["end"]
@@ -117,13 +123,14 @@ class Relay:
 def as_json(task: TaskView) -> dict[str, object]:
     """A task with its whole output, in place of the preview."""
     fields = ("task_id", "cell", "state", "done", "seconds", "error", "images", "spill_path")
-    texts: dict[str, str | None] = {"output": "", "value": None, "traceback": None}
-    for part in TaskOutput(task).parts():
-        if key := {"value": "value", "error": "traceback"}.get(part.kind):
-            texts[key] = part.text.removesuffix("\n")
-        else:
-            texts["output"] = f"{texts['output']}{part.text}"
-    return {name: value for name, value in task.items() if name in fields} | texts
+    parts = TaskOutput(task).parts()
+    last_of = {part.kind: part.text.removesuffix("\n") for part in parts}
+    return {name: value for name, value in task.items() if name in fields} | {
+        "output": "".join(part.text for part in parts if part.kind in ("output", "display")),
+        "value": last_of.get("value"),
+        "traceback": last_of.get("error"),
+        "notes": [part.text.removesuffix("\n") for part in parts if part.kind == "note"],
+    }
 
 
 def _traceback(task: TaskView) -> str:
@@ -135,6 +142,10 @@ def _traceback(task: TaskView) -> str:
 def _write_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
+
+
+def _write_note(data: bytes) -> None:
+    print(decode(data), end="", file=sys.stderr, flush=True)
 
 
 class _TerminalOutput:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from repld_cli.arguments import add_json_option
-from repld_cli.kernels import client_of
+from repld_cli.kernels import client_of, place_of
 from repld_cli.terminal import painter, say
 from repld_cli.transcript.wording import answer_text, question_text
 from repld_kernel.answers import commands_for, why_not_open
@@ -53,10 +53,12 @@ def _list(*, as_json: bool) -> int:
     gates = list(_open_gates(silent))
     paint = painter()
     if as_json:
-        print(json.dumps([{**gate, "project": client.project} for client, gate in gates]))
+        print(
+            json.dumps([{**gate, "project": client.project, "kernel": client.paths.kernel} for client, gate in gates])
+        )
     elif gates:
         entries = (
-            f"{paint(gate['gate_id'], 'bold yellow')} {paint(clean(client.project), 'dim')}\n"
+            f"{paint(gate['gate_id'], 'bold yellow')} {paint(_place(client), 'dim')}\n"
             f"{question_text(gate)}\n{paint(commands_for(gate), 'dim')}"
             for client, gate in gates
         )
@@ -66,6 +68,10 @@ def _list(*, as_json: bool) -> int:
     for problem in silent:
         say(problem)
     return 1 if silent else 0
+
+
+def _place(client: Client) -> str:
+    return place_of(client.project, client.paths.kernel)
 
 
 def _read_secret(gate: GateView) -> str:
@@ -92,7 +98,7 @@ def _open_gates(silent: list[str]) -> Iterator[tuple[Client, GateView]]:
         try:
             gates = run_blocking(client.request(ListGates(), patience=_PATIENCE))
         except RepldError as error:
-            silent.append(f"Cannot see the gates of {client.project}. {error}")
+            silent.append(f"Cannot see the gates of {_place(client)}. {error}")
         else:
             yield from ((client, gate) for gate in gates)
         client.close()

@@ -75,8 +75,9 @@ def _print_details(status: Status, health: Health) -> None:
         print_tasks(status["running"])
     if status["gates"]:
         print("\nWaiting for you (`repld gate` says how to answer):")
-    for gate in status["gates"]:
-        print(f"  {gate['gate_id']}  {one_line(gate['prompt'], 66)}")
+        print_table(
+            [("ID", "QUESTION"), *((each["gate_id"], one_line(each["prompt"], 66)) for each in status["gates"])]
+        )
 
 
 def _why_none(client: Client) -> str:

@@ -79,7 +79,7 @@ def _wait(client: Client, arguments: argparse.Namespace) -> bool:
         if arguments.json:
             print(json.dumps(as_json(task)), flush=True)
         succeeded &= relay.conclude(task)
-        if not task["done"]:
+        if task["state"] in ("queued", "running"):
             say(f"Task {task['task_id']} is still running ({task['where']}).")
     return succeeded
 
