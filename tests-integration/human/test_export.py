@@ -1,27 +1,10 @@
 import base64
 import json
+import re
 import subprocess
 import sys
 
 PICTURE = "class Picture:\n    def _repr_png_(self): return b'\\x89PNG data'"
-
-
-def test_the_script_runs_in_plain_python_after_a_crash(project):
-    project.write("repld_init.py", "base = 40")
-    for code in (
-        "import asyncio  # kept\nbase + 1",
-        "1 / 0",
-        "from __future__ import annotations\ndef later(x: Unknown): pass",
-        "from math import *\ntext: str = '''a\n  b'''\n"
-        "async with asyncio.timeout(9):\n    n = await asyncio.sleep(0, _)\nn + 1",
-        "print(_1, _, __, n, repr(text), floor(pi), asyncio.run(asyncio.sleep(0, 'é')))",
-        "import os; os._exit(1)",
-    ):
-        project.cli("exec", code)
-    assert project.cli("log", "--export", "out.py", check=0).stdout == "Wrote 7 cells to out.py.\n"
-    script = project.path / "out.py"
-    assert "# %% cell 2 (ZeroDivisionError: division by zero)\n# 1 / 0" in script.read_text()
-    assert subprocess.check_output([sys.executable, script], text=True) == "41 42 41 41 'a\\n  b' 3 é\n"
 
 
 def test_a_script_that_needs_a_kernel_runs_in_one(project):
@@ -57,3 +40,48 @@ def test_export_refuses_what_would_lose_or_mean_nothing(project):
     assert "second = 2  # kept" in mine.read_text() and "first" not in mine.read_text()
     assert "Cannot write" in project.cli("log", "--export", "missing/out.py", check=1).stderr
     project.cli("log", "--export", "out.txt", check=2)
+
+
+def run_script(project, *options, **variables):
+    """In a session of its own, so that it has no terminal at which to ask."""
+    command = [sys.executable, *options, project.path / "out.py"]
+    detached = {"stdin": subprocess.DEVNULL, "start_new_session": True}
+    return subprocess.run(command, env=project.env | variables, capture_output=True, text=True, **detached)
+
+
+def test_an_export_holds_no_secret_and_gives_the_same_results_once_it_has_them(project):
+    key, token = "sk-proj-Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z", "ghp_16C7e42F292c6912E7710c838347Ae178B4a"
+    project.env["SHOP_TOKEN"] = "q8Zr4LmN2vXc7TyB"
+    for code in (
+        "import os\nsize = len('swordfish')",
+        f"key = {key!r}  # once {token}\npassword = 'swordfish'; raw = {{'secret': b'bytes-9'}}",
+        "host = 'db'; dsn = f'postgres://me:Tr0ub4dor3x@{host}/shop'",
+        "class Page:\n    def _repr_html_(self): return key\nprint(dsn, os.environ['SHOP_TOKEN']); Page()",
+        "1 / 0; api_key = 'never-run-77'",
+        "raise KeyError(key)",
+        "print('=', size, key[::-1], password.upper(), dsn.upper(), raw['secret'].hex())",
+    ):
+        said = project.cli("exec", code).stdout
+    told = project.cli("log", "--export", "out.py", check=0).stderr
+    project.cli("log", "--export", "out.ipynb", check=0)
+    written = told + (project.path / "out.py").read_text() + (project.path / "out.ipynb").read_text()
+    secrets = ["swordfish", key, "bytes-9", "Tr0ub4dor3x"]
+    assert [each for each in (*secrets, token, "q8Zr4", "never-run") if each in written] == []
+    assert "postgres://me:" in written
+
+    assert "EOFError" in run_script(project).stderr
+    names = dict.fromkeys(re.findall(r"takes a secret from \$(\w+)", told))
+    assert run_script(project, **dict(zip(names, secrets, strict=True))).stdout.endswith(said)
+    project.cli("log", "--export", "out.py", "--force", "--with-secrets", check=0)
+    assert run_script(project).stdout.endswith(said)
+
+
+def test_a_script_has_the_env_files_variables_or_does_not_run(project):
+    project.write("pyproject.toml", '[tool.repld]\nenv-file = ".env"')
+    project.write(".env", "\ufeffREGION=Tromsø")
+    project.cli("exec", "import os; print(os.environ.get('REGION', 'the default'))", check=0)
+    assert "python-dotenv" in project.cli("log", "--export", "out.py", check=0).stderr
+    assert run_script(project).stdout == "Tromsø\n"
+    without_packages = run_script(project, "-S")
+    assert without_packages.stdout == "" and "Set REGION" in without_packages.stderr
+    assert run_script(project, "-S", REGION="Oslo").stdout == "Oslo\n"

@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser, "print the journal's records, one a line")
     parser.add_argument("--export", metavar="FILE", help="write the cells to FILE.py or FILE.ipynb")
     parser.add_argument("--force", action="store_true", help="let --export replace FILE")
+    parser.add_argument("--with-secrets", action="store_true", help="let --export keep what looks like a secret")
     parser.set_defaults(misuse=parser.error)
 
 
@@ -35,12 +36,16 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.misuse("--export goes with neither --follow nor --json")
     if arguments.export is not None and not arguments.export.endswith((".py", ".ipynb")):
         arguments.misuse("the file for --export must end in .py or .ipynb")
+    if arguments.export is None and (arguments.force or arguments.with_secrets):
+        arguments.misuse("--force and --with-secrets go with --export")
     client = client_for(arguments)
     run_blocking(client.record_ending())
     if arguments.export is not None:
         from repld_cli.export import export
 
-        cells = export(client, arguments.export, latest=arguments.n, replace=arguments.force)
+        cells = export(
+            client, arguments.export, latest=arguments.n, replace=arguments.force, with_secrets=arguments.with_secrets
+        )
         print(clean(f"Wrote {counted(cells, 'cell')} to {arguments.export}."))
         return 0
     feed = Feed(client)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import warnings
 
@@ -16,18 +17,19 @@ from repld_kernel.errors import RepldError
 _GAPS_SAID = 20
 
 
-def export(client: Client, path: str, *, latest: int | None, replace: bool) -> int:
+def export(client: Client, path: str, *, latest: int | None, replace: bool, with_secrets: bool) -> int:
     """Write all the cells, or the `latest` few, and return how many."""
     if os.path.lexists(path) and not replace:
         raise RepldError(f"{path} exists already. Choose another name, or pass --force to replace it.")
+    gc.disable()  # the records and their trees all last until the command ends, so collecting would only cost time
     cells = cells_in(client.history.newer(lambda record: True))
     cells = cells if latest is None else cells[max(len(cells) - latest, 0) :]
     if not cells:
         raise RepldError("There are no cells to export. Check --project, or run some first.")
-    if latest is None and (first := cells[0].task["cell"] or 1) > 1:
-        say(f"The journal no longer has the cells before number {first}.")
     with warnings.catch_warnings(action="ignore"):  # the kernel showed them when it compiled the code
-        replay = replay_of(client.project, cells)
+        replay = replay_of(client.project, cells, with_secrets=with_secrets)
+        if latest is None and (first := cells[0].task["cell"] or 1) > 1:
+            replay.gaps.insert(0, f"the cells before number {first} are no longer in the journal")
         text = as_notebook(replay) if path.endswith(".ipynb") else as_script(replay)
     try:
         with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:

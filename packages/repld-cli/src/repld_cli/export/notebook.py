@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from repld_cli.export import source
 from repld_cli.export.prelude import prelude
 from repld_cli.export.replay import RESTARTED, Replay, Step
+from repld_kernel import known_secrets
 from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records import files
 from repld_kernel.records.parts import PICTURE_TYPES, Part, TaskOutput, read_bundle, result_of
@@ -24,11 +25,11 @@ Json = dict[str, Any]
 
 
 def as_notebook(replay: Replay) -> str:
-    entries = [entry for step in replay.steps for entry in _entries(step)]
+    entries = [entry for step in replay.steps for entry in _entries(step, replay.shown)]
     set_up = ["allow_inner_loops()"]
     if "defer" in replay.surroundings.words:
         # Jupyter's loop stands still during a cell that blocks, so jobs use it only if cells may share their objects.
-        shared = any(step.tree and source.needs_loop(step.code) for step in replay.steps)
+        shared = any(step.reading.needs_loop() for step in replay.steps)
         set_up.append("share_loop()" if shared else "own_loop()")
     code = prelude(replay.surroundings, set_up + replay.set_up, ("".join(entry["source"]) for entry in entries))
     entries.insert(0, _code(code) | {"metadata": {"jupyter": {"source_hidden": True}}})
@@ -39,15 +40,15 @@ def as_notebook(replay: Replay) -> str:
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
-def _entries(step: Step) -> Iterator[Json]:
+def _entries(step: Step, shown: Callable[[str], str]) -> Iterator[Json]:
     task, code = step.cell.task, step.code
     if step.restarts:
         yield _markdown(RESTARTED)
     if step.before:
         yield _code("\n".join(step.before))
-    if step.tree and "no_display" in code and not result_of(task):
+    if step.reading.parses and "no_display" in code and not result_of(task):
         code = source.silenced(code)
-    yield _code(code) | {"execution_count": task["cell"], "outputs": list(_outputs(task))}
+    yield _code(code) | {"execution_count": task["cell"], "outputs": list(_outputs(task, shown))}
     if step.after:
         yield _code(f"await {step.after}")
 
@@ -60,10 +61,12 @@ def _markdown(text: str) -> Json:
     return {"cell_type": "markdown", "source": text.splitlines(keepends=True)}
 
 
-def _outputs(task: TaskSummary) -> Iterator[Json]:
+def _outputs(task: TaskSummary, shown: Callable[[str], str]) -> Iterator[Json]:
     for part in TaskOutput(task).parts(_TEXT_CHARS):
+        if (text := shown(part.text)) != part.text and not part.picture:
+            part = part._replace(text=text, forms={})  # its rich forms would have the secret too
         if part.kind == "error":
-            name, _, message = (task["error"] or task["state"]).partition(": ")
+            name, _, message = shown(task["error"] or task["state"]).partition(": ")
             yield {"output_type": "error", "ename": name, "evalue": message, "traceback": part.text.splitlines()}
         elif part.kind == "value":
             yield {"output_type": "execute_result", "execution_count": task["cell"], **_bundle(part)}
@@ -77,4 +80,4 @@ def _bundle(part: Part) -> Json:
     contents = {mime: files.read_bytes(path) for mime, path in part.forms.items() if mime in PICTURE_TYPES}
     pictures = {mime: base64.b64encode(content).decode() for mime, content in contents.items() if content}
     plain = {"text/plain": part.text.removesuffix("\n").splitlines(keepends=True)}
-    return {"data": (pictures or plain) | read_bundle(part.forms), "metadata": {}}
+    return {"data": (pictures or plain) | known_secrets.mask_within(read_bundle(part.forms)), "metadata": {}}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from repld_cli.export import source
 from repld_cli.export.prelude import KERNEL, prelude
+from repld_cli.export.reading import Reading
 from repld_cli.export.replay import RESTARTED, Replay, Step
 
 
@@ -15,7 +16,7 @@ def as_script(replay: Replay) -> str:
     has_loop = "defer" in replay.surroundings.words or any(f"{KERNEL}.run(" in section for section in sections)
     # Python would take "coding:" on the second line for the file's encoding.
     opening = "\n".join(["Cells exported from repld.", "", *(f"Not replayed as it was: {gap}." for gap in replay.gaps)])
-    futures = sorted({alias.name for step in replay.steps for each in _futures(step) for alias in each.names})
+    futures = sorted({alias.name for step in replay.steps for each in _futures(step.reading) for alias in each.names})
     return (
         "\n\n".join(
             [
@@ -32,12 +33,13 @@ def as_script(replay: Replay) -> str:
 def _lines(step: Step, replay: Replay) -> Iterator[str]:
     if step.restarts:
         yield f"# {RESTARTED}"
-    yield f"# %% {step.heading}"
+    yield f"# %% {replay.shown(step.heading)}"
     yield from step.before
     code = step.code
-    if _futures(step):  # they have moved to the top of the file
-        code = ast.unparse(ast.Module([each for each in ast.parse(code).body if not _is_future(each)], []))
-    if step.tree and source.needs_loop(code):
+    if _misplaced(step.reading):
+        for statement in sorted(_misplaced(Reading(code)), key=source.start_of, reverse=True):
+            code = source.replace(code, statement, "pass")
+    if step.reading.needs_loop():
         name = f"_cell_{step.cell.task['cell'] or 'init'}"
         code = f"{source.as_coroutine(code, name)}\n{KERNEL}.run({name}())"
     yield code
@@ -47,10 +49,10 @@ def _lines(step: Step, replay: Replay) -> Iterator[str]:
         yield f"{KERNEL}.run({step.after})"
 
 
-def _futures(step: Step) -> list[ast.ImportFrom]:
-    statements = step.tree.body if step.tree else []
-    return [each for each in statements if isinstance(each, ast.ImportFrom) and _is_future(each)]
+def _futures(reading: Reading) -> list[ast.ImportFrom]:
+    return [each for each in reading.tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__"]
 
 
-def _is_future(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+def _misplaced(reading: Reading) -> list[ast.stmt]:
+    """What a cell may start with, and the middle of a file may not. The futures have moved to the top."""
+    return [*_futures(reading), *(each for each in reading.tree.body if isinstance(each, ast.Global))]

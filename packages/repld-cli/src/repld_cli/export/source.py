@@ -6,7 +6,8 @@ import ast
 import dis
 import inspect
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from types import CodeType
 
 from repld_kernel.records.preview import clean
 
@@ -14,9 +15,7 @@ Position = tuple[int, int]
 """A line from 1, and a column in UTF-8 bytes, as `ast` counts."""
 
 _BINDING_OPERATIONS = ("STORE_NAME", "DELETE_NAME", "STORE_GLOBAL")
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_NEEDS_A_LOOP = re.compile(r"(asyncio\.(gather|shield|get_running_loop)|(.*\.)?(create_task|ensure_future))")
-_RUNS_A_LOOP = re.compile(r"asyncio\.run|.*\.run_until_complete")
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
 def start_of(node: ast.stmt | ast.expr) -> Position:
@@ -40,6 +39,10 @@ def surround(code: str, node: ast.stmt, before: str, after: str) -> str:
     return head + before + middle + after + tail
 
 
+def replace(code: str, node: ast.stmt | ast.expr, text: str) -> str:
+    return split(code, start_of(node))[0] + text + split(code, end_of(node))[1]
+
+
 def silenced(code: str) -> str:
     """With the semicolon that keeps Jupyter from showing its value."""
     last = next(reversed(ast.parse(code).body), None)
@@ -57,47 +60,32 @@ def nodes_run_with(tree: ast.AST) -> Iterator[ast.AST]:
     pending = [tree]
     for node in pending:
         yield node
-        if not isinstance(node, _SCOPES):
+        if not isinstance(node, SCOPES):
             pending += ast.iter_child_nodes(node)
 
 
-def names_read(nodes: Iterable[ast.AST]) -> set[str]:
-    return {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+def dotted_name(node: ast.expr) -> str:
+    """Such as `asyncio.run`. What comes before the first dot is left out unless it is a name."""
+    if isinstance(node, ast.Attribute):
+        return f"{dotted_name(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
 
 
-def names_changed(tree: ast.AST) -> set[str]:
-    """The variables that it assigns, assigns into, or calls a method of for its effect."""
-    changed = set()
-    for node in nodes_run_with(tree):
-        match node:
-            case (
-                ast.Name(id=name, ctx=ast.Store() | ast.Del())
-                | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store() | ast.Del())
-                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store() | ast.Del())
-                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
-            ):
-                changed.add(name)
-    return changed
-
-
-def needs_loop(code: str) -> bool:
-    """Whether it awaits, or makes asyncio tasks with no loop of its own."""
-    if _compiled(code)[0]:
-        return True
-    calls = [ast.unparse(node.func) for node in nodes_run_with(ast.parse(code)) if isinstance(node, ast.Call)]
-    return any(map(_NEEDS_A_LOOP.fullmatch, calls)) and not any(map(_RUNS_A_LOOP.fullmatch, calls))
+def awaits(code: str) -> bool:
+    return bool(re.search("await|async", code) and _compiled(code).co_flags & inspect.CO_COROUTINE)
 
 
 def as_coroutine(code: str, name: str) -> str:
     """The code as the body of a coroutine function whose variables are global. It loses its comments."""
-    statements, stored = ast.parse(code).body, _compiled(code)[1]
+    statements = ast.parse(code).body
+    stored = {each.argval for each in dis.get_instructions(_compiled(code)) if each.opname in _BINDING_OPERATIONS}
     starred = [each for each in statements if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
     body = [each for each in statements if each not in starred]
     pending: list[ast.AST] = list(body)
     for node in pending:
         if isinstance(node, ast.AnnAssign):
             node.simple = 0  # a global can be annotated only in parentheses
-        elif not isinstance(node, (ast.ClassDef, *_SCOPES)):
+        elif not isinstance(node, (ast.ClassDef, *SCOPES)):
             pending += ast.iter_child_nodes(node)
     function = ast.parse(f"async def {name}(): pass").body[0]
     assert isinstance(function, ast.AsyncFunctionDef)
@@ -105,8 +93,6 @@ def as_coroutine(code: str, name: str) -> str:
     return ast.unparse(ast.Module([*starred, function], []))
 
 
-def _compiled(code: str) -> tuple[bool, set[str]]:
-    """Whether it awaits, and the variables that it binds or deletes."""
-    compiled = compile(code, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    stored = {each.argval for each in dis.get_instructions(compiled) if each.opname in _BINDING_OPERATIONS}
-    return bool(compiled.co_flags & inspect.CO_COROUTINE), stored
+def _compiled(code: str) -> CodeType:
+    compiled: CodeType = compile(code, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    return compiled

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 import os
-from collections.abc import Sequence
+from importlib.util import decode_source
 from typing import NamedTuple
 
+from repld_cli.export.reading import Reading
 from repld_gist import catalog, folders
 from repld_kernel.records import files
 
@@ -22,9 +22,9 @@ class Surroundings(NamedTuple):
     """The names in the cells, and in those of the files that use repld."""
 
 
-def surroundings_of(project: str, trees: list[ast.Module]) -> Surroundings:
+def surroundings_of(project: str, cells: list[Reading]) -> Surroundings:
     gists = {name: gist.path for name, gist in catalog.scan(project).gists.items()}
-    words = {word for tree in trees for word in _words_of(tree)}
+    words = {word for cell in cells for word in cell.words()}
 
     def file_of(module: str) -> str | None:
         stems = (os.path.join(project, root, *module.split(".")) for root in ("", "src"))
@@ -34,16 +34,16 @@ def surroundings_of(project: str, trees: list[ast.Module]) -> Surroundings:
     @functools.cache
     def imported_by(path: str) -> set[str]:
         try:
-            tree = ast.parse(files.read_bytes(path))
+            module = Reading(decode_source(files.read_bytes(path)))
         except (SyntaxError, ValueError):
             return set()
         package = os.path.relpath(path, project).removeprefix("src/").split("/")[:-1]
-        if "repld" in (names := imports_of(tree, package)):
-            words.update(_words_of(tree))
+        if "repld" in (names := module.imports(package)):
+            words.update(module.words())
         return set(filter(None, map(file_of, names)))
 
     modules: dict[str, set[str]] = {}
-    for name in {name for tree in trees for name in imports_of(tree)}:
+    for name in {name for cell in cells for name in cell.imports()}:
         if path := file_of(name):
             reached = modules[name] = {path}
             while more := {each for known in reached for each in imported_by(known)} - reached:
@@ -54,22 +54,5 @@ def surroundings_of(project: str, trees: list[ast.Module]) -> Surroundings:
     return Surroundings(project, [*dict.fromkeys(map(os.path.dirname, used)), *shared], modules, words)
 
 
-def imports_of(tree: ast.Module, package: Sequence[str] = ()) -> set[str]:
-    """With their parents, and with the names in `from package import name`, since those may be modules too."""
-    names: list[list[str]] = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name.split(".") for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) + 1 - node.level] if node.level else ()
-            names += [[*base, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names]
-    return {".".join(name[:length]) for name in names for length in range(1, len(name) + 1)}
-
-
 def changed_since(path: str, moment: float) -> bool:
     return os.path.isfile(path) and os.path.getmtime(path) > moment
-
-
-def _words_of(tree: ast.Module) -> set[str]:
-    fields = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name", "module"))
-    return {word for name in fields if isinstance(name, str) for word in name.split(".")}

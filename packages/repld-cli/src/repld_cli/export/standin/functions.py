@@ -106,6 +106,17 @@ class Functions(Loops):
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
 
+    def note_streams(self) -> None:
+        import sys
+
+        self.streams = sys.stdout, sys.stderr
+
+    def end_redirects(self) -> None:
+        """In the kernel, a redirect ends with its cell."""
+        import sys
+
+        sys.stdout, sys.stderr = self.streams
+
     def skip_breakpoints(self) -> None:
         import sys
 

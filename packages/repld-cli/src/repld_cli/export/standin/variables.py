@@ -16,6 +16,26 @@ class Variables:
             os.chdir(project)
         sys.path[:] = dict.fromkeys([project, *sys.path, *folders])
 
+    def load_variables(self, path: str, names: Iterable[str]) -> None:
+        """The kernel had these from the project's env-file."""
+        import importlib.util
+        import os
+
+        if missing := [name for name in names if name not in os.environ]:
+            if not (os.path.isfile(path) and importlib.util.find_spec("dotenv")):
+                raise RuntimeError(f"Set {', '.join(missing)}, or install python-dotenv to read them from {path}.")
+            importlib.import_module("dotenv").load_dotenv(path, encoding="utf-8-sig")
+
+    def secret(self, name: str) -> str:
+        """It was written into a cell, and is kept out of this file. `repld log` shows it."""
+        import getpass
+        import os
+
+        self.secrets: dict[str, str] = getattr(self, "secrets", {})
+        if name not in self.secrets:
+            self.secrets[name] = os.environ[name] if name in os.environ else getpass.getpass(f"{name}: ")
+        return self.secrets[name]
+
     def keep(self, cell: int, value: Any) -> Any:
         """Bind a cell's value as the kernel did."""
         if "get_ipython" in self.names:  # which would bind the same names by its own numbers
@@ -82,7 +102,7 @@ class Variables:
     def restore(self, name: str | None = None, only: Iterable[str] | None = None) -> None:
         variables = getattr(self, "left", None) if name is None else getattr(self, "saved", {}).get(name)
         if variables is None:
-            raise RuntimeError("This restores variables that no cell of this export made.")
+            raise RuntimeError("No cell of this export saved these variables. Run it with `repld exec < FILE`.")
         self.names.update(self.copies(variables, only))
 
     def copies(self, variables: dict[str, Any], only: Iterable[str] | None) -> dict[str, Any]:

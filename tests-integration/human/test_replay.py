@@ -74,11 +74,13 @@ async def record(project, agent):
         "import library",
         "library.grow(rows)",
         "def broken(:",
+        "1 / 0",
+        "import io, sys; sys.stdout = io.StringIO(); 1 / 0",
     )
     project.write("later.txt", "12345")
     project.write("library.py", "def grow(rows):\n    rows.append(0)")
     await session.cells(
-        "total += len(open('later.txt').read())",
+        "global total\ntotal += len(open('later.txt').read())",
         "print('=', é, total, json.dumps(rows))",
         "from __future__ import annotations\ndef later(x: Unknown): pass",
         "import asyncio, sqlite3, time, counter\ndb = sqlite3.connect(':memory:')\ncounter.bump()",
@@ -123,8 +125,9 @@ def run(project, *command, input=""):
 
 async def test_a_script_gives_the_kernels_results(project, agent):
     said = await record(project, agent)
-    told = project.cli("log", "--export", "out.py", check=0).stderr
-    assert re.findall(r"(?m)^  cell \d+ (.*)", told) == [
+    exported = project.cli("log", "--export", "out.py", check=0)
+    assert exported.stdout == "Wrote 36 cells to out.py.\n"
+    assert re.findall(r"(?m)^  cell \d+ (.*)", exported.stderr) == [
         "imported an older version of library.py",
         "failed in `library.grow(rows)`, which is left out since library.py has changed",
         "starts the ticker tick, which will not tick",
@@ -134,6 +137,7 @@ async def test_a_script_gives_the_kernels_results(project, agent):
     ]
     script = project.path / "out.py"
     assert "# kept" in script.read_text()
+    assert "# %% cell 13 (ZeroDivisionError: division by zero)\n# 1 / 0" in script.read_text()
     ran = run(project, sys.executable, "-S", script)
     assert (ran.returncode, results(ran.stdout)) == (0, said), ran.stderr
     assert "may differ" not in ran.stderr
@@ -209,6 +213,7 @@ async def test_debugging_is_left_out_and_a_cell_cancelled_while_it_is_shown_is_n
     ]
     await agent.run("n", at=paused)
     await agent.run("unused = n", at=paused)
+    await agent.run("id(n)", at=paused)
     await agent.run(f"repld.resume({paused!r})")
     slow = "import time\nclass Slow:\n    def __repr__(self): time.sleep(600)\nresult += 1\nSlow()"
     assert (await agent.cancel(await agent.begin(slow, at="sleep")))["cancelled"]
@@ -216,5 +221,6 @@ async def test_debugging_is_left_out_and_a_cell_cancelled_while_it_is_shown_is_n
     assert project.cli("log", "--export", "out.py", check=0).stderr.splitlines()[1:] == [
         "  cell 1 has a breakpoint(), which will not stop",
         "  cell 3 may have changed unused while debugging, and is left out",
+        "  cell 4 may have changed something while debugging, and is left out",
     ]
     assert run(project, sys.executable, "-S", project.path / "out.py").stdout == "= 9\n"
