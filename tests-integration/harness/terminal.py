@@ -68,6 +68,10 @@ class Terminal:
     async def shows(self, wanted):
         return await self._until(lambda text: wanted in text)
 
+    async def replies(self, line, wanted):
+        self.enter(line)
+        return await self.shows(wanted)
+
     async def ends_with(self, wanted):
         return await self._until(lambda text: text.endswith(wanted))
 

@@ -1,6 +1,7 @@
 import pytest
 
 from repld_cli.pane.editing import is_finished
+from repld_cli.pane.history import holds_secret
 from repld_cli.pane.questions import Question, Questions
 
 
@@ -14,6 +15,30 @@ def test_enter_runs(code):
 @pytest.mark.parametrize("code", ["if x:", "if x:\n    y", "f(1,", "'''a\n\n", "@every(1)", "async with x:", "x \\"])
 def test_enter_continues(code):
     assert not is_finished(code)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "password = 'swordfish'",
+        "%now db.connect(user='me', password='swordfish')",
+        "user, secret = 'me', 'swordfish'",
+        "os.environ['API_KEY'] = 'swordfish'",
+        "os.environ.setdefault('DB_PASSWORD', 'swordfish')",
+        "def log_in(user, password='swordfish'): ...",
+        "get(url, headers={'Authorization': 'Bearer Ab3dEf6hIj9kLm2n'})",
+        "Client('ghp_16C7e42F292c6912E7710c838347Ae178B4a'",
+    ],
+)
+def test_the_history_leaves_out(code):
+    assert holds_secret(code)
+
+
+@pytest.mark.parametrize(
+    "code", ["key = os.environ['API_KEY']", "password = getpass()", "sorted(rows, key='name')", "open('secret', 'rb')"]
+)
+def test_the_history_keeps(code):
+    assert not holds_secret(code)
 
 
 def questions_with(*names):

@@ -1,21 +1,17 @@
-"""What makes the prompt a Python prompt: when Enter runs, indentation, completion and history."""
+"""What makes the prompt a Python prompt: when Enter runs, indentation and completion."""
 
 from __future__ import annotations
 
 import ast
 import codeop
-import os
 import warnings
 from collections.abc import AsyncGenerator, Iterable
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
-from prompt_toolkit.history import FileHistory, History
 
-from repld_gist.folders import xdg_folder
 from repld_kernel.client import Client
 from repld_kernel.errors import RepldError
-from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.completion import Complete
 
 INDENT = "    "
@@ -44,15 +40,6 @@ def indent_after(line: str) -> str:
     if line.rstrip().endswith((":", "(", "[", "{")):
         return indent + INDENT
     return indent.removesuffix(INDENT) if line.strip().partition(" ")[0] in _BLOCK_ENDERS else indent
-
-
-def open_history(paths: KernelPaths) -> History:
-    """One private file a project, kept outside it. Raises OSError if there can be none."""
-    folder = os.path.join(xdg_folder("XDG_STATE_HOME", "~/.local/state"), "repld", "history")
-    os.makedirs(folder, 0o700, exist_ok=True)
-    path = os.path.join(folder, os.path.basename(paths.folder))
-    os.close(open_private(path, os.O_WRONLY))
-    return FileHistory(path)
 
 
 class KernelCompleter(Completer):

@@ -10,19 +10,19 @@ from itertools import filterfalse
 from typing import Any
 
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.history import History, InMemoryHistory
 
 from repld_cli.kernels import describe
 from repld_cli.pane.cells import OwnCells
 from repld_cli.pane.commands import Commands
 from repld_cli.pane.dependencies import Dependencies, is_about_dependencies
-from repld_cli.pane.editing import KernelCompleter, open_history
+from repld_cli.pane.editing import KernelCompleter
 from repld_cli.pane.highlighting import Highlighter
+from repld_cli.pane.history import open_history
 from repld_cli.pane.keys import key_bindings
 from repld_cli.pane.questions import Questions, question_of
 from repld_cli.pane.screen import Screen
 from repld_cli.pane.vitals import Vitals
-from repld_cli.terminal import painter, say, wants_colour
+from repld_cli.terminal import painter, wants_colour
 from repld_cli.transcript.feed import Feed
 from repld_cli.transcript.transcript import Transcript
 from repld_kernel.client import Client
@@ -56,7 +56,7 @@ class Pane:
         self.cells = OwnCells(client, self._complain, lambda task: self._transcript.note_unwritten(task))
         highlighter = Highlighter(colour=wants_colour())
         self.screen = Screen(
-            Buffer(history=self._history(), completer=KernelCompleter(client), enable_history_search=True),
+            Buffer(history=open_history(client), completer=KernelCompleter(client), enable_history_search=True),
             self.questions,
             highlighter,
             open_lines=lambda: self._transcript.open_lines(),
@@ -212,13 +212,6 @@ class Pane:
             return "No kernel is running."
         self._client.close()
         return "The kernel keeps running. `repld` comes back to it, and `repld stop` ends it."
-
-    def _history(self) -> History:
-        try:
-            return open_history(self._client.paths)
-        except OSError as error:
-            say(f"What you type will not be remembered: {error}. Check XDG_STATE_HOME.")
-            return InMemoryHistory()
 
     def _complain(self, message: str) -> None:
         self._transcript.say(self._paint(clean(message), "red"))

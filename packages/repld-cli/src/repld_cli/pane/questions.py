@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
+from repld_kernel import known_secrets
 from repld_kernel.answers import parse_answer, valid_answers
 from repld_kernel.client import Client
 from repld_kernel.errors import RepldError
@@ -31,6 +32,8 @@ class Question:
     """The person is waiting for it, so it needs no pause in their typing."""
     put_aside: bool = False
     submitted: bool = False
+    closed: bool = False
+    """It keeps the prompt while an answer is half typed, or the rest of that would be run as code."""
 
     async def send(self, text: str) -> None:
         try:
@@ -42,6 +45,8 @@ class Question:
 
 def question_of(gate: GateView, client: Client, *, is_own: bool) -> Question:
     async def answer(text: str) -> None:
+        if secret:
+            known_secrets.remember(text)  # for the history's sake
         await client.request(AnswerGate(gate_id=gate["gate_id"], answer=text))
 
     kind, options = gate["kind"], gate["options"]
@@ -65,11 +70,13 @@ class Questions:
         self._typed_at = time.monotonic()
 
     def withdraw(self, key: str) -> None:
-        if self.pending.pop(key, None) is self.current:
-            self.current = None
+        if question := self.pending.pop(key, None):
+            question.closed = True
 
-    def ask_if_free(self, *, code_is_empty: bool) -> None:
+    def ask_if_free(self, *, code_is_empty: bool, answer_is_empty: bool = True) -> None:
         """A question takes the prompt only when no code is on it, and the person is not in the middle of typing."""
+        if self.current and self.current.closed and answer_is_empty:
+            self.current = None
         if self.current is None and code_is_empty:
             paused = time.monotonic() - self._typed_at >= _PAUSE_SECONDS
             due = (each for each in self.waiting() if not each.put_aside and (paused or each.expected))
@@ -92,6 +99,8 @@ class Questions:
         """Take the current question, if `text` answers it."""
         question = self.current
         assert question is not None
+        if question.closed:
+            raise RepldError("That question had closed, so your answer was dropped.")
         question.check(text)
         self.current, question.submitted = None, True
         # Keys typed ahead must not fall into the next question.

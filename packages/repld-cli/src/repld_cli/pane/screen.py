@@ -101,7 +101,8 @@ class Screen:
 
     def refresh(self) -> None:
         """Give the keyboard to the question that is being asked, or to the code."""
-        self._questions.ask_if_free(code_is_empty=not self.code.text and not self.app.layout.is_searching)
+        code_is_empty = not self.code.text and not self.app.layout.is_searching
+        self._questions.ask_if_free(code_is_empty=code_is_empty, answer_is_empty=not self.answer.text)
         if self._asked is not self._questions.current:
             self._asked = self._questions.current
             self.answer.reset()
@@ -129,7 +130,7 @@ class Screen:
 
     def _rule(self) -> StyleAndTextTuples:
         state, keys = self._status()
-        others = len(self._questions.waiting()) - (self._questions.current is not None)
+        others = sum(each is not self._questions.current for each in self._questions.waiting())
         if self._questions.current:
             alert, keys = "", f"Ctrl-G next of {others + 1}" if others else "Ctrl-G back to code"
         else:
@@ -146,6 +147,8 @@ class Screen:
         question = self._questions.current
         if question is None:
             return []
+        if question.closed:
+            return [("class:question", "This question has closed."), ("", "  Enter drops what you typed.")]
         left = "" if question.expires is None else f"  {duration(max(round(question.expires - time.time()), 1))} left"
         title, accepts = (one_line(text, 2 * self._width()) for text in (question.title, question.accepts))
         return [("class:question", title), ("", f"  [{accepts}]"), ("class:quiet", left)]
