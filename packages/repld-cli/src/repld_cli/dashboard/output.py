@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from os.path import basename
 from typing import Literal, NotRequired, TypedDict
 
 from repld_kernel import limits
@@ -37,15 +37,11 @@ def output_of(task: TaskSummary, budget: int = limits.INLINE_CHARS) -> Output:
             continue
         shown += [Part(kind=kind, text=part.label)] if part.label else []
         shown.append(
-            Part(kind="picture", text=file_name(part.picture)) if part.picture else Part(kind=kind, text=part.text)
+            Part(kind="picture", text=basename(part.picture)) if part.picture else Part(kind=kind, text=part.text)
         )
         if bundle:
-            shown[-1]["rich"] = file_name(bundle)
+            shown[-1]["rich"] = basename(bundle)
     # A picture inside a tool's JSON, or in a ticker's event, has no place of its own.
     placed = {part.picture for part in parts}
-    shown += [Part(kind="picture", text=file_name(path)) for path in task["images"] if path not in placed]
+    shown += [Part(kind="picture", text=basename(path)) for path in task["images"] if path not in placed]
     return Output(parts=shown, truncated=any(part.truncated for part in parts))
-
-
-def file_name(path: str) -> str:
-    return os.path.basename(path)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from dataclasses import dataclass
 
@@ -11,14 +10,12 @@ from repld_cli.dashboard.board import Board
 from repld_cli.dashboard.changes import POLL_SECONDS, Content, Panel, wait_at_most
 from repld_cli.dashboard.output import output_of
 from repld_cli.dashboard.timeline import Entry, Timeline, Window
+from repld_cli.transcript.wording import event_content, is_trouble
 from repld_kernel import limits
-from repld_kernel.protocol.events import policy_of
 from repld_kernel.records.preview import clean, shorten
 
 _CODE_CHARS = 20_000
 _WHOLE = "`repld log` has it all"
-# These tell a model which words came from a web page. A person has no use for them.
-_PAGE_MARKERS = re.compile("</?page-content>")
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,6 @@ def _entry_view(entry: Entry) -> Content:
     if "task" in item:
         view |= {"output": output_of(item["task"]), "code": shorten(clean(item.get("code", "")), _CODE_CHARS, _WHOLE)}
     if event := item.get("event"):
-        content = _PAGE_MARKERS.sub("", event["content"]) if event["origin"] == "kernel" else event["content"]
-        content = shorten(content, limits.INLINE_CHARS, _WHOLE)
-        view |= {"event": {**event, "content": content}, "alarm": policy_of(event).alarm}
+        content = shorten(event_content(event), limits.INLINE_CHARS, _WHOLE)
+        view |= {"event": {**event, "content": content}, "trouble": is_trouble(event)}
     return view

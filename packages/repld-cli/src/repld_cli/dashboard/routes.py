@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
+from os.path import basename, isfile
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from repld_cli.dashboard.board import Board
 from repld_cli.dashboard.guard import API
-from repld_cli.dashboard.output import file_name
 from repld_cli.dashboard.poll import Poll, changes
-from repld_cli.dashboard.rich import rich_form
 from repld_cli.dashboard.views import kernel_names, latest_start
 from repld_kernel.client import Client, restart
 from repld_kernel.errors import RepldError
@@ -86,14 +84,16 @@ class _Api:
     async def picture(self, request: Request) -> Response:
         task = await self._board(request).task(request.path_params["task_id"])
         for path in task["images"]:
-            if file_name(path) == request.path_params["name"] and os.path.isfile(path):
+            if basename(path) == request.path_params["name"] and isfile(path):
                 return FileResponse(path)
         return _json({"error": "This picture is no longer kept."}, 404)
 
     async def rich(self, request: Request) -> Response:
+        from repld_cli.dashboard.rich import rich_form  # late: its converters are slow to import
+
         task = await self._board(request).task(request.path_params["task_id"])
         for mark in task["marks"]:
-            if file_name(mark["forms"].get(BUNDLE_TYPE, "")) == request.path_params["name"]:
+            if basename(mark["forms"].get(BUNDLE_TYPE, "")) == request.path_params["name"]:
                 bundle = await asyncio.to_thread(read_bundle, mark["forms"])
                 return _json(await asyncio.to_thread(rich_form, bundle))
         return _json({"error": "This value is no longer kept."}, 404)

@@ -14,8 +14,8 @@ from repld_cli.transcript import wording
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.views import AMBIENT, GateView, KernelInfo, OutputGrew, Record, Status, TaskSummary, TaskView
 from repld_kernel.records.history import code_of, is_echo
-from repld_kernel.records.parts import result_of
-from repld_kernel.records.preview import clean, decode, preview
+from repld_kernel.records.parts import TaskOutput, result_of
+from repld_kernel.records.preview import clean, decode
 from repld_kernel.wording import counted
 
 _BACKLOG_BYTES = 256 * 1024
@@ -179,7 +179,9 @@ class Transcript:
         stream = stream or self._stream(task["task_id"], wording.task_name(task), pid)
         budget = self._replay_chars
         if (budget is not None and task["size"] > budget) or not os.path.exists(stream.reader.path):
-            self._emit(stream, preview(stream.reader.path, budget=budget or _KEPT_BYTES).text.rstrip("\n") + "\n")
+            for part in TaskOutput(task).parts(budget or _KEPT_BYTES):
+                text = (part.label + clean(part.text)).removesuffix("\n") + "\n"
+                self._emit(stream, text, "red" if part.kind == "error" else "")
             return
         result = result_of(task)
         self._copy(stream, result["start"] if result else task["size"])

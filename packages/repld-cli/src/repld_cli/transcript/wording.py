@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 
 from repld_cli.terminal import Paint, duration
@@ -19,6 +20,8 @@ _MARKS = {
     "lost": ("✗", "red"),
 }
 _KINDS = {"defer": "deferred", "every": "ticker", "tool": "tool"}
+# These tell a model which words came from a web page. A person has no use for them.
+_PAGE_MARKERS = re.compile("</?page-content>")
 
 
 def clock(moment: float) -> str:
@@ -65,13 +68,20 @@ def memory_text(memory: Memory) -> str:
     return f"{in_bytes(memory['used'])} used{free}"
 
 
+def is_trouble(event: Event) -> bool:
+    meta = event["meta"]
+    return policy_of(event).alarm or meta.get("error") == "true" or meta.get("state") == "failed"
+
+
+def event_content(event: Event) -> str:
+    return clean(_PAGE_MARKERS.sub("", event["content"]) if event["origin"] == "kernel" else event["content"])
+
+
 def event_text(event: Event, paint: Paint) -> str:
-    meta, policy = event["meta"], policy_of(event)
-    kind = meta.get("kind", "notify")
-    content = clean(event["content"])
-    if policy.quotes_output:
+    kind, content = event["meta"].get("kind", "notify"), event_content(event)
+    if policy_of(event).quotes_output:
         content = content.partition("\n")[0]
-    colour = "red" if policy.alarm or meta.get("error") == "true" else "magenta"
+    colour = "red" if is_trouble(event) else "magenta"
     details = " · ".join(["", clock(event["time"]), *filter(None, [one_line(" ".join(listed_meta(event)), 200)])])
     heading = paint(f"● {one_line(kind, 40)}", f"bold {colour}") + paint(details, "dim")
     return f"{heading}\n{indented(content)}" if "\n" in content or len(content) > 50 else f"{heading}  {content}"

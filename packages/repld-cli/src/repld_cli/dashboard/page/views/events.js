@@ -7,12 +7,11 @@ import { OutputView } from "./output.js";
 export class EventRow {
   node = el("article.event");
 
-  show({ time, event, alarm, questions }) {
+  show({ time, event, trouble, questions }) {
     if (!event) return this.#fill(time, "question", ".waiting", Object.values(questions).map(question));
     const { kind = "notify", ...meta } = event.meta;
-    const isTrouble = alarm || meta.error === "true" || meta.state === "failed";
     const details = joined(...Object.entries(meta).map(([key, value]) => `${key}=${value}`));
-    this.#fill(time, kind, isTrouble ? ".failed" : "", [
+    this.#fill(time, kind, trouble ? ".failed" : "", [
       setPreformatted(el("pre"), event.content),
       details && el("p.quiet.clipped", { title: details }, details),
     ]);
