@@ -17,9 +17,8 @@ def chromium():
 
 @pytest.fixture
 def dashboard(project):
-    dashboard = Dashboard(project, "--print")
-    yield dashboard
-    assert "Traceback" not in dashboard.close()
+    with Dashboard(project, "--print") as dashboard:
+        yield dashboard
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def cell(task):
     return f".cell[data-task={task['task_id']}]"
 
 
-async def test_cells_show_their_code_output_pictures_and_errors_in_order(run, page):
+async def test_cells_show_their_code_output_pictures_and_errors_and_the_ends_of_heavy_output(run, page):
     shown = await run(DOT + "print('before'); display(Dot()); print('after')\n6 * 7")
     failed = await run("print('so far'); 1 / 0")
     await page.shows(f"{cell(failed)} .error", "ZeroDivisionError")
@@ -34,8 +34,15 @@ async def test_cells_show_their_code_output_pictures_and_errors_in_order(run, pa
     assert await page.texts(f"{cell(shown)} .value") == ["_1 = 42"]
     await page.shows("#variables", "Dot")
 
+    task = await run("for n in range(200_000): print('line', n)")
+    text = await page.shows(f"{cell(task)} .printed", "line 199999")
+    assert text.startswith("line 0\n") and task["spill_path"] in text and len(text) <= 8000
+    await page.click(f"{cell(task)} .expand")
+    assert len(await page.shows(f"{cell(task)} .printed", "line 5000\n")) <= 200_000
+    await page.until(f"(box => box.clientHeight > 500 && box.scrollTop === 0)($('{cell(task)} .printed'))")
 
-async def test_running_work_shows_live_and_can_be_cancelled(run, page):
+
+async def test_running_work_shows_live_and_is_cancelled_or_said_not_to_be(run, page):
     await run("import asyncio, time\nevery(60, label='pulse')(lambda: print('beat'))")
     await run("defer(asyncio.sleep(600), label='job')")
     running = await run(DOT + "print('started'); display(Dot())\ntime.sleep(600)", timeout=0)
@@ -52,8 +59,7 @@ async def test_running_work_shows_live_and_can_be_cancelled(run, page):
     await page.click("#tab-events")
     await page.shows("#ambient", "beat")
 
-
-async def test_a_cancel_that_fails_says_so(run, page):
+    await page.click("#tab-cells")
     stubborn = """
     import time
     while True:
@@ -69,23 +75,19 @@ async def test_a_cancel_that_fails_says_so(run, page):
     await page.lacks(".toast")
 
 
-async def test_a_gate_shows_its_command_and_no_way_to_answer(run, page, project):
+async def test_a_hidden_page_counts_a_gate_and_a_shown_one_has_its_command_but_no_way_to_answer(run, page, project):
+    await page.hide(True)
     task = await run("await choose('Which way?', ['left', 'right'], timeout=600)", timeout=0)
+    await page.until("document.title === '(1) project · repld'")
+    assert not await page.texts(".cell")
+    await page.hide(False)
+    await page.shows(cell(task), "Which way?")
     assert "1) left, 2) right" in await page.shows(".gate", "Which way?")
     assert await page.texts(".gate :is(button, input)") == ["Copy"]
     command = shlex.split((await page.shows(".gate code")).replace("ANSWER", "right"))
     subprocess.run(command, env=project.env, cwd=project.path, check=True)
     await page.shows(f"{cell(task)} .value", "right")
     await page.lacks(".gate")
-
-
-async def test_a_hidden_page_counts_gates_in_its_title_and_catches_up_when_shown(run, page):
-    await page.hide(True)
-    task = await run("await confirm('Go on?')", timeout=0)
-    await page.until("document.title === '(1) project · repld'")
-    assert not await page.texts(".cell")
-    await page.hide(False)
-    await page.shows(cell(task), "Go on?")
 
 
 async def test_text_from_the_kernel_and_from_files_stays_text(run, page, project):
@@ -133,7 +135,7 @@ async def test_it_follows_the_kernel_through_a_freeze_a_crash_and_a_restart(run,
     await page.shows("#notice", "No kernel is running")
 
 
-async def test_without_a_kernel_it_lists_gists_and_other_kernels_and_starts_none(page, project):
+async def test_without_a_kernel_it_lists_what_it_can_and_each_run_has_its_own_token(page, dashboard, project):
     project.sibling("billing").cli("start", check=0)
     await page.shows("#cells", "Cells appear here")
     await page.shows("#others", "billing")
@@ -146,20 +148,15 @@ async def test_without_a_kernel_it_lists_gists_and_other_kernels_and_starts_none
     assert "def forecast(city: str)" in await page.shows(".gist", "from weather import forecast")
     assert len(project.kernels()) == 1
 
-
-async def test_the_token_leaves_the_address_bar_and_each_run_has_its_own(page, dashboard, project):
     assert await page.js("[location.href, document.cookie, localStorage.length]") == [f"{dashboard.origin}/", "", 0]
     await page.go(dashboard.origin)
     await page.shows("#state", "Stopped")
     dashboard.close()
     await page.shows("#notice", "The dashboard has stopped")
-    successor = Dashboard(project, "--print", "--port", str(dashboard.port))
-    try:
+    with Dashboard(project, "--print", "--port", str(dashboard.port)) as successor:
         await page.shows("#notice", "needs its private link")
         await page.go(successor.link)
         await page.shows("#state", "Stopped")
-    finally:
-        successor.close()
 
 
 async def test_a_long_history_is_paged_and_filtered_and_keeps_the_readers_place(run, page):
@@ -190,15 +187,6 @@ async def test_a_long_history_is_paged_and_filtered_and_keeps_the_readers_place(
     await page.key("/")
     await page.type("[7] CELL")
     await page.shows_only(".value", "cell 7.")
-
-
-async def test_heavy_output_shows_its_ends_and_more_on_request(run, page):
-    task = await run("for n in range(200_000): print('line', n)")
-    text = await page.shows(f"{cell(task)} .printed", "line 199999")
-    assert text.startswith("line 0\n") and task["spill_path"] in text and len(text) <= 8000
-    await page.click(f"{cell(task)} .expand")
-    assert len(await page.shows(f"{cell(task)} .printed", "line 5000\n")) <= 200_000
-    await page.until("(box => box.clientHeight > 500 && box.scrollTop === 0)($('.printed'))")
 
 
 async def test_it_works_by_keyboard_in_the_dark_and_in_a_narrow_window(run, page):

@@ -89,16 +89,14 @@ async def test_questions_filters_and_history_through_a_restart(run, page, projec
     await page.shows(".gate", "and then the answer is yes")
 
     for text in ("failed", "[3]", "ripened print"):
-        await page.filter(text)
-        await page.shows_only(".cell .source", "1 / 0")
+        await page.finds(text, ".cell .source", "1 / 0")
         await page.filter("absent")
         await page.shows("#cells .note", "Nothing matches")
     await page.filter("v17 int")
     await page.until("$$('#variables .code').some((name) => name.textContent === 'v17')")
 
     await page.click("#tab-events")
-    await page.filter("no_errors env=prod")
-    await page.shows_only(".event", "all well")
+    await page.finds("no_errors env=prod", ".event", "all well")
     assert not await page.texts(".event .failed")
     await page.reload()
     await page.shows_only(".event", "all well")
@@ -129,12 +127,9 @@ async def test_a_crash_that_nobody_saw_is_dated_from_when_it_happened(run, proje
     await eventually(lambda: not is_alive(info["keeper_pid"]))
     noticed = time.time()
     died = Path(run.client.paths.exit_code).stat().st_mtime
-    dashboard = Dashboard(project, "--print")
-    try:
+    with Dashboard(project, "--print") as dashboard:
         ending = dashboard.changes(panel="kernel")["panels"]["kernel"]["ending"]
         _, lost, marker = dashboard.changes(timeline="cells")["timeline"]["entries"]
-    finally:
-        dashboard.close()
     assert ending["time"] == marker["time"] == died <= noticed
     assert lost["task"]["seconds"] == round(max(died - task["started"], 0), 3)
 
@@ -150,5 +145,4 @@ async def test_a_broken_gist_says_why_in_full(run, page, project):
     await page.click("#tab-gists")
     await page.shows_only(".gist .trouble", "does not compile: line 1", "needs absent-package", reason)
     assert await page.js("$$('.gist .trouble').every((each) => each.scrollWidth <= each.clientWidth)")
-    await page.filter("broken")
-    await page.shows_only(".gist b", "awaiting", "needy", "raising")
+    await page.finds("broken", ".gist b", "awaiting", "needy", "raising")

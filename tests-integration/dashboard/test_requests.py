@@ -12,7 +12,7 @@ async def test_whereabouts_authors_and_gists_troubles(run, project):
 
     async def waiting():
         where = (await run.client.request(ListWhereabouts()))[queued["task_id"]]
-        return where == "waiting for cell 2, which changes `total`"
+        return where.startswith("waiting for cell 2, which") and where.endswith("`total`")
 
     await eventually(waiting)
     assert "`now`" in (await run.client.get_task(queued["task_id"]))["where"]

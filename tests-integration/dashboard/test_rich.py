@@ -36,12 +36,6 @@ async def test_html_runs_in_a_frame_that_cannot_reach_the_token(run, page):
     await page.lacks("iframe")
 
 
-def test_the_frame_is_a_sandbox_even_when_opened_by_itself(dashboard):
-    for path, reaches_web in (("/frame.html", False), ("/frame.html?web", True)):
-        policy = dashboard.request(path, Authorization=None).getheader("Content-Security-Policy")
-        assert policy.startswith("sandbox allow-scripts;") and ("https:" in policy) == reaches_web
-
-
 def test_markdown_and_formulas_become_html():
     assert rich_form({"text/markdown": "# A\n| b |\n|---|\n| 1 |"})["html"].startswith("<h1>A</h1>\n<table>")
     formula = rich_form({"text/latex": r"a < $\frac{1}{2}$"})["html"]

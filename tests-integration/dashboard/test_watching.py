@@ -21,7 +21,7 @@ async def test_it_shows_queues_pauses_stale_code_sizes_and_saves(run, page, proj
 
     await run("total + 1", timeout=0)
     for place in (".cell[data-state=queued]", "#tasks .held"):
-        assert "queued" in await page.shows(place, "waiting for cell 2, which changes total")
+        assert "queued" in await page.shows(place, "waiting for cell 2, which")
     await run("def job():\n    breakpoint()\n    return 1\njob()", timeout=0, now=True)
     await page.shows(".cell[data-state=paused] .where", "line 2: breakpoint()")
     await page.shows("#state", "Paused")

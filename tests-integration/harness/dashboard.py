@@ -22,6 +22,12 @@ class Dashboard:
         parts = urlsplit(self.link)
         self.port, self.token, self.origin = parts.port, parts.fragment, f"http://{parts.netloc}"
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        assert "Traceback" not in self.close()
+
     def close(self):
         """End it, and return what it wrote to stderr."""
         self.process.kill()
@@ -153,6 +159,11 @@ class Page:
         await self._focus("#search")
         await self.js("$('#search').select()")
         await (self.type(text) if text else self.key("Backspace"))
+
+    async def finds(self, search, selector, *texts):
+        """Filter, and wait until only these are left."""
+        await self.filter(search)
+        await self.shows_only(selector, *texts)
 
     async def shows_only(self, selector, *texts):
         """Wait until there is one element for each of these texts, in order."""
