@@ -61,7 +61,7 @@ async def test_it_misses_no_record_when_its_folder_is_deleted_or_it_lags(run, da
     dashboard.process.send_signal(signal.SIGCONT)
 
     def events():
-        window = dashboard.changes(panel="kernel", timeline="events")["timeline"]
+        window = dashboard.changes(panel="kernel", timeline="events", search="xxx")["timeline"]
         return window["earlier"] + len(window["order"])
 
     await eventually(lambda: events() == 400)

@@ -35,6 +35,11 @@ def remember_environment(env_file_variables: Mapping[str, str]) -> None:
     remember(value for name, value in variables if masking.holds_secret(value, name))
 
 
+def hide(text: str) -> str:
+    """Any text, without the secrets that are known, and without what looks like one."""
+    return masking.mask_text(known_secrets.mask(text))
+
+
 def secret_literals(nodes: Iterable[ast.AST]) -> dict[ast.Constant, Secret]:
     """Each is judged by its shape and by the name that it is given. A node has to come before its children."""
     labels: dict[ast.AST, str] = {}

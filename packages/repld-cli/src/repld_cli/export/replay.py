@@ -12,10 +12,11 @@ from repld_cli.export import source
 from repld_cli.export.gaps import gaps_of
 from repld_cli.export.prelude import KERNEL, offered_names
 from repld_cli.export.reading import Reading
-from repld_cli.export.secrets import Secrets, hide
+from repld_cli.export.secrets import Secrets
 from repld_cli.export.session import Cell, ran_to_its_end, ran_whole
 from repld_cli.export.stopped import Remains, remains_of
 from repld_cli.export.surroundings import Surroundings, surroundings_of
+from repld_cli.secret_literals import hide
 from repld_cli.transcript.wording import task_name
 from repld_kernel.client import env_file_of
 from repld_kernel.known_secrets import MASK

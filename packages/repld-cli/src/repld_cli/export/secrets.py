@@ -11,8 +11,8 @@ from collections.abc import Iterable, Mapping
 from repld_cli.export import source
 from repld_cli.export.prelude import KERNEL
 from repld_cli.export.reading import Reading
-from repld_cli.secret_literals import Secret, remember, remember_environment, secret_literals
-from repld_kernel import known_secrets, masking
+from repld_cli.secret_literals import Secret, hide, remember, remember_environment, secret_literals
+from repld_kernel import known_secrets
 
 
 class Secrets:
@@ -43,11 +43,6 @@ class Secrets:
             words = re.findall("[A-Z0-9]+", secret.label.upper())
             self._variables[key] = "_".join(["SECRET", str(len(self._variables) + 1), *words])
         return self._variables[key]
-
-
-def hide(text: str) -> str:
-    """Output or prose, without the secrets that have been found, and without what looks like one."""
-    return masking.mask_text(known_secrets.mask(text))
 
 
 def _whole_literals(reading: Reading, found: Mapping[ast.Constant, Secret]) -> list[ast.expr]:

@@ -8,10 +8,9 @@ import warnings
 
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
-from repld_cli.secret_literals import remember_environment, secret_literals
+from repld_cli.secret_literals import hide, remember_environment, secret_literals
 from repld_cli.terminal import say
 from repld_gist.folders import xdg_folder
-from repld_kernel import known_secrets, masking
 from repld_kernel.client import Client, env_file_of
 from repld_kernel.errors import RepldError
 from repld_kernel.paths import open_private
@@ -39,7 +38,7 @@ class _DiscreetHistory(FileHistory):
 
 
 def holds_secret(typed: str) -> bool:
-    if masking.looks_secret(typed) or known_secrets.mask(typed) != typed:
+    if hide(typed) != typed:
         return True
     try:
         with warnings.catch_warnings(action="ignore"):
