@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import sys
-from types import TracebackType
+import traceback
 
 from repld_kernel import limits
 from repld_kernel.execution import frames
@@ -14,7 +13,7 @@ from repld_kernel.tasks.task import Task
 from repld_kernel.work.display import Display
 
 _KEPT_FILES = 10
-_PAST_THE_END = (limits.CODE_CHARS + 1, limits.CODE_CHARS + 1, 0, 0)
+_PAST_THE_END = frames.Position(limits.CODE_CHARS + 1, limits.CODE_CHARS + 1, 0, 0)
 
 
 def install(kernel: Kernel) -> None:
@@ -33,28 +32,18 @@ def _where(error: BaseException, names: object) -> Stopped | None:
         entry = entry.tb_next
     if entry is None:
         return None
-    # A loop's backward jump may have no position, and then the last one before it stands in.
-    positions = itertools.islice(entry.tb_frame.f_code.co_positions(), entry.tb_lasti // 2 + 1)
-    position = [(1, 1, 0, 0), *(each for each in positions if each[0])][-1]
-    return _stopped(error, position, _own_files(entry.tb_next))
+    position = frames.position_at(entry.tb_frame.f_code, entry.tb_lasti)
+    files = dict.fromkeys(frame.f_code.co_filename for frame, _ in traceback.walk_tb(entry.tb_next))
+    return _stopped(error, position, list(filter(frames.is_users, files)))
 
 
-def _stopped(error: BaseException, position: tuple[int | None, ...], files: list[str]) -> Stopped:
-    line, end_line, column, end_column = position
+def _stopped(error: BaseException, position: frames.Position, files: list[str]) -> Stopped:
     return Stopped(
-        line=line or 1,
-        column=column or 0,
-        end_line=end_line or 1,
-        end_column=end_column or 0,
+        line=position.line,
+        column=position.column,
+        end_line=position.end_line,
+        end_column=position.end_column,
         error=type(error).__name__,
         external=issubclass(type(error), OSError | ImportError),
         files=files[:_KEPT_FILES],
     )
-
-
-def _own_files(entry: TracebackType | None) -> list[str]:
-    files: dict[str, None] = {}
-    while entry:
-        files[entry.tb_frame.f_code.co_filename] = None
-        entry = entry.tb_next
-    return [name for name in files if not frames.is_library(name) and not frames.is_ours(name)]

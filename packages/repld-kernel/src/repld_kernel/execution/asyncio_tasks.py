@@ -15,6 +15,7 @@ from repld_kernel.control.thread import Control
 from repld_kernel.execution import tracebacks
 from repld_kernel.execution.loop import KernelLoop
 from repld_kernel.internals.event_loop import failure_is_unread, peek_failure
+from repld_kernel.output.marks import Tag
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
 from repld_kernel.records.preview import one_line, shorten
@@ -74,7 +75,7 @@ class AsyncioTasks:
         if isinstance(error, tracebacks.Cancelled):
             return
         details = self._explain(error, owner.id if owner else None).text if error else ""
-        self._output.write_line(f"{what}\n{details}", owner)
+        self._output.write_line(f"{what}\n{details}", owner, Tag("note"))
         meta = {"task_id": owner.id} if owner else {}
         with self._lock:
             where = self._output.spill_of(owner).path

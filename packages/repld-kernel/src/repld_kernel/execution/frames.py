@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import gc
+import itertools
 import linecache
 import os
 from collections.abc import Iterator
-from types import AsyncGeneratorType, FrameType
-from typing import Any
+from types import AsyncGeneratorType, CodeType, FrameType
+from typing import Any, NamedTuple
 
 from repld_kernel.internals.logging_locks import LOCKING_FUNCTIONS
 from repld_kernel.protection import is_protected
@@ -19,6 +20,13 @@ _OURS = (_KERNEL + os.sep, os.path.join(os.path.dirname(_KERNEL), "repld", ""))
 STDLIB = os.path.dirname(os.__file__) + os.sep
 _ASYNCIO = os.path.join(STDLIB, "asyncio", "")
 _LOGGING = os.path.join(STDLIB, "logging", "__init__.py")
+
+
+class Position(NamedTuple):
+    line: int
+    end_line: int
+    column: int
+    end_column: int
 
 
 def interruptible(frame: FrameType | None, *, on_loop: bool) -> bool:
@@ -69,9 +77,13 @@ def describe(frames: list[FrameType]) -> str | None:
 
 
 def line_of(frame: FrameType) -> int:
-    # A loop's backward jump may have no line, and then the last one before it stands in.
-    earlier = (line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti)
-    return frame.f_lineno or [0, *earlier][-1]
+    return frame.f_lineno or position_at(frame.f_code, frame.f_lasti).line
+
+
+def position_at(code: CodeType, offset: int) -> Position:
+    """Of the instruction at this offset. A loop's backward jump may have none, and then the last before it serves."""
+    placed = [each for each in itertools.islice(code.co_positions(), offset // 2 + 1) if each[0]]
+    return Position(*(number or 0 for number in placed[-1])) if placed else Position(1, 1, 0, 0)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from repld_kernel.control.thread import Control
 from repld_kernel.execution import hints, tracebacks
+from repld_kernel.output.marks import Tag
 from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
 from repld_kernel.protection import protected
@@ -44,7 +45,7 @@ class Outcomes:
 
     def of_error(self, task: Task, error: BaseException) -> Outcome:
         if isinstance(error, SystemExit) and error.code in (0, None) and not task.cancelling:
-            self._output.write_line("[SystemExit ended this task; the kernel keeps running.]", task)
+            self._output.write_line("[SystemExit ended this task; the kernel keeps running.]", task, Tag("note"))
             return Outcome("done")
         cancelled = task.cancelling or tracebacks.is_cancellation(error)
         if cancelled and (task.endless or self._tasks.stopping):

@@ -50,11 +50,12 @@ class Output:
         self._running_task = running_task
         self._control = control
         self._server = server
-        self._buffer = _map(paths.unflushed_output)
+        self._buffer = mmap.mmap(-1, _BUFFER_BYTES)
+        """It gets its file from `remap`, once the kernel's folder is this kernel's."""
         self._buffered: Spill | None = None
         self._grown: set[Spill] = set()
         self._flush_timer: Timer | None = None
-        self._pipes = Pipes(paths, pipe, control, self.drain, self._append_raw)
+        self._pipes = Pipes(paths, pipe, control, self.drain, self._append)
         self._writer: object = _NOBODY
         self.stdout, self.stderr = self._stream("<stdout>", 1), self._stream("<stderr>", 2)
 
@@ -62,13 +63,14 @@ class Output:
         return Spill(task_id, self._paths.spill(os.getpid(), task_id), self.budget)
 
     def bring_forward(self, spill: Spill) -> None:
-        """Until it is closed, and while it is the only one, it gets what C code writes."""
+        """Until it is closed, and while it is the only one, it gets what C code and threads of no task write."""
         self.drain()  # what is already in the pipe was written before this task
         self._foreground.append(spill)
 
     def send_back(self, spill: Spill) -> None:
         if spill in self._foreground:
             self._foreground.remove(spill)
+            self._writer = _NOBODY
 
     def redirected(self) -> Redirected:
         """What the task that is running here has redirected."""
@@ -111,7 +113,7 @@ class Output:
         self.stderr.buffer.bypass()
 
     def remap(self) -> None:
-        """Move the buffer to a new file, after the old one has been deleted."""
+        """Move the buffer to a new file."""
         self._empty_buffer()
         self._buffer = _map(self._paths.unflushed_output)
 
@@ -166,25 +168,28 @@ class Output:
         def record() -> None:
             self._writer = _NOBODY
             self._pipes.read_all()  # what a child or C code wrote earlier comes first
-            self._append(self.spill_of(task), data)
-            is_plain = self._buffered is not None and not redirected.streams and not redirected.descriptors
-            if is_plain and _HAS_GIL and not self._control.backlog:
+            self._append(task, data)
+            is_plain = not (redirected.streams or redirected.descriptors or known_secrets.values())
+            if is_plain and _HAS_GIL and self._buffered is not None and not self._control.backlog:
                 self._writer = task
 
         if not self._control.hand_over(record):
             self._writer = _NOBODY
 
-    def _append(self, spill: Spill, data: bytes) -> None:
-        if spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
+    def _append(self, source: Source | None, data: bytes) -> None:
+        unowned = self._foreground[0] if len(self._foreground) == 1 else self.ambient
+        spill = unowned if source is None else source.sink
+        # After a crash the buffer is copied out as it is, so no part of a secret may enter it.
+        may_wait = len(data) < _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES and not spill.would_mask(data)
+        if may_wait and spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
             self._buffer.write(data)
             return
         self._empty_buffer()
-        # A crash would copy the buffer out unmasked, so it is not used once there is a secret.
-        if known_secrets.values() or len(data) >= _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES:
-            spill.append(data)
-        else:
+        if may_wait:
             self._buffered = spill
             self._buffer.write(spill.name.encode().ljust(UNFLUSHED_HEADER_BYTES, b"\0") + data)
+        else:
+            spill.append(data)
         self._note_growth(spill)
 
     def _empty_buffer(self) -> None:
@@ -215,10 +220,6 @@ class Output:
                 {"output": OutputGrew(task_id=spill.name, spill_path=spill.path, size=spill.size)}
             )
         self._grown.clear()
-
-    def _append_raw(self, owner: Source | None, data: bytes) -> None:
-        unowned = self._foreground[0] if len(self._foreground) == 1 else self.ambient
-        self._append(owner.sink if owner else unowned, data)
 
 
 def _map(path: str) -> mmap.mmap:

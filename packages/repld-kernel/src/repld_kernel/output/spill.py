@@ -67,6 +67,10 @@ class Spill:
             masked, self._held = known_secrets.mask_stream(self._held + data)
             self._keep(masked)
 
+    def would_mask(self, data: bytes) -> bool:
+        """Whether `data`, added now, may be a secret or part of one."""
+        return bool(self._held) or known_secrets.mask_stream(data)[0] != data
+
     def _release(self) -> None:
         held, self._held = self._held, b""
         self._keep(held)

@@ -33,6 +33,7 @@ class RoutedBuffer(io.BufferedIOBase):
 
     def __init__(self, name: str, fd: int, record: Callable[[bytes], None]) -> None:
         self.name = name
+        self.raw = self
         self.record = record
         self._fd = fd
 
@@ -60,23 +61,12 @@ class RoutedBuffer(io.BufferedIOBase):
             data = data[os.write(self._fd, data) :]
 
 
-class RoutedStream(io.TextIOBase):
+class RoutedStream(io.TextIOWrapper):
     mode = "w"
-    encoding = "utf-8"
-    errors = "backslashreplace"
-    line_buffering = True
-    write_through = True
 
     def __init__(self, buffer: RoutedBuffer, write: Callable[[str], int]) -> None:
-        self.name = buffer.name
-        self.buffer = buffer
+        super().__init__(buffer, "utf-8", "backslashreplace", line_buffering=True, write_through=True)
         self.write = write  # type: ignore[method-assign]
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return self.buffer.fileno()
 
     def close(self) -> None:
         pass

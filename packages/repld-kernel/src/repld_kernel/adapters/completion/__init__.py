@@ -1,14 +1,13 @@
 """Completion for the pane's prompt, loaded when it is first asked for."""
 
 from repld_kernel.handle import Kernel
-from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.completion import Complete, Completions
 
 
 def install(kernel: Kernel) -> None:
     def serve(request: Complete) -> Completions:
-        with standard_library_first(kernel.project):
-            from repld_kernel.adapters.completion.matching import complete
+        from repld_kernel.adapters.completion.matching import complete
+
         return complete(request.line, kernel.namespace.names)
 
     kernel.serve(Complete, serve)
