@@ -17,7 +17,7 @@ def value(text=None, **forms):
 
 
 @pytest.fixture
-def forms(tmp_path):
+def forms():
     def attempt(name, call):
         try:
             return call()
@@ -25,7 +25,7 @@ def forms(tmp_path):
             forms.failed.append(name)
 
     def forms(shown):
-        return forms_of(shown, lambda: repr(shown), attempt, str(tmp_path))
+        return forms_of(shown, lambda: repr(shown), attempt)
 
     forms.failed = []
     return forms

@@ -5,63 +5,43 @@ from __future__ import annotations
 import functools
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
+from repld_kernel.adapters import thread_pools, work_queues
+from repld_kernel.adapters.stand_ins import stand_in
 from repld_kernel.control.thread import Control
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.runner import Runner
+from repld_kernel.importing.patching import replace
 from repld_kernel.tasks.task import Task, current_task
 
 _REMEMBERED_THREADS = 50
-
-
-class _Sleep:
-    """`time.sleep` that a cancel can break off the main thread too. An object, so that it never binds."""
-
-    def __init__(self, control: Control, interrupts: Interrupts) -> None:
-        self._control = control
-        self._interrupts = interrupts
-        self._main_thread = threading.get_ident()
-        self._sleep = time.sleep
-        functools.update_wrapper(self, time.sleep)
-
-    def __call__(self, seconds: float, /) -> None:
-        takes_signals = threading.get_ident() == self._main_thread
-        if takes_signals or self._control.forked or not isinstance(seconds, int | float) or not seconds > 0.05:
-            self._sleep(seconds)
-        else:
-            self._interrupts.latch().wait(seconds)
-
-    def __reduce__(self) -> str:
-        return "sleep"
+# A cancel can wait for a shorter sleep to end.
+_LONG_SLEEP_SECONDS = 0.05
 
 
 def install(control: Control, runner: Runner, interrupts: Interrupts, asyncio_tasks: AsyncioTasks) -> None:
-    start_thread = threading.Thread.start
-    submit_to_pool: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
+    start_thread, all_threads, plain_sleep = threading.Thread.start, threading.enumerate, time.sleep
+    main_thread = threading.get_ident()
 
     @functools.wraps(start_thread)
     def start(thread: threading.Thread) -> None:
         task = current_task.get()
-        if task is not None and thread.ident is None and not thread.name.startswith("repld-"):
+        if task is not None and thread.ident is None and not _is_ours(thread):
             _inherit(thread, task)
         start_thread(thread)
 
-    @functools.wraps(submit_to_pool)
-    def submit(pool: ThreadPoolExecutor, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        task = current_task.get()
-        if task is None or control.forked or type(pool).__name__ == "InterpreterPoolExecutor":
-            return submit_to_pool(pool, function, *args, **kwargs)
-        # The pool's threads outlive this task and serve others, so only the work item belongs to the task.
-        token = current_task.set(None)
-        try:
-            work = functools.partial(function, *args, **kwargs)
-            return submit_to_pool(pool, runner.help_task, task, task.run.cancels, work)
-        finally:
-            current_task.reset(token)
+    def users_threads() -> list[threading.Thread]:
+        """A script may wait for every other thread to end, which the kernel's never do."""
+        return [each for each in all_threads() if not _is_ours(each) or each.ident == threading.get_ident()]
+
+    def sleep(seconds: float, /) -> None:
+        """Only the main thread takes signals, so elsewhere a cancel needs a wait that it can break."""
+        is_long = isinstance(seconds, int | float) and seconds > _LONG_SLEEP_SECONDS
+        if is_long and threading.get_ident() != main_thread and not control.forked:
+            interrupts.latch().wait(seconds)
+        else:
+            plain_sleep(seconds)
 
     def on_thread_error(failure: threading.ExceptHookArgs) -> None:
         task = current_task.get()
@@ -72,16 +52,26 @@ def install(control: Control, runner: Runner, interrupts: Interrupts, asyncio_ta
             asyncio_tasks.report(f"Thread {name} failed:", failure.exc_value, task)
 
     threading.Thread.start = start  # type: ignore[assignment, method-assign]
-    ThreadPoolExecutor.submit = submit  # type: ignore[assignment, method-assign]
     threading.excepthook = on_thread_error
-    time.sleep = _Sleep(control, interrupts)  # type: ignore[assignment]
+    replace(threading, "enumerate", users_threads)
+    replace(threading, "active_count", lambda: len(users_threads()))
+    time.sleep = stand_in(time, "sleep", sleep)
+    thread_pools.install(control, runner)
+    work_queues.install()
+
+
+def _is_ours(thread: threading.Thread) -> bool:
+    return thread.name.startswith("repld-")
 
 
 def _inherit(thread: threading.Thread, task: Task) -> None:
-    run = thread.run
+    run, is_assigned = thread.run, "run" in vars(thread)
 
     def run_for_task() -> None:
-        del thread.run
+        if is_assigned:
+            thread.run = run  # type: ignore[method-assign]
+        else:
+            del thread.run
         current_task.set(task)
         run()
 

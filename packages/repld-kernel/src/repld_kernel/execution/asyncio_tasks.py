@@ -13,6 +13,7 @@ from repld_kernel import limits
 from repld_kernel.control.events import Events
 from repld_kernel.control.thread import Control
 from repld_kernel.execution import tracebacks
+from repld_kernel.execution.alarmable import Alarmable
 from repld_kernel.execution.loop import KernelLoop
 from repld_kernel.internals.event_loop import failure_is_unread, peek_failure
 from repld_kernel.output.marks import Tag
@@ -53,6 +54,12 @@ class AsyncioTasks:
 
     def owned_by(self, task: Task) -> list[asyncio.Task[Any]]:
         return [future for future, owner in self._owners.copy().items() if owner is task and not future.done()]
+
+    def awaiting_cells(self) -> list[Task]:
+        """Those on the main thread, oldest first."""
+        owned = self._owners.copy().items()
+        cells = [owner for future, owner in owned if owner and isinstance(future.get_coro(), Alarmable)]
+        return [cell for cell in cells if cell.in_foreground and cell.run.paused_at is None]
 
     def owner_of(self, future: asyncio.Task[Any]) -> Task | None:
         return self._owners.get(future)

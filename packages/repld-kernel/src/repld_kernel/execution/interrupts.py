@@ -134,6 +134,14 @@ class Interrupts:
         if (driver := self._loop.driver) is not None:
             self._try(driver)
 
+    def raise_in_awaiting_cell(self, error: BaseException, preferred: Task | None) -> bool:
+        """In the newest, unless `preferred` is one. False if there is none. It needs no lock."""
+        if not (cells := self._asyncio_tasks.awaiting_cells()):
+            return False
+        future: Any = (preferred if preferred in cells else cells[-1]).run.future
+        self._loop.call_soon_threadsafe(future.get_coro().raise_in, future, error)
+        return True
+
     def forget_helper(self, thread: int) -> None:
         self._helpers_to_stop.discard(thread)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures
 import functools
 import sys
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from contextvars import Context
 from enum import Enum
 from threading import get_ident
@@ -54,6 +56,8 @@ class KernelLoop(event_loop.OpenLoop):
         self.running_since = 0.0
         self.on_task: Callable[[asyncio.Task[Any]], None] = lambda task: None
         self.run_from_outside: Callable[[Any], Any] = super().run_until_complete
+        self._awaiting_stop: list[concurrent.futures.Future[None]] = []
+        self._stopped_by: str | None = None
         super().__init__()
 
     def busy_for(self) -> float:
@@ -134,13 +138,33 @@ class KernelLoop(event_loop.OpenLoop):
         return self.run_from_outside(future)
 
     def run_forever(self) -> None:
-        raise RuntimeError("The kernel's event loop is already running, so its tasks carry on without this call.")
+        """The loop runs in any case, so this only waits for `stop`."""
+        if get_ident() == self.driver:
+            raise RuntimeError("run_forever() cannot be called from a running event loop")
+        self._awaiting_stop.append(stopped := concurrent.futures.Future[None]())
+        try:
+            # In a script, a `stop` that was scheduled before this call could not have run yet.
+            if (task := current_task.get()) is None or task.id != self._stopped_by:
+                self.run_from_outside(asyncio.wrap_future(stopped, loop=self))
+        finally:
+            self._awaiting_stop.remove(stopped)
+            self._stopped_by = None
 
     def stop(self) -> None:
-        pass
+        self._stopped_by = task.id if (task := current_task.get()) else None
+        for stopped in list(self._awaiting_stop):
+            with suppress(concurrent.futures.InvalidStateError):
+                stopped.set_result(None)
 
     def close(self) -> None:
         pass
+
+    async def shutdown_default_executor(self, timeout: float | None = None) -> None:
+        pass  # a script's last steps would spoil the loop for every later cell
+
+    async def shutdown_asyncgens(self) -> None:
+        if current_task.get() is None:  # the kernel itself is stopping
+            await await_user(super().shutdown_asyncgens())
 
     def __del__(self, *_: object) -> None:
         pass  # it ends with the process, and asyncio would warn that it was never closed

@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import concurrent.futures
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import Context
 from threading import get_ident
 from typing import Any, TypeVar, cast
 
 from repld_kernel.control.thread import Control, spawn
 from repld_kernel.execution import tracebacks
+from repld_kernel.execution.alarmable import Alarmable
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.interrupts import Interrupts
 from repld_kernel.execution.loop import Home, KernelLoop
@@ -64,7 +65,10 @@ class Runner:
         self, task: Task, body: Callable[[], Awaitable[object]], context: Context, home: Home = Home.LOOP
     ) -> None:
         """Run `body` as an asyncio task. Needs the lock."""
-        future = task.run.future = self._loop.start_task(self._attempt_async(task, body), home, context)
+        coroutine: Coroutine[Any, Any, None] = self._attempt_async(task, body)
+        if home is Home.MAIN:
+            coroutine = Alarmable(coroutine)
+        future = task.run.future = self._loop.start_task(coroutine, home, context)
         self._asyncio_tasks.adopt(future, task)
         future.add_done_callback(lambda _: self._finish_unstarted(task), context=Context())
 
@@ -113,7 +117,7 @@ class Runner:
         task = self._interrupts.on_thread.get(get_ident())
         if task is None or get_ident() != self._loop.main_thread:
             return self.wait_for(asyncio.run_coroutine_threadsafe(await_user(awaitable), self._loop))
-        future: asyncio.Task[T] = self._loop.create_task(await_user(awaitable))
+        future: asyncio.Task[T] = self._loop.create_task(Alarmable(await_user(awaitable)))
         finished: list[bool] = []
         future.add_done_callback(lambda _: self._release_main(finished))
         with self._interrupts.awaiting(task, future):

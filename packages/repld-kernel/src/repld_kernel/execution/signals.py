@@ -1,7 +1,8 @@
 """Every Python signal handler of the process: the kernel's own for cancels, and the user's.
 
 A handler runs on the main thread between any two bytecodes, and the user's may raise. So theirs are kept
-here, and one that falls due in protected code is put off until the main thread has left it.
+here, and one that falls due in protected code is put off until the main thread has left it. If that
+thread is only waiting for the loop, the exception goes to a cell that is awaiting.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from repld_kernel.execution.tracebacks import Cancelled
 from repld_kernel.importing.patching import replace
 from repld_kernel.internals.interpreter import is_held_here
 from repld_kernel.protection import call_user, is_protected, protected, unprotected_caller
+from repld_kernel.tasks.task import Task, current_task
 
 _RETRY_SECONDS = 0.001
 _GIL_PAUSES = 25
@@ -38,6 +40,7 @@ class Signals:
         self._set_real, self._get_real = signal.signal, signal.getsignal
         self._handlers: dict[int, Any] = {signal.SIGINT: signal.default_int_handler, signal.SIGURG: signal.SIG_DFL}
         """What the user sees installed, where the real handler is ours."""
+        self._setters: dict[int, Task | None] = {}
         self._postponed: deque[int] = deque()
 
     def install(self) -> None:
@@ -56,9 +59,17 @@ class Signals:
         if not self._postponed or not self._is_safe(frame):
             return False
         signum = self._postponed.popleft()
-        if callable(handler := self._handlers[signum]):
-            call_user(handler, signum, frame)
+        if callable(self._handlers[signum]):
+            self._run_handler(signum, frame)
         return True
+
+    def _run_handler(self, signum: int, frame: FrameType | None) -> None:
+        try:
+            call_user(self._handlers[signum], signum, frame)
+        except BaseException as error:
+            is_idle = self._loop.main_thread not in self._interrupts.on_thread and not self._is_in_callback()
+            if not (is_idle and self._interrupts.raise_in_awaiting_cell(error, self._setters.get(signum))):
+                raise
 
     def _get(self, signalnum: int) -> Any:
         real = self._get_real(signalnum)
@@ -68,7 +79,7 @@ class Signals:
         previous = self._get(signalnum)
         if signalnum != signal.SIGURG:
             self._set_real(signalnum, self._on_signal if callable(handler) else handler)
-        self._handlers[signalnum] = handler
+        self._handlers[signalnum], self._setters[signalnum] = handler, current_task.get()
         return previous
 
     def _on_signal(self, signum: int, frame: FrameType | None) -> None:
@@ -76,16 +87,18 @@ class Signals:
         if self._control.forked or sys.is_finalizing():
             call_user(handler, signum, frame)
         elif handler is signal.default_int_handler and self._loop.main_thread not in self._interrupts.on_thread:
-            pass  # no blocking cell is there to take a Ctrl-C
+            self._interrupts.raise_in_awaiting_cell(KeyboardInterrupt(), None)  # background work takes no Ctrl-C
         elif self._is_safe(frame):
-            call_user(handler, signum, frame)
+            self._run_handler(signum, frame)
         elif signum not in self._postponed:
             self._postponed.append(signum)
             self._control.hand_over(self._nudge_until_handled)
 
     def _is_safe(self, frame: FrameType | None) -> bool:
-        in_callback = self._loop.driver == self._loop.main_thread and self._loop.running is not None
-        return frames.interruptible(frame, on_loop=in_callback)
+        return frames.interruptible(frame, on_loop=self._is_in_callback())
+
+    def _is_in_callback(self) -> bool:
+        return self._loop.driver == self._loop.main_thread and self._loop.running is not None
 
     def _nudge_until_handled(self) -> None:
         def nudge() -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
@@ -87,6 +88,8 @@ class Turns:
 
     def mark_forked(self) -> None:
         self._forked = True
+        if sys.version_info < (3, 12):  # later versions forget the parent's loop themselves
+            asyncio.set_event_loop_policy(type(asyncio.get_event_loop_policy())())
 
     def _serve(self, here: Home, until: Sized) -> None:
         while not until:

@@ -26,7 +26,6 @@ from repld_kernel.forms.bundle import (
     bundle_of,
     speaks,
 )
-from repld_kernel.importing.shadowing import standard_library_first
 
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 # What Python, and IPython's display classes, write for an object that has no repr of its own.
@@ -46,7 +45,7 @@ class Forms(NamedTuple):
     """The other forms, for a page or a notebook."""
 
 
-def forms_of(value: Any, plain: Callable[[], str], attempt: Attempt, project: str) -> Forms:
+def forms_of(value: Any, plain: Callable[[], str], attempt: Attempt, project: str = "") -> Forms:
     """`plain` gives the repr, which is not asked for if there is a picture."""
     bundle = drawing.figure_bundle(value, attempt)
     if bundle is None:
@@ -57,7 +56,7 @@ def forms_of(value: Any, plain: Callable[[], str], attempt: Attempt, project: st
         bundle |= drawing.draw_svg(bundle[SVG], attempt)
     own_text, png, jpeg = bundle.pop(PLAIN, None), bundle.pop(PNG, None), bundle.pop(JPEG, None)
     picture = attempt("Reading the picture", lambda: _picture(png or jpeg)) if png or jpeg else None
-    return Forms(picture or _text(value, own_text or plain(), bundle, project), bundle)
+    return Forms(picture or _text(value, own_text or plain(), bundle), bundle)
 
 
 def _shows_itself(value: Any, attempt: Attempt) -> bool:
@@ -75,13 +74,13 @@ def _picture(image: str) -> Picture:
     raise ValueError("it is neither a PNG nor a JPEG")
 
 
-def _text(value: object, plain: str, bundle: Bundle, project: str) -> str:
+def _text(value: object, plain: str, bundle: Bundle) -> str:
     if MARKDOWN in bundle:
         return str(bundle[MARKDOWN])
     says_nothing = _SAYS_NOTHING.fullmatch(plain)
     if not bundle or (not says_nothing and len(plain) <= _LONG_REPR_CHARS):
         return plain
-    words = _words(bundle[HTML], project) if HTML in bundle else ""
+    words = _words(bundle[HTML]) if HTML in bundle else ""
     if not says_nothing:
         return words if words and len(words) < len(plain) / 3 else plain
     if words or LATEX in bundle:
@@ -90,14 +89,13 @@ def _text(value: object, plain: str, bundle: Bundle, project: str) -> str:
         return json.dumps(bundle[JSON], ensure_ascii=False)
     if SVG in bundle:
         hint = "[SVG drawing. Install vl-convert-python to see it as a picture.]"
-        return f"{hint}\n{_words(bundle[SVG], project)}".rstrip()
+        return f"{hint}\n{_words(bundle[SVG])}".rstrip()
     kind = "" if isinstance(value, Raw) else f"{type(value).__name__}: "
     return f"[{kind}{', '.join(bundle)} with no text. A notebook export keeps it.]"
 
 
-def _words(markup: str, project: str) -> str:
-    with standard_library_first(project):
-        from repld_kernel.forms.markup import text_of  # late: most sessions show no such value
+def _words(markup: str) -> str:
+    from repld_kernel.forms.markup import text_of  # late: most sessions show no such value
 
     words = text_of(markup[: limits.READ_MARKUP_CHARS])
     return words + "\n[… cut; the rest is not read …]" if words and len(markup) > limits.READ_MARKUP_CHARS else words

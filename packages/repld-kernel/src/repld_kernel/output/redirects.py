@@ -87,7 +87,7 @@ class Redirects:
         self._output.close_fast_path()
 
     def _keep_if_it_owns_a_descriptor(self, stream: Any) -> None:
-        """Once dropped, `os.fdopen(1)` would close descriptor 1, and the user's next file would get that number."""
+        """Once dropped, `io.FileIO(1)` would close descriptor 1, and the user's next file would get that number."""
         with suppress(Exception):
             if call_user(stream.fileno) in _DESCRIPTORS.values():
                 self._owners_of_descriptors[id(stream)] = stream

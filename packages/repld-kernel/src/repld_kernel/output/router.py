@@ -88,13 +88,16 @@ class Output:
         """
         running_task, poll, flags = self._running_task, self._pipes.unlocked_poller.poll, self._pipes.shared.flags
 
+        mid_line = False
+
         def write(text: str) -> int:
+            nonlocal mid_line
             try:
                 # `print` sends its newline separately, and nothing should come between the two.
-                if text == "\n":
-                    data, length = b"\n", 1
+                if mid_line and text == "\n":
+                    data, length, mid_line = b"\n", 1, False
                 elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[RESCUED]):
-                    data = text.encode()
+                    data, mid_line = text.encode(), text != "\n"
                 else:
                     data = b""
                 if data and running_task() is self._writer:

@@ -63,6 +63,7 @@ class RoutedBuffer(io.BufferedIOBase):
 
 class RoutedStream(io.TextIOWrapper):
     mode = "w"
+    buffer: RoutedBuffer
 
     def __init__(self, buffer: RoutedBuffer, write: Callable[[str], int]) -> None:
         super().__init__(buffer, "utf-8", "backslashreplace", line_buffering=True, write_through=True)

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
+from repld_kernel.importing.lazy import Lazy
 from repld_kernel.importing.patching import after_import
-from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.internals import pools
 from repld_kernel.tasks.task import Task
 from repld_kernel.workers import breakpoints
@@ -78,11 +78,16 @@ class _SentDescriptor(int):
         return operator.methodcaller("detach"), (DupFd(int(self)),)
 
 
+def _make_sender() -> Sender:
+    from repld_kernel.workers.by_value import Sender
+
+    return Sender()
+
+
 class Pools:
     def __init__(self, project: str, children: Children) -> None:
         self._children = children
-        self._project = project
-        self._sender: Sender | None = None
+        self._sender = Lazy(_make_sender)
 
     def install(self) -> None:
         after_import(
@@ -95,16 +100,8 @@ class Pools:
         )
 
     def on_task_change(self, task: Task) -> None:
-        if self._sender is not None and task.in_foreground:
-            self._sender.refresh()
-
-    def _prepare_to_spawn(self) -> None:
-        if self._sender is None:
-            with standard_library_first(self._project):
-                from repld_kernel.workers.by_value import Sender
-
-                self._sender = Sender()
-        self._sender.refresh()
+        if self._sender.loaded is not None and task.in_foreground:
+            self._sender.loaded.refresh()
 
     def _adapt_process(self, module: Any) -> None:
         start_process = module.BaseProcess.start
@@ -114,7 +111,7 @@ class Pools:
             if pools.forks(process):  # `os.fork` is adapted already
                 start_process(process)
                 return
-            self._prepare_to_spawn()
+            self._sender().refresh()
             if (task := self._children.running_task()) is None:
                 start_process(process)
                 return
