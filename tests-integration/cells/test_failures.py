@@ -39,6 +39,9 @@ async def test_the_values_are_short_masked_and_run_no_code(kernel):
     values = (await kernel.exec(call)).text.partition("'absent'\n")[2]
     assert "self.user = 'ada'" in values and "huge = [0, 1, 2" in values and len(values) < 600
     assert not any(secret in values for secret in ("hunter2", "k3Y9", "x7Qp"))
+    await kernel.run("auth, command = ('ada', 'hunter3!'), ['tool', '--password', 'hunter4!']")
+    values = (await kernel.exec("auth + command")).text
+    assert "'--password'" in values and "hunter" not in values
 
 
 async def test_cells_run_in_the_frames_of_the_latest_failure(kernel):

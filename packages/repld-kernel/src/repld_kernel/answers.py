@@ -58,10 +58,8 @@ def commands_for(gate: GateView) -> str:
 def how_to_answer(gate: GateView) -> str:
     """The commands, and the options if there are any."""
     options = f"\nANSWER is {valid_answers('choose', gate['options'])}" if gate["options"] else ""
-    secret = "\nIt prompts for the answer, which is a secret. They should not tell it to you." * gate.get(
-        "secret", False
-    )
-    return commands_for(gate) + options + secret
+    secret = "\nIt prompts for the answer, which is a secret. They should not tell it to you."
+    return commands_for(gate) + options + (secret if gate.get("secret") else "")
 
 
 def outcome(gate: GateView) -> str:

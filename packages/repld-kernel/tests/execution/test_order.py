@@ -9,6 +9,7 @@ from repld_kernel.work.cells.ordering.reading import Reading
 NAMESPACE = """
 import asyncio, collections, csv as tables, functools, io, json, os, pathlib, random, sqlite3, threading, time
 import pytest as library
+from random import random as draw
 from unittest.mock import sentinel
 rows, other, table, count = [{'n': 1}], [2], {'a': []}, 0
 alias, column = rows, table['a']
@@ -104,6 +105,7 @@ def read():
         ("await asyncio.to_thread(marker.fit)", "marker", "may change `marker`"),
         ("await library.serve(marker)", "marker", None),
         ("library.tidy(len(rows))", "rows", None),
+        ("for row in library.tqdm(rows): pass", "rows", None),
         ("json.dumps(rows)", "rows", None),
         ("frame.to_csv(f'{count}/a.csv')", "open('0/a.csv').read()", "may change `a.csv`"),
         ("with open('a.csv', mode='w'): pass", "pathlib.Path('a.csv').read_text()", "may change `a.csv`"),
@@ -113,6 +115,9 @@ def read():
         ("open('a.csv').read()", "open('a.csv').read()", None),
         ("open('a.csv', 'a').write('')", "open('a.csv').read()", None),
         ("os.system('make > build.log')", "open('build.log').read()", None),
+        ("os.chdir('data')", "open('a.csv')", "may change `os.getcwd()`"),
+        ("random.seed(1); total()", "random.choice(other)", "may change `random`"),
+        ("draw()", "random.choice(other)", "may change `random`"),
         ("total()", "len(rows)", None),
         ("rows = []", "1 + 1", None),
         ("rows = []", "def f(): return rows", None),

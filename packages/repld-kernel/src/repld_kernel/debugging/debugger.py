@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from repld_kernel import clock
@@ -34,23 +35,29 @@ class _Order:
     reports: list[str] = field(default_factory=list)
 
 
+class _Stepping(NamedTuple):
+    step: Step
+    task: Task
+    is_stand_in: bool
+
+
 @protected
 class Debugger:
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
         self._pausing = kernel.pausing
         self._orders: dict[Task, _Order] = {}
-        self._steps: dict[int, tuple[Step, Task, bool]] = {}
-        """By thread: the step under way, its task, and whether that is a stand-in."""
+        self._steps: dict[int, _Stepping] = {}
+        """By thread."""
         self._lines: WeakKeyDictionary[CodeType, dict[str, list[str]]] = WeakKeyDictionary()
         """By file too, since code objects of two files can be equal."""
 
     def pause_at(self, frame: FrameType) -> None:
         task = self._pausing.task_here()
         if stepping := self._steps.pop(threading.get_ident(), None):  # a step has run into a breakpoint
-            stepping[0].stop()
-            if stepping[2] and task is None and not stepping[1].done:
-                self._pause(stepping[1], frame, is_stand_in=True)
+            stepping.step.stop()
+            if stepping.is_stand_in and task is None and not stepping.task.done:
+                self._pause(stepping.task, frame, is_stand_in=True)
                 return
         self._pause(task or self._pausing.open_stand_in(f"breakpoint in {frame.f_code.co_name}"), frame, task is None)
 
@@ -79,7 +86,7 @@ class Debugger:
         details = self._source(place)
         with suppress(Exception):
             details += values.of_locals(place)
-        report = f"Paused at {place}\n{details}".rstrip()
+        report = f"Paused at {str(place).removeprefix(self._kernel.project + '/')}\n{details}".rstrip()
         order = self._orders.pop(task, None)
 
         def announce() -> bool:
@@ -102,7 +109,7 @@ class Debugger:
             self._pause(task, next_frame, is_stand_in)
 
         step = Step(task, frame, on_line, lambda: self._finish(task, is_stand_in, "done"), into=order.into)
-        self._steps[threading.get_ident()] = step, task, is_stand_in
+        self._steps[threading.get_ident()] = _Stepping(step, task, is_stand_in)
 
     def _source(self, place: places.Place) -> str:
         """A call that is under way keeps the lines that it began with, whatever becomes of the file."""
@@ -121,4 +128,4 @@ class Debugger:
         if is_stand_in:
             self._pausing.close_stand_in(task, cancelled=state == "cancelled")
         self._orders = {each: order for each, order in self._orders.items() if not each.done}
-        self._steps = {thread: step for thread, step in self._steps.items() if not step[1].done}
+        self._steps = {thread: each for thread, each in self._steps.items() if not each.task.done}

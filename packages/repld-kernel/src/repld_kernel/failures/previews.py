@@ -13,7 +13,7 @@ from typing import Any
 from repld_kernel import known_secrets
 from repld_kernel.execution import frames
 from repld_kernel.introspection import fields_of, package_of
-from repld_kernel.masking import is_secret_name, mask
+from repld_kernel.masking import is_secret_name, item_labels, mask
 
 _ITEMS = 12
 _DEPTH = 3
@@ -62,9 +62,7 @@ def _text(value: Any, label: str, depth: int) -> str:
         return f"{name}({_pairs(zip(names, tuple.__iter__(value), strict=False), len(names), label, depth, '=')})"
     if base := next((each for each in _BRACKETS if issubclass(kind, each)), None):
         items = list(itertools.islice(base.__iter__(value), _ITEMS))
-        if len(items) == 2 and type(items[0]) is str and is_secret_name(items[0]):
-            return f"({items[0]!r}, {_text(items[1], items[0], depth - 1)})"
-        texts = [_text(each, label, depth - 1) for each in items]
+        texts = [_text(each, own, depth - 1) for each, own in zip(items, item_labels(items, label), strict=True)]
         return _BRACKETS[base][0] + _joined(texts, base.__len__(value)) + _BRACKETS[base][1]
     if (package, name) in (("pandas", "Series"), ("sqlite3", "Row")) and len(value) <= 2 * _ITEMS:  # a table's row
         return f"{name}({_pairs(zip(value.keys(), value, strict=True), len(value), label, depth, ': ')})"

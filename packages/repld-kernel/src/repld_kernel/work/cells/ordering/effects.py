@@ -18,7 +18,7 @@ _MUTATE_FIRST_ARGUMENT = frozenset(
     {"shuffle", "heapify", "heappush", "heappop", "heapreplace", "heappushpop", "insort", "insort_left", "insort_right"}
     | {"setitem", "delitem", "setattr", "delattr", "readinto", "recv_into"}
 )
-_ONLY_READ_ARGUMENTS = frozenset({"len", "print", "repr", "str", "sum", "isinstance", "type", "bool", "display"})
+_ONLY_READ_ARGUMENTS = frozenset({"len", "print", "repr", "str", "sum", "isinstance", "type", "display", "tqdm"})
 # These call a blocking function on another thread, while the main one is free.
 _OFFLOADS = frozenset({"to_thread", "run_in_executor", "run_sync", "submit"})
 # These return parts of their argument, so a change to the result may change the argument.
@@ -46,8 +46,8 @@ class Effects:
     """Those that it hands to a call."""
     offloads: set[str] = field(default_factory=set)
     """Those that it hands to another thread, as in `to_thread(model.fit, rows)`."""
-    calls_unread: bool = False
-    """It may call a library, whose source is not read."""
+    origins: set[str] = field(default_factory=set)
+    """The dotted names of the modules, functions and classes that it may reach. Only values can tell these."""
     files: set[str] = field(default_factory=set)
     """The names of files that it mentions."""
     writes_files: bool = False
@@ -75,7 +75,7 @@ class Effects:
         self.passes |= later.passes
         self.arguments |= later.arguments
         self.offloads |= later.offloads
-        self.calls_unread |= later.calls_unread
+        self.origins |= later.origins
         self.files |= later.files
         self.writes_files |= later.writes_files
         self.attributes |= later.attributes
@@ -237,7 +237,7 @@ class _Reader(ast.NodeVisitor):
                 self._effects.modifies |= _roots(first)
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _OFFLOADS:
                 self._effects.offloads |= arguments
-            case ast.Call(ast.Name(name)) if name in _ONLY_READ_ARGUMENTS:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr="tqdm" as name)) if name in _ONLY_READ_ARGUMENTS:
                 arguments = set()
         self._effects.arguments |= arguments
         self._effects.passes |= arguments | _roots(node.func)

@@ -13,6 +13,8 @@ from repld_kernel.work.cells.ordering.effects import Effects
 
 _ABSENT = object()
 _SEE_EVERYTHING = frozenset({"globals", "exec", "eval"})
+_RANDOM = ("random.", "numpy.random.")
+_CHANGE_FOLDER = frozenset({"posix.chdir", "contextlib.chdir"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +77,9 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], co
     uses |= dict.fromkeys([*reach.collections(), *reach.streams()], "")
     if reach.streams():
         changes |= {key: name for name in effects.inputs for key in _inside(names.get(name)).streams()}
-    files: dict[str | int, str] = {f"file {name}": name for name in effects.files}
-    uses |= files
-    changes |= files if effects.writes_files else {}
+    used_outside, changed_outside = _outside_variables(effects)
+    uses |= {f"<{name}>": name for name in used_outside}
+    changes |= {f"<{name}>": name for name in changed_outside}
     for name in deeply:
         changes |= dict.fromkeys(_inside(names.get(name)).collections(), name)
     for dotted, name in members.items():
@@ -101,10 +103,20 @@ def of(statements: Effects, names: Mapping[str, Any], results: Iterable[str], co
     )
 
 
+def _outside_variables(effects: Effects) -> tuple[set[str], set[str]]:
+    """What it uses and changes of files, the working directory and the state of `random`."""
+    changed = set(effects.files if effects.writes_files else ())
+    if any(f"{origin}.".startswith(_RANDOM) for origin in effects.origins):
+        changed.add("random")
+    if effects.origins & _CHANGE_FOLDER:
+        changed.add("os.getcwd()")
+    return changed | effects.files | ({"os.getcwd()"} if effects.files else set()), changed
+
+
 def _modified_anywhere(effects: Effects, names: Mapping[str, Any]) -> set[str]:
     """The variables of which any part may change."""
     handed = set(effects.passes if effects.may_modify_arguments() else ())
-    if effects.calls_unread:
+    if any(map(libraries.is_unread, effects.origins)):
         # Not its other objects: async clients and servers are made to be shared.
         handed |= effects.offloads | {name for name in effects.arguments if values.is_container(names.get(name))}
     modified = {name for name in effects.modifies if not _is_code(names.get(name))}
@@ -136,7 +148,7 @@ def _followed(
     effects.add(values.project_effects([*bound.values(), *members]))
     modules = {name: values.module_name(names.get(name)) for name, _ in effects.attributes} | effects.imports
     dotted = [*effects.imports.values(), *(f"{modules[x]}.{y}" for x, y in effects.attributes if modules[x])]
-    effects.calls_unread |= any(map(libraries.is_unread, effects.imports.values()))
+    effects.origins.update(effects.imports.values(), reach.origins())
     return effects, dotted, plain and all(map(libraries.is_plain_name, dotted))
 
 

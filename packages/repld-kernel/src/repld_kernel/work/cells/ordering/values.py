@@ -58,6 +58,9 @@ class Reach:
         """The ids of the files and iterators that it has met, which any use moves on."""
         return [key for key, value in self._seen.items() if _is_stream(type(value))]
 
+    def origins(self) -> set[str]:
+        return set(map(_origin_of, self._seen.values()))
+
     def explore(self, start: object) -> tuple[list[Effects], bool]:
         found, plain = [], True
         pending = [start]
@@ -89,15 +92,15 @@ def project_effects(start: list[object]) -> Effects:
             found.attribute_names |= own.attribute_names
             found.files |= own.files
             found.writes_files |= own.writes_files
-            found.calls_unread |= any(map(libraries.is_unread, own.imports.values()))
+            found.origins.update(own.imports.values())
             pending += [value.__globals__.get(name) for name in own.inputs]
             pending += [member(value.__globals__.get(name), attribute) for name, attribute in own.attributes]
-        if kind in (FunctionType, _CACHED_FUNCTION, *_WRAPPERS):
+        if kind in (FunctionType, BuiltinFunctionType, _CACHED_FUNCTION, *_WRAPPERS):
             pending += _parts_of(value)
         elif libraries.is_projects(_module_of(owner := value if issubclass(kind, type) else kind)):
             pending += type.__getattribute__(owner, "__dict__").copy().values()
             pending += type.__getattribute__(owner, "__bases__")
-        found.calls_unread |= libraries.is_unread(_origin_of(value))
+        found.origins.add(_origin_of(value))
         if kind is str or _module_of(kind).startswith("pathlib"):
             found.files |= files.names_in(str(value))
     return found
