@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -35,7 +34,6 @@ class Display:
     def __init__(self, control: Control, output: Output) -> None:
         self._lock = control.lock
         self._output = output
-        self._project = os.getcwd()  # no cell has run yet, so this is still the project's folder
 
     def show(self, value: object) -> None:
         text = self.render(value)
@@ -60,7 +58,7 @@ class Display:
             return self._plain(value, as_text)
 
         forms: Forms | None = self._attempt(
-            f"Showing the {type(value).__name__}", lambda: forms_of(value, plain, self._attempt, self._project)
+            f"Showing the {type(value).__name__}", lambda: forms_of(value, plain, self._attempt)
         )
         if forms is None:
             return plain()

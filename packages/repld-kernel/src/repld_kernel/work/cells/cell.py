@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 from collections.abc import Iterable, Mapping
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from repld_kernel.execution import frames
 from repld_kernel.tasks.task import Task, current_task
 from repld_kernel.work.cells.compiler import Compiled, Compiler
 
@@ -55,9 +55,8 @@ class Cell:
         if isinstance(self._compiled, Compiled):
             for frame in stack:
                 if any(frame.f_code is part for part in self._compiled.parts):
-                    positions = itertools.islice(frame.f_code.co_positions(), max(frame.f_lasti, 0) // 2, None)
-                    line, _, column, _ = next(positions)
-                    self._reached = max(self._reached, (line or 0, column or 0))
+                    position = frames.position_at(frame.f_code, max(frame.f_lasti, 0))
+                    self._reached = max(self._reached, (position.line, position.column))
 
     def footprint(self, coming: Iterable[Footprint] = ()) -> Footprint:
         """What the rest of it will use and change, also through the functions that `coming` cells will define."""
