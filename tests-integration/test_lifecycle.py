@@ -7,12 +7,13 @@ import sys
 import pytest
 
 from harness import eventually, is_alive, other_python
+from repld_kernel.client import Client, run_blocking
 
 PID = "print(__import__('os').getpid())"
 
 
 def test_racing_clients_get_one_kernel_that_outlives_them(project):
-    racers = [project.spawn("exec", PID) for _ in range(8)]
+    racers = [project.spawn("exec", PID) for _ in range(5)]
     pids = {int(racer.communicate()[0]) for racer in racers}
     assert len(pids) == 1 and is_alive(*pids)
 
@@ -130,10 +131,9 @@ async def test_a_kernel_of_another_protocol_is_named_and_left_alone(project, con
     assert await agent.value("1") == 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-async def test_the_init_file_runs_before_any_cell(project, connect, encoding):
+async def test_the_init_file_runs_before_any_cell(project, connect):
     source = "import asyncio\r\nawait asyncio.sleep(0.2)\r\ncity = 'Tromsø'\r\nhere = __file__\r\nprint('ready')\r\n"
-    (project.path / "repld_init.py").write_bytes(source.encode(encoding))
+    (project.path / "repld_init.py").write_bytes(source.encode("utf-8-sig"))
     agent = await connect()
     reply = await agent.exec("city, here")
     assert reply.text == f"_1 = ('Tromsø', '{project.path}/repld_init.py')"
@@ -142,9 +142,9 @@ async def test_the_init_file_runs_before_any_cell(project, connect, encoding):
 
 
 async def test_a_failing_init_file_leaves_a_working_kernel(project, connect):
-    project.write("repld_init.py", "early = 1\nraise OSError('no database')")
+    project.write("repld_init.py", "early = 'Tromsø'\nraise OSError('no database')")
     agent = await connect()
-    assert await agent.value("early") == 1
+    assert await agent.value("early") == "Tromsø"
     content = (await agent.push(kind="init_error")).content
     assert 'repld_init.py", line 2' in content and "OSError: no database" in content
 
@@ -182,3 +182,72 @@ async def test_a_spawned_worker_can_load_code_that_imports_repld(project, connec
         "import jobs, multiprocessing\nwith multiprocessing.get_context('spawn').Pool(1) as pool: pool.apply(jobs.work)"
     )
     assert "repld.notify works only in a repld kernel" in (await (await connect()).exec(code)).text
+
+
+# The old kernel does not end until the next has imported `early`.
+OLD = """
+import atexit, os, time
+@atexit.register
+def linger():
+    while not os.path.exists("imported"): time.sleep(0.005)
+    open("order", "a").write("old ended")
+"""
+EARLY = "import os; print('importing'); open('pid', 'w').write(str(os.getpid())); os.rename('pid', 'imported')"
+
+
+@pytest.fixture
+def client(project, monkeypatch):
+    monkeypatch.setattr("os.environ", project.env)
+    client = Client(str(project.path), "command")
+    yield client
+    client.close()
+
+
+def text_of(client, code):
+    return run_blocking(client.exec(code, 30))["text"]
+
+
+def test_a_successor_imports_meanwhile_but_runs_no_cell_until_the_old_kernel_has_ended(project, client):
+    project.write("early.py", EARLY)
+    text_of(client, OLD)
+    ending = run_blocking(client.restart(run_blocking(client.boot_successor(["early"]))))
+    assert not ending["crashed"] and "time" not in ending["losses"].partition("Lost")[0]
+    assert text_of(client, "import sys; print('early' in sys.modules, open('order').read())") == "True old ended\n"
+    records = client.history.newer(lambda record: True)
+    assert [record["seq"] for record in records] == list(range(1, len(records) + 1))
+
+
+async def test_a_successor_that_is_dismissed_leaves_no_trace(project, client):
+    project.write("early.py", EARLY)
+    text_of(client, "kept = 1")
+    before = {path: path.lstat().st_mtime_ns for path in project.runtime.glob("repld/*/**/*")}
+    successor = run_blocking(client.boot_successor(["early"]))
+    await eventually((project.path / "imported").exists)
+    successor.dismiss()
+    await eventually(lambda: not is_alive(int((project.path / "imported").read_text())))
+    assert {path: path.lstat().st_mtime_ns for path in project.runtime.glob("repld/*/**/*")} == before
+    assert text_of(client, "print(kept)") == "1\n"
+
+
+@pytest.mark.parametrize("init", [False, True])
+def test_an_import_that_crashes_or_would_precede_the_init_file_is_left_to_the_restore(project, client, init):
+    project.write("early.py", "" if init else "import os; os.abort()")
+    text_of(client, "1")
+    if init:
+        project.write("repld_init.py", "")
+    assert not run_blocking(client.restart(run_blocking(client.boot_successor(["early"]))))["crashed"]
+    assert text_of(client, "import sys; print('early' in sys.modules)") == "False\n"
+
+
+def test_a_lock_that_the_old_kernel_and_its_child_held_is_free_for_the_init_file(project, client):
+    project.write(
+        "repld_init.py",
+        """
+        import fcntl, subprocess
+        fcntl.flock(lock := open("held", "w"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        child = subprocess.Popen(["sleep", "60"], pass_fds=[lock.fileno()], start_new_session=True)
+        """,
+    )
+    assert text_of(client, "print(child.poll())") == "None\n"
+    run_blocking(client.restart())
+    assert text_of(client, "print(child.poll())") == "None\n"

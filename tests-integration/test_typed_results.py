@@ -1,14 +1,14 @@
 """Text that only looks like a value, a picture or one of the kernel's events is not taken for one."""
 
 import json
-import os
 import signal
 
-from harness import eventually
+from harness import RawBridge, eventually
 
 
 async def test_a_value_survives_more_output_than_is_kept(kernel):
-    outcome = json.loads(kernel.project.cli("exec", "--json", 'print("x" * 70_000_000); 42', check=1).stdout)
+    code = 'import repld_kernel.limits as limits; limits.SPILL_HEAD_BYTES = 2**20; print("x" * 2_000_000); 42'
+    outcome = json.loads(kernel.project.cli("exec", "--json", code, check=1).stdout)
     assert outcome["value"] == "42" and outcome["output"].endswith("xxx\n")
     outcome = json.loads(kernel.project.cli("exec", "--json", 'print("_2 = 7")', check=0).stdout)
     assert (outcome["output"], outcome["value"]) == ("_2 = 7\n", None)
@@ -23,24 +23,10 @@ async def test_a_users_event_is_not_taken_for_the_kernels(kernel):
 
 
 async def test_a_result_that_a_dead_bridge_never_passed_on_reaches_the_next_agent(project, connect):
-    bridge = project.spawn("bridge")
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
-
-    def send(number, method, params):
-        bridge.stdin.write(json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params}).encode())
-        bridge.stdin.write(b"\n")
-        bridge.stdin.flush()
-
-    def run(number, code):
-        send(number, "tools/call", {"name": "exec", "arguments": {"code": code, "timeout": 30}})
-
-    with bridge:
-        send(1, "initialize", hello)
-        bridge.stdout.readline()
-        run(2, "'delivered'")
-        assert b"delivered" in bridge.stdout.readline()
-        run(3, f"__import__('os').kill({bridge.pid}, {signal.SIGSTOP:d}); 'stranded'")
+    with RawBridge(project) as bridge:
+        assert "delivered" in bridge.call("exec", code="'delivered'", timeout=30)
+        code = f"__import__('os').kill({bridge.process.pid}, {signal.SIGSTOP:d}); 'stranded'"
+        bridge.send("tools/call", {"name": "exec", "arguments": {"code": code, "timeout": 30}})
         await eventually(lambda: "_2 = 'stranded'" in project.cli("log").stdout)
-        os.kill(bridge.pid, signal.SIGKILL)
     events = (await (await connect()).call("wait")).text
     assert "[task_done]" in events and "_2 = 'stranded'" in events and "delivered" not in events

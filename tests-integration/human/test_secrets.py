@@ -70,3 +70,22 @@ def test_the_env_file_adds_to_the_environment_and_a_bad_one_costs_no_kernel(proj
     refusal = project.cli("restart").stderr
     assert "Line 3 of" in refusal and "hunter2" not in refusal
     assert project.cli("exec", "mark", check=0).stdout == "1\n"
+
+
+def test_the_secrets_of_an_env_file_reach_the_code_and_nothing_else(project):
+    project.write("pyproject.toml", '[tool.repld]\nenv-file = ".env"')
+    project.write(".env", "API_TOKEN=hunter2-file\nDATABASE_URL=postgres://shop:hunter2%21@db/shop\nREGION=north")
+    project.env["API_TOKEN"] = "hunter2-shell"
+    code = """
+        import os, subprocess, urllib.parse
+        token = os.environ["API_TOKEN"]
+        print(len(token), token, urllib.parse.unquote(os.environ["DATABASE_URL"]), os.environ["REGION"])
+        subprocess.run("head -1 .env; env | grep -c hunter", shell=True);
+    """
+    assert project.cli("exec", code, check=0).stdout.splitlines() == [
+        "13 [a secret] postgres://shop:[a secret]@db/shop north",
+        "API_TOKEN=[a secret]",
+        "2",
+    ]
+    project.cli("restart", check=0)
+    assert files_holding(project, "hunter2") == [".env"]

@@ -1,4 +1,4 @@
-"""A dead kernel is explained at once, and what it finished stays readable."""
+"""A dead or frozen kernel is explained at once, and what it finished stays readable."""
 
 import os
 import signal
@@ -65,3 +65,40 @@ async def test_a_forked_survivor_does_not_hide_the_crash(kernel):
     )
     assert "exit status 1" in reply.text
     assert await kernel.value("1") == 1
+
+
+async def test_a_crash_is_not_blamed_on_a_cell_that_was_queued(kernel):
+    await kernel.run("import os, time")
+    fatal = await kernel.begin("model = 1\nwhile not os.path.exists('go'): time.sleep(0.005)\nos.abort()")
+    queued = await kernel.queue("model", behind=fatal)
+    kernel.project.write("go", "")
+    assert "Fatal Python error" in (await kernel.finished(fatal))["text"]
+    assert "Fatal Python error" not in (await kernel.finished(queued))["text"]
+
+
+# A PyDLL's functions keep the GIL while they wait.
+HOLDING_CALLS = "import ctypes, os, time; libc = ctypes.PyDLL(None); os.mkfifo(fifo := f'{os.getpid()}.fifo')"
+
+
+async def test_a_waiting_client_neither_cuts_a_write_short_nor_takes_a_queued_cell_for_running(kernel):
+    await kernel.run(HOLDING_CALLS)
+    fifo = kernel.project.path / await kernel.value("fifo")
+    writing = await kernel.begin("written = libc.write(os.open(fifo, os.O_WRONLY), bytes(200_000), 200_000)")
+    queued = await kernel.queue("written", behind=writing)
+    with fifo.open("rb", buffering=0) as reader:
+
+        async def frozen():
+            return "not answering" in (task := await kernel.task(queued))["where"] and task
+
+        assert (await eventually(frozen))["state"] == "queued"
+        assert (await kernel.task(writing))["state"] == "running"
+        received = 0
+        while received < 200_000:
+            received += len(os.read(reader.fileno(), 200_000))
+    assert (await kernel.finished(queued))["text"].endswith(" = 200000\n")
+
+
+async def test_a_cancel_gets_into_a_system_call_that_holds_the_interpreter(kernel):
+    await kernel.run(HOLDING_CALLS)
+    task_id = (await kernel.exec("while True: libc.sleep(60)", timeout=0.1)).json["task_id"]
+    assert (await kernel.cancel(task_id))["cancelled"]

@@ -11,6 +11,7 @@ import pytest
 from harness import is_alive
 
 PID = "print(__import__('os').getpid())"
+LIMITS = "import repld_kernel.limits as limits; limits"
 PEAK_MB = "__import__('resource').getrusage(0).ru_maxrss / 1024"
 
 
@@ -85,7 +86,7 @@ async def test_huge_output_keeps_head_and_tail_and_costs_little_memory(kernel):
 
 
 async def test_old_output_makes_room_for_new(kernel):
-    await kernel.run("import sys; piece = b'z' * 1_000_000")
+    await kernel.run(f"{LIMITS}.SPILL_TOTAL_BYTES = 256_000; import sys; piece = b'z' * 1000")
     replies = [await kernel.exec("for _ in range(60): sys.stdout.buffer.write(piece)") for _ in range(5)]
     assert [os.path.exists(reply.meta["spill_path"]) for reply in replies] == [False, True, True, True, True]
     assert "no longer kept" in (await kernel.task(replies[0].meta["task_id"]))["text"]
@@ -93,13 +94,13 @@ async def test_old_output_makes_room_for_new(kernel):
 
 async def test_the_journal_is_bounded_and_a_crash_still_names_an_old_task(kernel):
     await kernel.run("import asyncio, os; defer(asyncio.sleep(600), 'old server');")
-    await kernel.run("for _ in range(400): notify('x' * 90_000)")
-    assert sum(path.stat().st_size for path in kernel.project.runtime.rglob("journal*")) < 17 * 2**20
+    await kernel.run(f"{LIMITS}.JOURNAL_SEGMENT_BYTES = 2**19\nfor _ in range(200): notify('x' * 9000)")
+    assert sum(path.stat().st_size for path in kernel.project.runtime.rglob("journal*")) < 1.1 * 2**20
     await kernel.exec("os._exit(1)")
     await kernel.push("(old server)", kind="kernel_crashed")
 
 
 async def test_too_many_tasks_are_refused(kernel):
-    reply = await kernel.exec("import asyncio\nwhile True: defer(asyncio.Event().wait())")
-    assert "5,000 tasks are running" in reply.text
+    reply = await kernel.exec(f"{LIMITS}.RUNNING_TASKS = 50; import asyncio\nwhile True: defer(asyncio.Event().wait())")
+    assert "50 tasks are running" in reply.text
     assert await kernel.value("1 + 1") == 2

@@ -25,12 +25,14 @@ def event(seq, rank="normal"):
 
 def test_numbering_carries_on_past_a_torn_line(paths):
     first = journal.Journal(paths, 1)
+    first.open()
     for text in ("short", "long" * 100_000):
         first.append("boot", text=text)
     first.close()
     with open(paths.journal, "ab") as file:
         file.write(b'{"seq":3,"ti')
     second = journal.Journal(paths, 2)
+    second.open()
     second.append("boot", text="after")
     second.close()
     assert [(record["seq"], record["text"][:5]) for record in journal.newest_first(paths)] == [

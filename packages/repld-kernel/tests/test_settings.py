@@ -1,5 +1,6 @@
 import pytest
 
+from repld_kernel.client.env_secrets import secrets_among
 from repld_kernel.errors import RepldError
 from repld_kernel.settings import Settings, read_settings
 
@@ -34,3 +35,22 @@ def test_a_bad_setting_is_named(tmp_path, text, message):
     (tmp_path / "pyproject.toml").write_text(text)
     with pytest.raises(RepldError, match=message):
         read_settings(str(tmp_path))
+
+
+KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+
+
+@pytest.mark.parametrize(
+    ("variables", "secrets"),
+    [
+        ({"DEBUG": "true", "MAX_TOKENS": "4096", "SITE": "https://example.org/a"}, []),
+        ({"SMTP_PASSWORD": "swordfish", "CACHE": "redis://:p%40ss9@host"}, ["p%40ss9", "p@ss9", "swordfish"]),
+        ({"DB_PASSWORD": "postgres", "SECRET_KEY": "changeme"}, []),
+        ({"DB_USER": "shop", "DB_PASSWORD": "shop"}, []),
+        ({"PRIVATE_KEY": __file__}, []),
+        ({"ACCOUNT": f'{{"pem": "-----BEGIN PRIVATE KEY-----\\n{KEY_LINE}\\n-----END PRIVATE KEY-----"}}'}, [KEY_LINE]),
+    ],
+)
+def test_which_values_of_an_env_file_are_secrets(tmp_path, monkeypatch, variables, secrets):
+    monkeypatch.setattr("os.environ", {})
+    assert secrets_among(variables, str(tmp_path)) == secrets

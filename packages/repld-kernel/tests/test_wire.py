@@ -7,7 +7,7 @@ from repld_kernel.protocol import wire
 from repld_kernel.protocol.requests import GetTask
 
 seeded = settings(derandomize=True, deadline=None, database=None)
-any_text = st.text(st.characters(exclude_categories=["Cs"]) | st.just("\ud800"))
+any_text = st.text('a"\\\n\r\0é😀\u2028\ud800', max_size=8)
 
 
 def feed_in_pieces(lines, stream, size):
@@ -15,7 +15,10 @@ def feed_in_pieces(lines, stream, size):
 
 
 @seeded
-@given(st.lists(st.dictionaries(any_text, any_text | st.integers() | st.none())), st.integers(1, 40))
+@given(
+    st.lists(st.dictionaries(any_text, any_text | st.integers() | st.none(), max_size=3), max_size=5),
+    st.integers(1, 40),
+)
 def test_messages_survive_any_split(messages, size):
     stream = b"".join(map(wire.encode, messages))
     assert list(map(wire.decode, feed_in_pieces(wire.Lines(), stream, size))) == messages

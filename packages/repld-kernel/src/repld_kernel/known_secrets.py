@@ -1,4 +1,4 @@
-"""The secrets that a human has given this kernel, and their removal from whatever it records."""
+"""The secrets that this kernel was given, by a human or an `env-file`, and their removal from whatever it records."""
 
 from __future__ import annotations
 
@@ -27,8 +27,11 @@ class _Register:
         self.spellings = sorted(encoded, key=len, reverse=True)
         self.pattern = re.compile(b"|".join(map(re.escape, self.spellings)))
 
+    def occurs_in(self, data: bytes | bytearray) -> bool:
+        return any(map(data.__contains__, self.spellings))  # far quicker than the pattern
+
     def mask(self, data: bytes) -> bytes:
-        if any(secret in data for secret in self.spellings):  # far quicker than the pattern
+        if self.occurs_in(data):
             data = self.pattern.sub(_MASK_BYTES, data)
         if any(ellipsis in data for ellipsis in _ELLIPSES):
             for secret in self.spellings:
@@ -39,18 +42,18 @@ class _Register:
 _register: _Register | None = None
 
 
-def remember(secret: str) -> None:
+def remember(*secrets: str) -> None:
     global _register
-    if len(secret.strip()) >= SHORTEST_CHARS and secret not in values():
-        _register = _Register((*values(), secret))
+    if new := {secret for secret in secrets if len(secret.strip()) >= SHORTEST_CHARS}.difference(values()):
+        _register = _Register((*values(), *new))
 
 
 def values() -> tuple[str, ...]:
     return _register.values if _register else ()
 
 
-def occurs_in(data: bytes | bytearray | memoryview) -> bool:
-    return _register is not None and _register.pattern.search(data) is not None
+def occurs_in(data: bytes | bytearray) -> bool:
+    return _register is not None and _register.occurs_in(data)
 
 
 def mask(text: str) -> str:
@@ -73,7 +76,8 @@ def mask_stream(data: bytes) -> tuple[bytes, bytes]:
     if _register is None:
         return data, b""
     data = _register.mask(data)
-    cut = min(_unfinished_at(data, secret) for secret in _register.spellings)
+    last = data[-1:]
+    cut = min((_unfinished_at(data, secret) for secret in _register.spellings if last in secret), default=len(data))
     return data[:cut], data[cut:]
 
 

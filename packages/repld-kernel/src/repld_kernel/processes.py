@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import socket
 import struct
 import sys
@@ -61,6 +62,10 @@ if sys.platform == "linux":
                     found.add(file.read().rpartition(")")[2].split()[0].upper())
         return found
 
+    def _receiver(pid: int, thread: int | None) -> int:
+        """Linux hands a signal to the thread whose id it was sent to."""
+        return thread or pid
+
 else:
     _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
 
@@ -94,6 +99,9 @@ else:
                     table[int(pid)] = Process(int(pid), int(parent), os.getsid(int(pid)), name)
         return table
 
+    def _receiver(pid: int, thread: int | None) -> int:
+        return pid
+
 
 def family(roots: Iterable[int]) -> list[Process]:
     """The living `roots`, their descendants, and the members of any session that one of them leads."""
@@ -119,10 +127,24 @@ def kin(kernel: int) -> list[Process]:
     return _family_in(table, (pid for pid, process in table.items() if process.session == table[kernel].session))
 
 
+def is_alive(pid: int) -> bool:
+    """Whether any thread of it has yet to exit. Until then it holds its files and ports."""
+    return bool(states(pid) - {"Z", "X"})
+
+
 def send_signal(pid: int, signum: int) -> None:
     """Signal a process, unless it has gone or is not ours."""
     with suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signum)
+
+
+def nudge(kernel: int, thread: int | None) -> None:
+    """Make a kernel let go of the GIL for a moment, if the C call that holds it checks for signals.
+
+    Python runs its SIGURG handler on the main thread, whichever thread took the signal. But the thread that takes it
+    has its system call cut short, so it should be the control thread. With no `thread`, it is the main one.
+    """
+    send_signal(_receiver(kernel, thread), signal.SIGURG)
 
 
 def signal_survivors(listed: list[Process], signum: int) -> None:

@@ -7,7 +7,6 @@ import json
 import os
 import sys
 import time
-from contextlib import suppress
 
 import repld
 import repld_kernel
@@ -15,6 +14,7 @@ from repld_kernel.adapters import sources, threads, venv
 from repld_kernel.boot import unmockable
 from repld_kernel.boot.features import FEATURES
 from repld_kernel.boot.keeper import Inherited
+from repld_kernel.boot.launch import Launch
 from repld_kernel.control.events import Events
 from repld_kernel.control.server import Server
 from repld_kernel.control.thread import Control
@@ -33,7 +33,6 @@ from repld_kernel.execution.whereabouts import Whereabouts
 from repld_kernel.failures import comprehensions
 from repld_kernel.failures.latest import Failures
 from repld_kernel.handle import Kernel
-from repld_kernel.importing import bundled
 from repld_kernel.output.redirects import Redirects
 from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths
@@ -50,7 +49,7 @@ from repld_kernel.settings import Settings
 from repld_kernel.tasks.register import Tasks
 from repld_kernel.tasks.task import current_task
 from repld_kernel.work.cells.compiler import Compiler
-from repld_kernel.work.cells.init_file import InitFile
+from repld_kernel.work.cells.init_file import INIT_FILE, InitFile
 from repld_kernel.work.cells.open_blocks import OpenBlocks
 from repld_kernel.work.cells.queue import CellQueue
 from repld_kernel.work.cells.running import Cells
@@ -68,6 +67,7 @@ from repld_kernel.workers.pools import Pools
 
 
 def run_kernel(settings_json: str, inherited: Inherited) -> None:
+    launch = Launch()
     settings = json.loads(settings_json)
     project, paths = settings["project"], KernelPaths(settings["folder"])
     os.chdir(project)
@@ -179,26 +179,31 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     sources.install(compiler.class_sources, namespace.restored_classes)
     if settings["adopts_venv"]:
         venv.install(kernel)
-    _share_packages(paths)
+    sys.path.insert(0, paths.packages)  # for spawned workers, ahead of any repld that the project has installed
     for install in FEATURES:
         install(kernel)
 
     # Our imports come first, so that a project's own `queue.py` cannot break them.
     namespace.become_main({"repld": repld} | {name: getattr(repld, name) for name in repld.BUILT_IN})
     sys.path.insert(0, project)
-    with control.lock:
+    redirects.install()
+    unmockable.install()
+    turns.start()
+    asyncio.set_event_loop(loop)
+    if paths.kernel or not os.path.lexists(INIT_FILE):  # that file has to run before any import
+        launch.import_ahead()
+
+    # Nothing above may write to the runtime folder, which at a restart is still the old kernel's.
+    with launch.moving_in(), control.lock:
+        info["control_thread"] = control.start()
+        journal.open()
         journal.append("boot", text=f"Kernel started on Python {info['python_version']}")
+        events.open()
         claim.move_in()
         if settings["notice"]:
             events.emit("venv", settings["notice"], quiet=True)
-        # Taking descriptors 1 and 2 from the launcher tells it that the kernel is ready.
-        redirects.install()
         if not paths.kernel:  # the file may bind ports and start watchers, which only one kernel can
             init.run(project)
-    unmockable.install()
-    control.start()
-    turns.start()
-    asyncio.set_event_loop(loop)
     scheduler.serve(lambda: shutdown.wants_main)
     shutdown.finish()
 
@@ -219,13 +224,3 @@ def _describe_process(project: str, kernel: str) -> KernelInfo:
 
 def _disown() -> None:
     Kernel.active = None
-
-
-def _share_packages(paths: KernelPaths) -> None:
-    """A spawned worker inherits only `sys.path`, and must be able to load code that imports `repld`."""
-    os.makedirs(paths.packages, 0o700, exist_ok=True)
-    for name, folder in bundled.locate((*bundled.OWN_PACKAGES, "_repld_cloudpickle")).items():
-        with suppress(FileNotFoundError):
-            os.unlink(f"{paths.packages}/{name}")
-        os.symlink(folder, f"{paths.packages}/{name}")
-    sys.path.insert(0, paths.packages)  # ahead of any other version that the project has installed

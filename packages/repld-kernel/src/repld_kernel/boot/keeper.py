@@ -78,12 +78,25 @@ def _keep(kernel: int, settings: str, pipe: RawPipe, lifeline: int) -> None:
         if pipe.flags[DRAINS] == drains and not select.select([], [pipe.writer], [], 0)[1]:
             _rescue(pipe, _paths(settings))
     try:
-        with open(_paths(settings).exit_code, "w", opener=open_private) as file:
-            code = os.waitstatus_to_exitcode(ended[1])
-            file.write(_REPLACED if replaced and code == -signal.SIGKILL else str(code))
-        _rescue(pipe, _paths(settings))
+        code = os.waitstatus_to_exitcode(ended[1])
+        _record_exit(kernel, _REPLACED if replaced and code == -signal.SIGKILL else str(code), pipe, _paths(settings))
     finally:
         os.killpg(kernel, signal.SIGKILL)
+
+
+def _record_exit(kernel: int, status: str, pipe: RawPipe, paths: KernelPaths) -> None:
+    """Unless the folder is another kernel's: one that ours was to replace, or that has replaced it."""
+    import json
+
+    try:
+        with open(paths.info) as file:
+            owner = json.load(file)["pid"]
+    except (OSError, ValueError):
+        owner = kernel
+    if owner == kernel:
+        with open(paths.exit_code, "w", opener=open_private) as file:
+            file.write(status)
+        _rescue(pipe, paths)
 
 
 def _paths(settings: str) -> KernelPaths:

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable
 from typing import TypeVar
 
-# A client on asyncio lives long. Imported on first use, the launcher could be that of a later install.
+# Imported now, since a client on asyncio lives long, and by its first use an upgrade may have replaced the file.
 from repld_kernel.client import launcher as launcher
 from repld_kernel.client.transport import Connection, Message, Reply
 

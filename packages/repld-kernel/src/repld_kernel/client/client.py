@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import signal
 import time
-from collections.abc import Callable
-from types import ModuleType
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from repld_kernel import limits, processes
 from repld_kernel.client import launch_record
@@ -17,6 +15,7 @@ from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol import requests, wire
 from repld_kernel.protocol.events import kernel_event
 from repld_kernel.protocol.views import (
+    FOREGROUND_KINDS,
     CancelView,
     Ending,
     Event,
@@ -30,12 +29,14 @@ from repld_kernel.protocol.views import (
 from repld_kernel.records import files
 from repld_kernel.records.history import History
 
+if TYPE_CHECKING:
+    from repld_kernel.client.launcher import Successor
+
 T = TypeVar("T")
 
-# A C call that holds the GIL keeps the kernel's control thread from replying. Many such calls check for signals,
-# and the kernel's SIGURG handler releases the GIL. So while a reply is overdue, we send that signal this often.
+# A C call that holds the GIL keeps the kernel from replying, so it is nudged this often while a reply is overdue.
 _NUDGE_SECONDS = 0.02
-# During a long wait nothing is overdue yet, so we ping, and signal when a ping goes unanswered.
+# During a long wait nothing is overdue yet, so we ping, and nudge when a ping goes unanswered.
 _FIRST_PING_SECONDS = 0.1
 _LAST_PING_SECONDS = 2.0
 _TASK_PATIENCE = 0.4
@@ -74,6 +75,7 @@ class Client:
         self._role = role
         self._python = python
         self._connection_type = connection
+        self._offload = connection.offload
         self._connection: Connection | None = None
         self._checked_pid = 0
 
@@ -99,36 +101,50 @@ class Client:
 
     async def start(self) -> bool:
         """Connect, starting the kernel if there is none. True if this call started it."""
-        if self.attach():
-            self._check_launch()
-            return False
-        launched: bool = await self._offload(lambda launcher: launcher.start(self.paths, self.project, self._python))
-        if not self.attach(launched=launched):
-            info = files.read_info(self.paths)
-            cause = (await self.ending_of(info["pid"]))["event"]["content"] if info else "Try again."
-            raise KernelGone(f"The kernel ended right after it started. {cause}")
-        self._check_launch()
+        launched = False
+        if not self.attach():
+            from repld_kernel.client import launcher  # late, here and below: most commands find the kernel running
+
+            launched = await self._offload(lambda: launcher.start(self.paths, self.project, self._python))
+        await self._join(launched)
         return launched
 
     async def stop(self) -> Ending | None:
         """End the kernel, by force if need be. None if there was none."""
-        return cast("Ending | None", await self._offload(lambda launcher: launcher.stop(self.paths)))
+        from repld_kernel.client import launcher
 
-    async def restart(self) -> Ending | None:
-        # A bad setting must show while the old kernel still has its variables.
-        await self._offload(lambda launcher: launcher.read_settings(self.project))
-        ending = await self.stop()
-        while self.connected and ending and self._attached().pid == ending["pid"]:
-            await self.idle(_NUDGE_SECONDS)
+        return await self._offload(lambda: launcher.stop(self.paths))
+
+    async def restart(self, successor: Successor | None = None) -> Ending | None:
+        """Replace the kernel, and give the old one's ending."""
+        successor = successor or await self.boot_successor()
+        try:
+            ending = await self.stop()
+            while self.connected and ending and self._attached().pid == ending["pid"]:
+                await self.idle(_NUDGE_SECONDS)
+            if await self._offload(successor.take_over):
+                await self._join(launched=True)
+        finally:
+            successor.dismiss()
         await self.start()
         return ending
 
+    async def boot_successor(self, imports: Sequence[str] = ()) -> Successor:
+        """Give it to `restart`, or dismiss it. A bad setting shows here, while the old kernel has its variables."""
+        from repld_kernel.client import launcher
+
+        return await self._offload(lambda: launcher.Successor(self.paths, self.project, self._python, imports))
+
     async def ending_of(self, pid: int) -> Ending:
-        return cast(Ending, await self._offload(lambda launcher: launcher.ending_of(self.paths, pid)))
+        from repld_kernel.client import launcher
+
+        return await self._offload(lambda: launcher.ending_of(self.paths, pid))
 
     async def record_ending(self) -> None:
         """Bring the journal up to date before reading it without a kernel."""
-        await self._offload(lambda launcher: launcher.record_ending_if_dead(self.paths))
+        from repld_kernel.client import launcher
+
+        await self._offload(lambda: launcher.record_ending_if_dead(self.paths))
 
     def close(self) -> None:
         if self._connection is not None:
@@ -197,7 +213,7 @@ class Client:
     async def cancel(self, task_id: str) -> CancelView:
         """Stop a task. `cancelled` is true only once its code has ended."""
         try:
-            before = await self.request(requests.Cancel(task_id=task_id), patience=_CANCEL_SECONDS)
+            before = await self._ask_to_cancel(task_id)
         except KernelBusy as busy:
             return CancelView(task_id=task_id, cancelled=False, done=False, message=str(busy))
         except (NoKernel, KernelGone):
@@ -219,8 +235,23 @@ class Client:
         await self.record_ending()
         return self.history.finished_tasks(finished)
 
-    def _check_launch(self) -> None:
-        """Once for each kernel, unless it is refused."""
+    async def _ask_to_cancel(self, task_id: str) -> TaskView:
+        connection = self._attached()
+        reply = connection.ask(requests.Cancel(task_id=task_id))
+        try:
+            await self._result(connection, reply, 0, _CANCEL_SECONDS / 2)
+        except KernelBusy:
+            # It may be waiting in a system call with the GIL. Only the task that is to stop may be cut short.
+            if (task := self.history.task(task_id)) and task["state"] == "running" and task["kind"] in FOREGROUND_KINDS:
+                processes.nudge(connection.pid, None)
+        return cast(TaskView, await self._result(connection, reply, 0, _CANCEL_SECONDS / 2))
+
+    async def _join(self, launched: bool) -> None:
+        if not self.attach(launched=launched):
+            info = files.read_info(self.paths)
+            cause = (await self.ending_of(info["pid"]))["event"]["content"] if info else "Try again."
+            raise KernelGone(f"The kernel ended right after it started. {cause}")
+        # Once for each kernel, unless it is refused.
         if self.info is not None and self._checked_pid != self.info["pid"]:
             if notice := launch_record.compare(self.paths, self.info, self._python):
                 self.on_event(kernel_event("environment", notice, -(1 << 31) - self.info["pid"]))
@@ -230,11 +261,6 @@ class Client:
         if not self.attach() or self._connection is None:
             raise NoKernel(f"No kernel is running for {self.project}. `repld start` starts one.")
         return self._connection
-
-    async def _offload(self, call: Callable[[ModuleType], Any]) -> Any:
-        from repld_kernel.client import launcher  # late: most commands find the kernel running
-
-        return await self._connection_type.offload(lambda: call(launcher))
 
     async def _result(self, connection: Connection, reply: Reply, wait: float, patience: float) -> Any:
         due = time.monotonic() + wait
@@ -248,7 +274,7 @@ class Client:
             if now > due + patience:
                 raise KernelBusy(frozen(connection.pid, self._role))
             if now > due or (ping is not None and ping.message is None):
-                processes.send_signal(connection.pid, signal.SIGURG)
+                processes.nudge(connection.pid, self.info and self.info.get("control_thread"))
                 await connection.wait(reply, _NUDGE_SECONDS)
             else:
                 ping, pause = connection.ask(requests.Ping()), min(2 * pause, _LAST_PING_SECONDS)

@@ -14,43 +14,15 @@ from repld_kernel.records import files
 from repld_kernel.wording import first_of
 
 # These describe a terminal, a login or a host, and differ between any two clients.
-_INCIDENTAL_NAMES = frozenset(
-    {"PWD", "OLDPWD", "SHLVL", "SHELL", "PATH", "MANPATH", "INFOPATH", "HOME", "USER", "LOGNAME", "MAIL", "HOSTNAME"}
-    | {
-        "LANG",
-        "LANGUAGE",
-        "LINES",
-        "COLUMNS",
-        "DISPLAY",
-        "EDITOR",
-        "VISUAL",
-        "PAGER",
-        "BROWSER",
-        "PS1",
-        "STY",
-        "TMPDIR",
-    }
+_INCIDENTAL = (
+    "PWD|OLDPWD|SHLVL|SHELL|PATH|MANPATH|INFOPATH|HOME|USER|LOGNAME|MAIL|HOSTNAME|LANG|LANGUAGE|LINES|COLUMNS|DISPLAY"
+    "|EDITOR|VISUAL|PAGER|BROWSER|PS1|STY|TMPDIR"
 )
-_INCIDENTAL_PREFIXES = (
-    *(
-        "_",
-        "TERM",
-        "COLOR",
-        "NO_COLOR",
-        "FORCE_COLOR",
-        "LS_",
-        "LSCOLORS",
-        "LESS",
-        "LC_",
-        "HIST",
-        "PROMPT",
-        "BASH",
-        "ZSH",
-    ),
-    *("SSH_", "GPG_", "XDG_", "DBUS_", "WAYLAND_", "XAUTH", "GNOME_", "KDE_", "GTK_", "QT_", "SYSTEMD_", "XPC_"),
-    *("TMUX", "WINDOW", "VTE_", "ITERM", "KITTY_", "WEZTERM_", "ALACRITTY_", "GHOSTTY_", "VSCODE_", "GIT_", "DIRENV_"),
-    *("CLAUDE", "CODEX_", "GEMINI_CLI", "OPENCODE", "COPILOT_", "CURSOR_", "MCP_", "NODE_", "npm_", "PYTEST_"),
-    *("REPLD_", "UV", "VIRTUAL_ENV", "CONDA_", "PYENV_"),
+_INCIDENTAL_STARTS = (
+    "_|TERM|COLOR|NO_COLOR|FORCE_COLOR|LS_|LSCOLORS|LESS|LC_|HIST|PROMPT|BASH|ZSH"
+    "|SSH_|GPG_|XDG_|DBUS_|WAYLAND_|XAUTH|GNOME_|KDE_|GTK_|QT_|SYSTEMD_|XPC_"
+    "|TMUX|WINDOW|VTE_|ITERM|KITTY_|WEZTERM_|ALACRITTY_|GHOSTTY_|VSCODE_|GIT_|DIRENV_"
+    "|CLAUDE|CODEX_|GEMINI_CLI|OPENCODE|COPILOT_|CURSOR_|MCP_|NODE_|npm_|PYTEST_|REPLD_|UV|VIRTUAL_ENV|CONDA_|PYENV_"
 )
 _NAMED = 8
 
@@ -84,8 +56,7 @@ def _is_same_interpreter(one: str, other: str) -> bool:
 
 
 def _digests(environment: Mapping[str, str]) -> dict[str, str]:
+    names, starts = _INCIDENTAL.split("|"), tuple(_INCIDENTAL_STARTS.split("|"))
     return {
-        name: digest(value)
-        for name, value in environment.items()
-        if name not in _INCIDENTAL_NAMES and not name.startswith(_INCIDENTAL_PREFIXES)
+        name: digest(value) for name, value in environment.items() if not (name in names or name.startswith(starts))
     }

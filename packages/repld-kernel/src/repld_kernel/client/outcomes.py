@@ -7,7 +7,7 @@ import time
 
 from repld_kernel import processes
 from repld_kernel.paths import KernelPaths
-from repld_kernel.protocol.views import CancelView, Role, TaskSummary, TaskView
+from repld_kernel.protocol.views import AMBIENT, CancelView, Role, TaskSummary, TaskView
 from repld_kernel.records.history import History, view_of
 
 _RESTARTS = {"agent": "use `restart`", "dashboard": "press Restart"}
@@ -38,7 +38,7 @@ def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str, role: R
         task_id=task_id,
         kind="cell",
         label="",
-        state="queued",
+        state="running" if task_id == AMBIENT else "queued",
         done=False,
         cell=None,
         client=client,
@@ -52,7 +52,6 @@ def frozen_view(paths: KernelPaths, pid: int, task_id: str, client: str, role: R
         error=None,
     )
     if recorded:
-        task["state"] = "running"
         task["seconds"] = round(time.time() - task["started"], 3)
     if os.path.exists(spill := paths.spill(pid, task_id)):
         task["spill_path"], task["size"] = spill, os.path.getsize(spill)

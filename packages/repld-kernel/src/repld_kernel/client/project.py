@@ -28,9 +28,8 @@ def find_project(named: str | os.PathLike[str] | None = None, *, default: str | 
     user_home = os.path.realpath(os.path.expanduser("~"))
     folder = start
     while folder not in ("/", user_home):
-        if any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS) or os.path.exists(
-            KernelPaths.of(folder).socket
-        ):
+        signs = (*(f"{folder}/{marker}" for marker in _MARKERS), KernelPaths.of(folder).socket)
+        if any(map(os.path.exists, signs)):
             return folder
         folder = os.path.dirname(folder)
     return start

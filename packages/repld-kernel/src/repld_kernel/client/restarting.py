@@ -7,10 +7,12 @@ from repld_kernel import limits
 from repld_kernel.client.client import Client
 from repld_kernel.errors import KernelBusy, KernelGone, NoKernel, RepldError
 from repld_kernel.protocol.requests import Ping, new_task_id
-from repld_kernel.protocol.state import CarryOver, Parting, PrepareRestart
+from repld_kernel.protocol.state import CarryOver, ListFirstImports, Parting, PrepareRestart
 from repld_kernel.protocol.views import Ending
 from repld_kernel.records import files
 
+_IMPORTS_SECONDS = 0.5
+_MOST_IMPORTS = 500
 _UNCHANGED = "The kernel was not restarted, and has all its variables."
 
 
@@ -27,16 +29,17 @@ async def restart(
     client: Client, *, keep: bool = False, force: bool = False, seconds: float = limits.KEEP_SECONDS
 ) -> Restarted:
     """`seconds` bounds the saving for `keep`, and again the wait for the restoring."""
-    from repld_kernel.client import launcher  # late: most commands start no kernel
-
-    launcher.read_settings(client.project)  # a bad one must show while the old kernel still has its variables
-    parting = await _prepare(client, keep, force, min(seconds, limits.KEEP_SECONDS))
-    if parting["refusal"]:
-        raise RepldError(parting["refusal"])
-    if client.connected:
-        how = f"restarted by {client.name}{', who kept its variables' if parting['save'] else ''}"
-        files.note_stop(client.paths, how, kept=bool(parting["save"]), cells=parting["cells"])
-    ending = await client.restart()
+    successor = await client.boot_successor(await _first_imports(client) if keep else [])
+    try:
+        parting = await _prepare(client, keep, force, min(seconds, limits.KEEP_SECONDS))
+        if parting["refusal"]:
+            raise RepldError(parting["refusal"])
+        if client.connected:
+            how = f"restarted by {client.name}{', who kept its variables' if parting['save'] else ''}"
+            files.note_stop(client.paths, how, kept=bool(parting["save"]), cells=parting["cells"])
+        ending = await client.restart(successor)
+    finally:
+        successor.dismiss()
     lines, failed = [parting["problem"]], keep and bool(parting["problem"])
     if parting["save"]:
         task = await client.run(CarryOver(task_id=new_task_id(), deadline=0, save=parting["save"]), seconds)
@@ -47,6 +50,13 @@ async def restart(
             lines.append("The variables are still saved, and repld.restore() tries again.")
     lines.append(ending["losses"] if ending else "")
     return Restarted(ending, "\n".join(filter(None, lines)), failed)
+
+
+async def _first_imports(client: Client) -> list[str]:
+    try:
+        return (await client.request(ListFirstImports(), patience=_IMPORTS_SECONDS))[:_MOST_IMPORTS]
+    except RepldError:  # they only save time
+        return []
 
 
 async def _prepare(client: Client, keep: bool, force: bool, seconds: float) -> Parting:

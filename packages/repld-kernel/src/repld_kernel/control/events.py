@@ -50,7 +50,17 @@ class Events:
         self._held = held
         self._control = control
         self._subscriptions: dict[Peer, _Subscription] = {}
-        self._boot_seq = journal.seq
+        self._boot_seq = 0
+        self._early: list[tuple[Event, Peer | None]] | None = []
+        """Those from before `open`, when the files may still be another kernel's."""
+
+    def open(self) -> None:
+        """Call it once the journal is open."""
+        self._held.load()
+        self._boot_seq = self._journal.seq
+        early, self._early = self._early or [], None
+        for event, to in early:
+            self._publish(event, to)
 
     def emit(
         self,
@@ -78,6 +88,9 @@ class Events:
 
     def _publish(self, event: Event, to: Peer | None) -> None:
         """If no agent can have it now, the next one will."""
+        if self._early is not None:
+            self._early.append((event, to))
+            return
         event = self._journal.append_event({**event, "content": clean(known_secrets.mask(event["content"]))})
         self._journal.rotate_if_full()
         event = {**event, "content": shorten(event["content"], limits.INLINE_CHARS, "`repld log` has it all")}

@@ -55,8 +55,11 @@ class Control:
         os.set_blocking(self._wakeup, False)
         self.watch(self._woken, lambda _: os.read(self._woken, 4096))
 
-    def start(self) -> None:
-        Thread(target=self._run, name="repld-control", daemon=True).start()
+    def start(self) -> int:
+        """Returns the thread's id in the operating system."""
+        thread = Thread(target=self._run, name="repld-control", daemon=True)
+        thread.start()
+        return thread.native_id or 0
 
     def mark_forked(self) -> None:
         self.forked = True

@@ -74,7 +74,7 @@ def listed_meta(event: Event) -> list[str]:
 
 
 def kernel_event(kind: str, content: str, seq: int = 0) -> Event:
-    """An event that a client reports on the kernel's behalf."""
+    """One of the kernel's own events, which a client may also report on its behalf."""
     return Event(
         seq=seq, time=clock.now(), content=content, meta={"kind": kind}, rank=KINDS[kind].rank, origin="kernel"
     )

@@ -29,6 +29,8 @@ class KernelInfo(TypedDict):
     version: str
     """That of repld-kernel."""
     started: float
+    control_thread: NotRequired[int]
+    """Its id in the operating system."""
 
 
 class Mark(TypedDict):

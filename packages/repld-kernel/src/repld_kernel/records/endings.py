@@ -47,7 +47,7 @@ def record(paths: KernelPaths) -> None:
 def _wait_for_exit_code(paths: KernelPaths, keeper: int) -> None:
     """The keeper writes it before it frees the lock. If the lock file was replaced, we may be here too early."""
     deadline = clock.monotonic() + 1
-    while not files.read_bytes(paths.exit_code) and keeper in processes.living() and clock.monotonic() < deadline:
+    while not files.read_bytes(paths.exit_code) and processes.is_alive(keeper) and clock.monotonic() < deadline:
         clock.sleep(0.005)
 
 
@@ -68,6 +68,7 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
     pause, fate = (",", "") if reason["kept"] else ("", recovery or "Variables are gone.")
     unfinished = f"{cause}{pause} before this task finished. Nothing was re-run. {fate}".rstrip()
     with closing(Journal(paths, pid)) as journal:
+        journal.open()
         _append(paths.spill(pid, AMBIENT), final_output)
         for task in (task for task in lost if not task["done"]):
             spill = paths.spill(pid, task["task_id"])
@@ -135,7 +136,8 @@ def _append(path: str, data: bytes) -> None:
 
 
 def _mark_lost(task: TaskSummary, spill: str, final_output: bytes, error: str, ended: float) -> TaskSummary:
-    _append(spill, (final_output if task["kind"] in FOREGROUND_KINDS else b"") + f"\n{error}\n".encode())
+    may_be_its = task["kind"] in FOREGROUND_KINDS and task["state"] == "running"
+    _append(spill, (final_output if may_be_its else b"") + f"\n{error}\n".encode())
     size = os.path.getsize(spill) if os.path.exists(spill) else 0
     start = size - len(error) - 1
     return {

@@ -79,11 +79,22 @@ def note_stop(paths: KernelPaths, how: str, *, kept: bool = False, cells: dict[s
 
 def try_lock(paths: KernelPaths) -> int | None:
     """A descriptor that holds the project's lock, or None if a kernel or a launcher has it."""
+    file = open_lock(paths)
+    if take_lock(paths, file):
+        return file
+    os.close(file)
+    return None
+
+
+def open_lock(paths: KernelPaths) -> int:
     paths.create()
-    file = open_private(paths.lock, os.O_RDWR)
+    return open_private(paths.lock, os.O_RDWR)
+
+
+def take_lock(paths: KernelPaths, file: int) -> bool:
+    """Whether `file` now holds the lock, as do all its copies. A file that has been deleted since holds nothing."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(file)
-        return None
-    return file
+        return os.path.samestat(os.stat(paths.lock), os.fstat(file))
+    except (BlockingIOError, FileNotFoundError):
+        return False

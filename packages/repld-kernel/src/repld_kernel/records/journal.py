@@ -25,9 +25,14 @@ class Journal:
         self._pid = pid
         self._file = -1
         self._size = 0
-        self.seq = next((record["seq"] for record in newest_first(paths)), 0)
+        self._torn = False
+        self.seq = 0
         self.on_record: Callable[[Record], None] = lambda record: None
         self.on_rotate: Callable[[], None] = lambda: None
+
+    def open(self) -> None:
+        """Carry on from the last record."""
+        self.seq = next((record["seq"] for record in newest_first(self._paths)), 0)
         self.reopen()
 
     def reopen(self) -> None:

@@ -66,6 +66,9 @@ class HeldEvents:
 
     def __init__(self, paths: KernelPaths) -> None:
         self._path = paths.held_events
+        self.load()
+
+    def load(self) -> None:
         self._mailbox = Mailbox()
         self._lines = 0
         for line in files.read_bytes(self._path).splitlines():

@@ -23,6 +23,8 @@ def record(stored: dict[str, Any]) -> Record:
         start, done = task.pop("result_at"), task["state"] == "done"
         label = f"_{task['cell'] or task['task_id']} = " if done and task["kind"] != "tool" else ""
         task["marks"] = []
+        if not task["done"]:
+            task["state"] = "running"  # it did not record when a task began
         if start is not None:
             body, end = start + len(label), task["size"]
             task["marks"].append(Mark(kind="value" if done else "error", start=start, body=body, end=end, forms={}))

@@ -10,6 +10,7 @@ from contextlib import suppress
 from repld_kernel.control.server import Server
 from repld_kernel.control.thread import spawn
 from repld_kernel.errors import RepldError
+from repld_kernel.importing import bundled
 from repld_kernel.output.router import Output
 from repld_kernel.paths import KernelPaths, open_private
 from repld_kernel.protocol.views import KernelInfo
@@ -40,6 +41,7 @@ class FolderClaim:
         self._tasks = tasks
         self._shutdown = shutdown
         self._lock = lock
+        self._packages = bundled.locate((*bundled.OWN_PACKAGES, "_repld_cloudpickle"))
         self._socket_inode = 0
         self._fault_file = -1
 
@@ -53,6 +55,7 @@ class FolderClaim:
         if self._fault_file >= 0:
             os.close(self._fault_file)
         self._fault_file = fault_file
+        self._link_packages()
         files.write_json(self._paths.info, self._info)
         with suppress(FileNotFoundError):
             os.unlink(self._paths.socket)
@@ -69,7 +72,7 @@ class FolderClaim:
             if os.stat(self._paths.socket).st_ino == self._socket_inode and os.access(self._paths.info, os.F_OK):
                 return
         with suppress(OSError, RepldError):  # tried again in a second
-            if not self._holds_lock():
+            if not files.take_lock(self._paths, self._lock):
                 lock = files.try_lock(self._paths)
                 if lock is None:
                     self._give_way()
@@ -81,8 +84,13 @@ class FolderClaim:
             self._tasks.record_running()
             self.move_in()
 
-    def _holds_lock(self) -> bool:
-        return os.path.exists(self._paths.lock) and os.path.samestat(os.stat(self._paths.lock), os.fstat(self._lock))
+    def _link_packages(self) -> None:
+        """A spawned worker inherits only `sys.path`, and must be able to load code that imports `repld`."""
+        os.makedirs(self._paths.packages, 0o700, exist_ok=True)
+        for name, folder in self._packages.items():
+            with suppress(FileNotFoundError):
+                os.unlink(f"{self._paths.packages}/{name}")
+            os.symlink(folder, f"{self._paths.packages}/{name}")
 
     def _give_way(self) -> None:
         """A newer kernel has the project, so once our clients have gone nobody can reach this one."""

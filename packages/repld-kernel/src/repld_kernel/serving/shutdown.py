@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, UnionType
 from typing import Any
 
 from repld_kernel import clock, limits
@@ -67,9 +67,9 @@ class Shutdown:
         self._asyncio_tasks = asyncio_tasks
         self._cancelling = cancelling
         self._namespace = namespace
+        self._failures = failures
         self.wants_main = False
         """The main thread is to stop serving, and call `finish`."""
-        self._failures = failures
         self._exiting = threading.Lock()
         """Taken by the thread that runs the exit handlers."""
 
@@ -193,13 +193,22 @@ def _place_of(thread: int | None) -> str:
 
 def _finalize(namespaces: list[dict[str, Any]]) -> None:
     """Variables go newest first. Classes and closures follow, since the finalizers of the rest may call them."""
-    for kept in (ModuleType | FunctionType | type, ModuleType):
-        for names in namespaces:
-            for name in reversed(list(names)):
-                if name[:2] != "__" and not issubclass(type(names.get(name)), kept) and _may_hold(names.get(name)):
-                    names.pop(name, None)
+    _drop(namespaces, kept=ModuleType | FunctionType | type)
+    gc.collect()
+    if _drop(namespaces, kept=ModuleType):
         gc.collect()
     _flush_open_files()  # those that a thread which is still running holds
+
+
+def _drop(namespaces: list[dict[str, Any]], kept: type | UnionType) -> int:
+    """Returns how many variables it has deleted."""
+    count = 0
+    for names in namespaces:
+        for name in reversed(list(names)):
+            if name[:2] != "__" and not issubclass(type(names.get(name)), kept) and _may_hold(names.get(name)):
+                names.pop(name, None)
+                count += 1
+    return count
 
 
 def _may_hold(value: object) -> bool:

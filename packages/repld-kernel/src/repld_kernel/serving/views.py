@@ -77,7 +77,7 @@ class TaskViews:
         return {task.id: self._briefly(task) for task in foremost[:_LOCATED_FOREMOST] + others[:_LOCATED_OTHERS]}
 
     def _briefly(self, task: Task) -> str:
-        """A person knows a cell by its number, and sees for themselves where that cell is."""
+        """For the pane and the dashboard, which know a cell by its number and show each task's place."""
         wait = self._whereabouts.wait_of(task)
         if wait and task.state == "queued" and wait.behind.kind == "cell":
             return f"waiting for cell {wait.behind.cell}, which {wait.reason}"
