@@ -90,7 +90,8 @@ async def test_the_browser_gets_a_private_file_and_no_token_on_its_command_line(
     # The fake is the only browser that can be found.
     project.env = {name: project.env[name] for name in ("HOME", "XDG_RUNTIME_DIR")}
     project.env |= {"BROWSER": f"{sys.executable} {fake} %s", "PATH": ""}
-    with Dashboard(project) as dashboard:
+    with Dashboard(project, "--kernel", "main") as dashboard:
+        assert "kernel=" not in dashboard.link
         address = await eventually(lambda: seen.exists() and seen.read_text())
         opener = Path(unquote(urlsplit(address).path))
         assert dashboard.token not in address and dashboard.link in opener.read_text()

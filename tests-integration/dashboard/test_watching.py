@@ -10,6 +10,7 @@ async def test_it_shows_queues_pauses_stale_code_sizes_and_saves(run, page, proj
     await run("import asyncio, prices, repld\nblob = bytes(3 << 20)\nrepld.checkpoint('early')")
     await page.shows("#checkpoints li", "early")
     assert "cell 1 · tester" in await page.shows(".variable", "3.0 MB")
+    await page.shows("#variables li", "Imports: asyncio, prices")
     await page.shows("#memory", "MB used")
     await page.shows("#saved", "No autosave yet")
 
@@ -17,6 +18,7 @@ async def test_it_shows_queues_pauses_stale_code_sizes_and_saves(run, page, proj
     await page.shows("#stale li", "prices.py is reloaded before the next cell")
     await run("await asyncio.sleep(600); total = prices.RATE", timeout=0)
     await page.shows("#reloads li", "prices.py")
+    await page.shows(".cell .note", "reloaded prices.py")
     await page.shows("#stale li", "open('effect'")
 
     await run("total + 1", timeout=0)

@@ -38,8 +38,10 @@ async def test_the_prompt_is_a_repl(project, open_pane):
     await pane.shows("\nspinning\n")
     pane.press("C-c")
     await pane.shows("cancelled after")
-    pane.enter("exit")
-    assert "`repld stop`" in await pane.shows("[exit 0]")
+    pane.enter("import asyncio; await asyncio.sleep(600)", "never = 1")
+    await pane.shows("1 more typed")
+    farewell = await pane.replies("exit", "[exit 0]")
+    assert "Not run, since you left first: 1 cell" in farewell and "`repld stop`" in farewell
     assert project.cli("exec", "value_one, 'never' in globals()").stdout == "(21, False)\n"
 
     (history,) = project.home.glob(".local/state/repld/history/*")
@@ -157,7 +159,7 @@ async def test_it_shows_what_waits_debugs_what_is_paused_and_switches_kernels(pr
 
     await pane.replies("(lambda divisor: 1 / divisor)(0)", "ZeroDivisionError")
     pane.enter("%at error", "divisor + 77")
-    await pane.shows("= 77")
+    assert " · pane · at error · " in await pane.shows("= 77")
     await pane.ends_with("error >>>")
     pane.enter("%at", "%state")
     await pane.shows("job: function (n) [cell 4, pane]")

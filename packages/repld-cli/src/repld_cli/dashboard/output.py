@@ -10,11 +10,12 @@ from repld_kernel.protocol.views import TaskSummary
 from repld_kernel.records.parts import BUNDLE_TYPE, TaskOutput
 
 EXPANDED_CHARS = 200_000
-_BLOCKS: dict[str, Literal["printed", "value", "error"]] = {"value": "value", "error": "error"}
+
+Kind = Literal["printed", "value", "error", "note", "picture"]
 
 
 class Part(TypedDict):
-    kind: Literal["printed", "value", "error", "picture"]
+    kind: Kind
     text: str
     """For a picture, its name."""
     rich: NotRequired[str]
@@ -30,7 +31,7 @@ def output_of(task: TaskSummary, budget: int = limits.INLINE_CHARS) -> Output:
     parts = TaskOutput(task).parts(budget)
     shown = []
     for part in parts:
-        kind = _BLOCKS.get(part.kind, "printed")
+        kind: Kind = "printed" if part.kind == "output" or part.kind == "display" else part.kind
         bundle = part.forms.get(BUNDLE_TYPE)
         if not part.picture and not bundle:
             shown.append(Part(kind=kind, text=part.label + part.text))

@@ -48,6 +48,7 @@ async def serve(project: str, python: str | None, kernel: str, port: int, *, ope
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, end_at_once)
+    kernel = board.client.paths.kernel  # "main" has become no name
     # A fragment is sent to no server, and is in no Referer.
     link = f"http://{_LOOPBACK}:{port}/{f'?kernel={kernel}' if kernel else ''}#{token}"
     print(link, flush=True)

@@ -73,7 +73,8 @@ def _outputs(task: TaskSummary, shown: Callable[[str], str]) -> Iterator[Json]:
         elif part.kind == "display":
             yield {"output_type": "display_data", **_bundle(part)}
         else:
-            yield {"output_type": "stream", "name": "stdout", "text": part.text.splitlines(keepends=True)}
+            stream = "stderr" if part.kind == "note" else "stdout"
+            yield {"output_type": "stream", "name": stream, "text": part.text.splitlines(keepends=True)}
 
 
 def _bundle(part: Part) -> Json:

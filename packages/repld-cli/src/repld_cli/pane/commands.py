@@ -13,7 +13,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths
 from repld_kernel.protocol.live import GetLiveCode
 from repld_kernel.protocol.state import DescribeState
-from repld_kernel.records.preview import clean
+from repld_kernel.records.preview import clean, one_line
 
 _STATE_SECONDS = 10
 _RELOADS = 5
@@ -44,6 +44,8 @@ class Commands:
 
     async def run(self, line: str) -> None:
         name = line.split()[0]
+        if name != "%now":  # whose code is shown as a cell
+            self._say(f">>> {one_line(line, 200)}")
         if name not in self._by_name:
             raise RepldError(f"The pane has no {name[:40]}. It has {', '.join(self._by_name)}.")
         await self._by_name[name](line.strip().removeprefix(name).strip())

@@ -31,6 +31,7 @@ from repld_kernel.protocol.events import kind_of
 from repld_kernel.protocol.requests import GetStatus
 from repld_kernel.protocol.views import GateView, KernelInfo, OutputGrew, Record, TaskSummary
 from repld_kernel.records.preview import clean
+from repld_kernel.wording import counted
 
 _HISTORY_ENTRIES = 15
 _HISTORY_OUTPUT_CHARS = 1000
@@ -211,7 +212,9 @@ class Pane:
         if not self._client.connected:
             return "No kernel is running."
         self._client.close()
-        return "The kernel keeps running. `repld` comes back to it, and `repld stop` ends it."
+        unrun = len(self.cells.queued)
+        dropped = f"Not run, since you left first: {counted(unrun, 'cell')} that you typed.\n" if unrun else ""
+        return f"{dropped}The kernel keeps running. `repld` comes back to it, and `repld stop` ends it."
 
     def _complain(self, message: str) -> None:
         self._transcript.say(self._paint(clean(message), "red"))

@@ -40,6 +40,7 @@ def task_heading(task: TaskSummary, paint: Paint, *, opens: bool) -> str:
     mark, colour = _MARKS.get(task["state"], ("▸", "cyan"))
     details = [one_line(task["client"], 24)] if task["client"] != "kernel" else []
     if opens:
+        details += [f"at {one_line(task['at'], 24)}"] if task.get("at") else []
         details.append(clock(task["started"]))
     if task["done"]:
         took = duration(task["seconds"])

@@ -1,7 +1,7 @@
 // One entry of the Cells view: a task, or the start or end of a kernel.
 
 import { cancelButton, copyButton } from "../actions.js";
-import { el, showList } from "../dom.js";
+import { el, joined, showList } from "../dom.js";
 import { highlight } from "../highlight.js";
 import { clock, duration, moment } from "../time.js";
 import { question } from "./events.js";
@@ -26,10 +26,11 @@ export class CellRow {
   #build({ task, code }) {
     this.#output = new OutputView(task.task_id);
     const source = code ? highlight(code.replace(/^\n+/, "").trimEnd()) : task.label;
+    const author = task.kind === "init" ? task.label : task.client;
     const heading = el(
       "div.heading",
       el("b", task.kind === "cell" ? `[${task.cell}]` : task.kind),
-      el("span.clipped", task.kind === "init" ? task.label : task.client, " · ", moment(task.started)),
+      el("span.clipped", joined(author, task.at && `at ${task.at}`), " · ", moment(task.started)),
       el("span.on-hover.grow", el("code", task.task_id), code && copyButton(code, "Copy the code")),
       this.#status,
     );

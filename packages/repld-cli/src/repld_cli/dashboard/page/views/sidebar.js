@@ -53,7 +53,11 @@ export function showVariables({ variables = [], matching = 0, total = 0, error }
   const more = matching > variables.length && `The newest ${count(variables.length)}; the filter searches them all.`;
   const nothing = error ? UNKNOWN : total ? "None matches the filter." : "None.";
   setText(byId("variables-count"), total ? (search.trim() ? `${count(matching)} of ` : "") + count(total) : "");
-  showList(byId("variables"), variables.toReversed(), variableRow, matching ? more : nothing);
+  // Imports would push the data out of sight, so they share a line.
+  const { data = [], imports } = Object.groupBy(variables, ({ type }) => (type === "module" ? "imports" : "data"));
+  const rows = [...data.toReversed(), ...(imports ? [imports.map(({ name }) => name).join(", ")] : [])];
+  const draw = (row) => (typeof row === "string" ? el("li.quiet", `Imports: ${row}`) : variableRow(row));
+  showList(byId("variables"), rows, draw, matching ? more : nothing);
 }
 
 function variableRow({ name, type, size, bytes, detail, place, client }) {
