@@ -19,13 +19,17 @@ if TYPE_CHECKING:
     from repld_gist.lint.finding import Finding
     from repld_gist.lint.fixing import fix_paths, fix_source
 else:
-    # By the first word of the name.
-    _HOMES = {"Finding": ".lint.finding", "GistError": ".errors", "fix": ".lint.fixing", "lint": ".lint.engine"}
+    _HOMES = {
+        "GistError": ".errors",
+        "Finding": ".lint.finding",
+        **dict.fromkeys(("fix_paths", "fix_source"), ".lint.fixing"),
+        **dict.fromkeys(("lint_paths", "lint_project", "lint_source"), ".lint.engine"),
+    }
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_HOMES[name.partition("_")[0]], __name__), name)
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)
 
     def __dir__() -> list[str]:
         return [*globals(), *__all__]

@@ -1,4 +1,4 @@
-"""Writes gists so that a failure leaves the folder as it was, and no reader sees half a file."""
+"""Writes gists so that a failure leaves the folder as it was."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import shutil
 import tempfile
 import tokenize
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
+from repld_gist.atomic import replace_file
 from repld_gist.errors import GistError
 
 
@@ -25,35 +26,20 @@ def write_files(folder: Path, files: Mapping[str, bytes], *, overwrite: bool = F
     target = folder
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts, ExitStack() as undo:
+        with tempfile.TemporaryDirectory(prefix=".backup-", dir=folder) as backups, ExitStack() as undo:
             for name, data in files.items():
                 target = folder / name
-                _put(data, Path(drafts, name), target, overwrite, undo)
+                _prepare_undo(target, Path(backups, name), overwrite, undo)
+                replace_file(target, data)
             undo.pop_all()
     except OSError as error:
         raise GistError(f"Cannot write {target}: {error.strerror}. Nothing was changed.") from None
     return [folder / name for name in files]
 
 
-def _put(data: bytes, draft: Path, target: Path, overwrite: bool, undo: ExitStack) -> None:
-    with draft.open("xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+def _prepare_undo(target: Path, backup: Path, overwrite: bool, undo: ExitStack) -> None:
     if overwrite and os.path.lexists(target):
-        backup = shutil.copy2(target, draft.with_suffix(".old"), follow_symlinks=False)
-        if not target.is_symlink():
-            _copy_ownership(target, draft)
-        draft.replace(target)
-        undo.callback(os.replace, backup, target)
+        undo.callback(os.replace, shutil.copy2(target, backup, follow_symlinks=False), target)
     else:
-        target.touch(exist_ok=False)  # claims the name, which `replace` alone would take from another writer
+        target.touch(exist_ok=False)  # claims the name, which replacing alone would take from another writer
         undo.callback(target.unlink)
-        draft.replace(target)
-
-
-def _copy_ownership(original: Path, draft: Path) -> None:
-    status = original.stat()
-    with suppress(PermissionError):  # only root may give a file away
-        os.chown(draft, status.st_uid, status.st_gid)
-    shutil.copymode(original, draft)

@@ -11,9 +11,10 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from repld_gist.atomic import replace_file
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath, links_file, registry_file
 
@@ -102,7 +103,10 @@ def _editing(path: str) -> Iterator[dict[str, Any]]:
         before = _text(value)
         yield value
         if (after := _text(value)) != before:
-            _replace(path, after)
+            try:
+                replace_file(path, after.encode())
+            except OSError as error:
+                raise GistError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _text(value: dict[str, Any]) -> str:
@@ -135,19 +139,3 @@ def _try_lock(descriptor: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _replace(path: str, text: str) -> None:
-    draft = f"{path}.new"
-    try:
-        with open(draft, "w", encoding="utf-8") as file:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, os.stat(path).st_mode)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    except OSError as error:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise GistError(f"Cannot write {path}: {error.strerror}.") from None
