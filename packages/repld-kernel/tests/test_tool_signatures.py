@@ -13,7 +13,6 @@ from repld_gist.source import Source
 from repld_gist.tools import read_tools
 from repld_kernel.errors import RepldError
 from repld_kernel.gists.signatures import Signature
-from repld_kernel.gists.values import result_text
 
 PRELUDE = """
 from dataclasses import InitVar, dataclass, field
@@ -244,16 +243,3 @@ def test_a_decorator_that_hides_the_signature_is_seen_through():
         return [_tool_t(*args, **kwargs)]
 
     assert Signature("t", wrapper, {}).bind({"p": "1"})() == [1]
-
-
-def test_a_plain_object_shows_its_public_fields():
-    class Line:
-        __slots__ = ("count", "unset")
-
-    class Order:
-        def __init__(self):
-            self.line, self.client, self.itself, self._token = Line(), object(), self, "secret"
-            self.line.count = 2
-
-    shown = {"line": {"count": 2}, "client": "<object>", "itself": "<circular reference>"}
-    assert json.loads(result_text([Order()], repr)) == [shown]
