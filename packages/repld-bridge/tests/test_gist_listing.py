@@ -32,6 +32,20 @@ def test_a_malformed_docstring_still_describes(docstring):
     assert listing_of("g", tool_with(docstring)).description == "Add."
 
 
+def test_a_default_that_is_a_credential_is_not_listed():
+    code = """
+import dataclasses
+KEY = "sk-live-4f9a8b7c6d5e4f3a2b1c"
+@dataclasses.dataclass
+class Login:
+    password: str = "hunter2"
+    default: str = "guest"
+def _tool_t(login: Login | None, api_key: str = KEY, sort_key: str = "name"): ...
+"""
+    listed = str(listing_of("g", read_tools(Source(code)).tools[0]))
+    assert [word in listed for word in ("sk-live", "hunter2", "'guest'", "'name'")] == [False, False, True, True]
+
+
 @pytest.mark.parametrize("properties", [{"å": {}}, {"a": {"enum": ["\ud800"]}}, {"a": {"enum": ["a" * 50_000]}}])
 def test_a_real_schema_that_hosts_would_reject_is_not_listed(properties):
     tool = tool_with("")

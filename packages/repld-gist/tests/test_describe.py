@@ -58,17 +58,23 @@ def test_the_outline_has_signatures_and_docstrings_but_no_bodies_or_secrets():
     text = '''
         """Shop."""
         TOKEN = "secret"
+        client = Client(("ann", "secret"))
+        Size = Literal["s"] | None
         class Shop:
             """A client."""
             limit: int = 5
+            key = "hush"
+            def __init__(self, key="hush", *, url="a", other=f("hush")): pass
             async def orders(self, *, since: str = "") -> list:
                 """-> [{id}]"""
                 return hidden()
             def _hidden(self): pass
         def _tool_buy(item): return hidden()
     '''
-    assert [line.strip() for line in describe.outline(Source(dedent(text))).splitlines() if line] == [
-        *('"""Shop."""', "TOKEN = ...", "class Shop:", '"""A client."""', "limit: int = 5"),
+    outline = describe.outline(Source(dedent(text)), lambda value, name: value == "hush")
+    assert [line.strip() for line in outline.splitlines() if line] == [
+        *('"""Shop."""', "TOKEN = ...", "client = ...", "Size = Literal['s'] | None", "class Shop:", '"""A client."""'),
+        *("limit: int = 5", "key = ...", "def __init__(self, key=..., *, url='a', other=...):", "..."),
         *("async def orders(self, *, since: str='') -> list:", '"""-> [{id}]"""', "def _tool_buy(item):", "..."),
     ]
 

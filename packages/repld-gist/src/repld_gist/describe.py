@@ -11,10 +11,15 @@ from typing import NamedTuple
 
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath
-from repld_gist.source import Function, Source, Unparsable, assignments, read_bytes
+from repld_gist.source import Function, Source, Unparsable, assignments, parameters, read_bytes
 
 _NAMES_IN_HINT = 4
 _VALUE_CHARS = 80
+_Definition = Function | ast.ClassDef
+_HIDDEN = ast.Constant(...)
+
+IsSecret = Callable[[object, str], bool]
+"""Judges a value that has this name."""
 
 
 class Summary(NamedTuple):
@@ -54,15 +59,12 @@ def usage(source: Source, name: str) -> str:
     return f"from {name} import {', '.join(public)}" if 0 < len(public) <= _NAMES_IN_HINT else f"import {name}"
 
 
-def outline(source: Source) -> str:
+def outline(source: Source, is_secret: IsSecret = lambda value, name: False) -> str:
     """The module's docstring, constants, public signatures and tools, with their docstrings, as a Python stub."""
     try:
-        return ast.unparse(ast.Module(_outlined(source.tree, source.statements), []))
+        return ast.unparse(ast.Module(_outlined(source.tree, source.statements, is_secret), []))
     except (RecursionError, ValueError) as error:
         raise GistError(f"The gist cannot be outlined ({error}). Read its file.") from None
-
-
-_Definition = Function | ast.ClassDef
 
 
 def _setting(source: Source, name: str) -> str:
@@ -92,32 +94,39 @@ def _connect_method(definition: ast.ClassDef) -> Function | None:
     return next((each for each in methods if each.name == "connect" and each.decorator_list), None)
 
 
-def _outlined(owner: ast.Module | _Definition, body: list[ast.stmt]) -> list[ast.stmt]:
+def _outlined(owner: ast.Module | _Definition, body: list[ast.stmt], is_secret: IsSecret) -> list[ast.stmt]:
     kept = owner.body[:1] if ast.get_docstring(owner, clean=False) else []
     for statement in body:
         if isinstance(statement, _Definition):
             if _is_public(statement) or statement.name.startswith(("_tool_", "__init__", "__call__")):
                 stub = copy.copy(statement)
-                inside = _outlined(statement, statement.body if isinstance(statement, ast.ClassDef) else [])
-                stub.body = inside or [ast.Expr(ast.Constant(...))]
+                inside = _outlined(statement, statement.body if isinstance(statement, ast.ClassDef) else [], is_secret)
+                stub.body = inside or [ast.Expr(_HIDDEN)]
+                if isinstance(stub, Function):
+                    stub.args = _without_secrets(stub.args, is_secret)
                 kept.append(stub)
         elif isinstance(statement, ast.Assign | ast.AnnAssign):
             target = statement.target if isinstance(statement, ast.AnnAssign) else statement.targets[0]
             if isinstance(target, ast.Name) and not target.id.startswith("_"):
-                kept.append(_without_value(statement) if _hides_value(statement, owner) else statement)
+                kept.append(shown := copy.copy(statement))
+                if shown.value and (_is_data(shown.value, owner) or _holds(shown.value, target.id, is_secret)):
+                    shown.value = _HIDDEN
     return kept
 
 
-def _hides_value(statement: ast.stmt, owner: ast.AST) -> bool:
-    """A module's constant may be a credential, and a long value is data rather than interface."""
-    return any(
-        (isinstance(owner, ast.Module) and isinstance(value, ast.Constant | ast.Dict))
-        or len(ast.unparse(value)) > _VALUE_CHARS
-        for value in assignments(statement).values()
-    )
+def _is_data(value: ast.expr, owner: ast.AST) -> bool:
+    """At the top of a module, anything but a type may hold a credential. Anywhere, a long value is no interface."""
+    is_type = isinstance(value, ast.Name | ast.Attribute | ast.Subscript) or type(getattr(value, "op", 0)) is ast.BitOr
+    return (isinstance(owner, ast.Module) and not is_type) or len(ast.unparse(value)) > _VALUE_CHARS
 
 
-def _without_value(statement: ast.Assign | ast.AnnAssign) -> ast.stmt:
-    stub = copy.copy(statement)
-    stub.value = ast.Constant(...)
-    return stub
+def _holds(value: ast.expr, name: str, is_secret: IsSecret) -> bool:
+    return any(isinstance(each, ast.Constant) and is_secret(each.value, name) for each in ast.walk(value))
+
+
+def _without_secrets(arguments: ast.arguments, is_secret: IsSecret) -> ast.arguments:
+    secret = {value for each, value in parameters(arguments) if value and _holds(value, each.arg, is_secret)}
+    shown = copy.copy(arguments)
+    shown.defaults = [_HIDDEN if each in secret else each for each in arguments.defaults]
+    shown.kw_defaults = [_HIDDEN if each in secret else each for each in arguments.kw_defaults]
+    return shown

@@ -18,8 +18,11 @@ class Added(NamedTuple):
     warnings: list[str]
 
 
-def add(project: StrPath, name: str, origin: str | None = None) -> Added:
-    """Link a gist and its siblings. `origin` is the folder, or just the folder's name, of the project that has it."""
+def add(project: StrPath, name: str, origin: str | None = None, *, force: bool = False) -> Added:
+    """Link a gist and its siblings. `origin` is the folder, or just the folder's name, of the project that has it.
+
+    If a sibling's name is taken here, the gist would run with the wrong code, which only `force` allows.
+    """
     if conflict := catalog.name_conflict(name, project):
         raise GistError(f"Cannot link that gist: {conflict}.")
     present = catalog.first_file(project, name)
@@ -32,7 +35,10 @@ def add(project: StrPath, name: str, origin: str | None = None) -> Added:
     with store.editing_links(project) as links:
         for each, target in wanted.items():
             if each != name and (obstacle := _obstacle(project, each, target)):
-                added.warnings.append(f"{name} needs {target}, which is not linked: {obstacle}. Rename one of them.")
+                clash = f"{name} needs {target}, but {obstacle}."
+                if not force:
+                    raise GistError(f"{clash} Nothing was linked. Rename one of them, or pass --force to accept that.")
+                added.warnings.append(clash)
             else:
                 links[each] = added.links[each] = target
     return added
@@ -122,5 +128,5 @@ def _sibling(path: str, module: str) -> str | None:
 def _obstacle(project: StrPath, name: str, path: str) -> str | None:
     present = catalog.first_file(project, name)
     if present and present.origin != "global" and not os.path.samefile(present.path, path):
-        return f"it will get the {present.origin} gist {present.path} instead"
+        return f"it would get the {present.origin} gist {present.path} instead"
     return catalog.name_conflict(name, project)

@@ -140,6 +140,13 @@ def assignments(statement: ast.stmt) -> dict[str, ast.expr]:
     return {}
 
 
+def parameters(arguments: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr | None]]:
+    """Each named parameter, with its default."""
+    positional = arguments.posonlyargs + arguments.args
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
+    yield from zip(positional + arguments.kwonlyargs, defaults + arguments.kw_defaults, strict=True)
+
+
 def _flatten(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     pending = body[::-1]
     while pending:

@@ -9,7 +9,7 @@ import docstring_parser
 import mcp_types as types
 
 from repld_gist.tools import MAX_SCHEMA_CHARS, PARAMETER_NAME, Tool
-from repld_gist.tools.shapes import Schema
+from repld_gist.tools.shapes import Json, Schema
 from repld_kernel.records.preview import clean
 
 MAX_DESCRIPTION_CHARS = 2048
@@ -17,7 +17,7 @@ MAX_DESCRIPTION_CHARS = 2048
 
 def listing_of(gist: str, tool: Tool, real: Schema | None = None) -> types.Tool:
     """The `real` schema replaces the one from the source, unless hosts would reject it."""
-    schema = real if real and _suits_hosts(real) else tool.schema
+    schema = _without_secrets(real if real and _suits_hosts(real) else tool.schema)
     summary, described = _read_docstring(tool.docstring)
     properties = {
         name: each | {"description": described[name]} if name in described and "description" not in each else each
@@ -28,6 +28,24 @@ def listing_of(gist: str, tool: Tool, real: Schema | None = None) -> types.Tool:
         description=summary[:MAX_DESCRIPTION_CHARS] or f"A tool of the gist {gist}.",
         input_schema=schema | {"properties": properties},
     )
+
+
+def is_secret(value: object, name: str) -> bool:
+    if not value or not isinstance(value, str | bytes | list | dict):
+        return False
+    from repld_kernel.masking import holds_secret  # late: its patterns are slow to compile
+
+    return holds_secret(value, name)
+
+
+def _without_secrets(schema: Json, name: str = "") -> Json:
+    """A host sends the listing to its model in every session, so a default that is a credential is left out."""
+    if isinstance(schema, list):
+        return [_without_secrets(each, name) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    hidden = "default" if name != "properties" and is_secret(schema.get("default"), name) else None
+    return {key: _without_secrets(each, key) for key, each in schema.items() if key != hidden}
 
 
 def _suits_hosts(real: Schema) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from repld_bridge.gists.listing import is_secret
 from repld_bridge.texts import read_text
 from repld_gist import catalog, describe
 from repld_gist.concrete import source_of
 from repld_gist.errors import GistError
-from repld_gist.source import Source
+from repld_gist.source import read_bytes
 from repld_kernel.errors import RepldError
 from repld_kernel.records.preview import one_line
 
@@ -47,10 +48,10 @@ def details(project: str, name: str) -> str:
     if gist is None:
         raise RepldError(f"There is no gist {name[:80]!a}. repld://gists lists them.")
     try:
-        source = Source.read(gist.path)
+        source = source_of(read_bytes(gist.path))
         heading = [f"{gist.path} ({gist.origin})", describe.description(source), describe.usage(source, name)]
         comments = [f"# {line}" for part in heading for line in part.splitlines()]
-        return "\n".join([*comments, describe.outline(source)])
+        return "\n".join([*comments, describe.outline(source, is_secret)])
     except GistError as error:
         raise RepldError(f"The gist {gist.path} cannot be described: {error}") from None
 

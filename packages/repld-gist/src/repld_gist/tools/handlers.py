@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repld_gist.errors import GistError
-from repld_gist.source import Function, Problem, Source, assignments
+from repld_gist.source import Function, Problem, Source, assignments, parameters
 from repld_gist.tools.annotations import Resolver, TooComplex
 from repld_gist.tools.metadata import with_default
 from repld_gist.tools.removed_api import PREFIX, RemovedApi
@@ -98,12 +98,6 @@ def _assigned_handlers(source: Source, scope: Scope) -> Iterator[tuple[str, ast.
                 yield name.removeprefix(PREFIX), statement
 
 
-def _parameters(arguments: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr | None]]:
-    positional = arguments.posonlyargs + arguments.args
-    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
-    yield from zip(positional + arguments.kwonlyargs, defaults + arguments.kw_defaults, strict=True)
-
-
 class _Reader:
     """Reads one handler."""
 
@@ -118,11 +112,10 @@ class _Reader:
             raise GistError("hosts take names of 1 to 48 ASCII letters, digits and underscores; rename it")
         if name in BUILT_IN_NAMES:
             raise GistError("repld has a built-in tool of that name; rename it")
-        fields = {each.arg: self._field(each, default) for each, default in _parameters(handler.args)}
-        parameters = Record(fields)
-        if rest := handler.args.kwarg:
-            parameters = Record(fields, extra=self._shape(rest) if rest.annotation else ANY)
-        schema = tool_schema(parameters, self._resolver.definitions)
+        fields = {each.arg: self._field(each, default) for each, default in parameters(handler.args)}
+        rest = handler.args.kwarg
+        extra = None if rest is None else self._shape(rest) if rest.annotation else ANY
+        schema = tool_schema(Record(fields, extra), self._resolver.definitions)
         if len(json.dumps(schema)) > MAX_SCHEMA_CHARS:
             raise GistError(f"its schema is over {MAX_SCHEMA_CHARS:,} characters; simplify its types")
         line, column, _ = self._source.problem(handler, "")
