@@ -49,7 +49,9 @@ def test_two_gists_of_one_name_need_from(project, other):
 
 def test_add_takes_no_name_that_is_in_use(project, other):
     project.write("gists/units.py", "")
-    assert "units.py, which is not linked" in project.cli("gist", "add", "weather", check=0).stderr
+    assert "would get the local gist" in project.cli("gist", "add", "weather", check=1).stderr
+    assert not (project.path / "gists/.links").exists()
+    assert "would get the local gist" in project.cli("gist", "add", "weather", "--force", check=0).stderr
     assert "units" not in links(project)
     assert "has its own" in project.cli("gist", "add", "units", "--from", other.path, check=1).stderr
     assert "No project is known" in project.cli("gist", "add", "nothing", check=1).stderr
@@ -92,11 +94,12 @@ def test_list_shows_descriptions_as_text_and_says_what_is_wrong(project):
     assert "gist new" in project.cli("gist", "list", check=0).stdout
     project.write("gists/shop.py", '"""Orders\\x1b[2J\\x07."""')
     project.write("gists/bad.py", "def (")
+    project.write("gists/new.py", '"""Newer syntax."""\nlazy import json')
     project.write("../home/.repld/gists/shop.py", "")
     assert project.cli("gist", "list", check=0).stdout.splitlines() == [
-        "Local:",
-        "  bad   [does not parse: line 1: invalid syntax]",
-        "  shop  Orders\\x07.",
-        "Global:",
-        f"  shop  [not imported: the local gist {project.path}/gists/shop.py comes first]",
+        "NAME  ORIGIN  ABOUT",
+        "bad   local   [does not parse: line 1: invalid syntax]",
+        "new   local   Newer syntax.",
+        "shop  local   Orders\\x07.",
+        f"shop  global  [not imported: the local gist {project.path}/gists/shop.py comes first]",
     ]

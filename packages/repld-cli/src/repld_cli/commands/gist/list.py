@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from repld_cli.arguments import add_json_option
-from repld_cli.terminal import say
+from repld_cli.terminal import print_table, say
 from repld_gist import catalog, linking
+from repld_gist.concrete import source_of
 from repld_gist.describe import summarise
 from repld_gist.errors import GistError
 from repld_kernel.client import find_project
 from repld_kernel.records.preview import one_line
 
-_HEADINGS = {"local": "Local", "linked": "Linked", "global": "Global", "linkable": "Linkable, by `repld gist add NAME`"}
+_ORIGINS = ("local", "linked", "global", "linkable")
 _ABOUT_CHARS = 100
-_PATH_CHARS = 1000
 
 
 class _Row(NamedTuple):
@@ -41,8 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
         problems.append(str(error))
     if arguments.json:
         print(json.dumps([row._asdict() for row in rows]))
+    elif rows:
+        _print(rows)
     else:
-        print("\n".join(_lines(rows)) or "There are no gists. Write one with `repld gist new NAME`.")
+        print("There are no gists. Write one with `repld gist new NAME`.")
     for problem in dict.fromkeys(problems):
         say(problem)
     return 1 if problems else 0
@@ -50,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _present(seen: catalog.Catalog) -> Iterator[_Row]:
     for gist in seen.public:
-        summary = summarise(gist.path, gist.name)
+        summary = summarise(gist.path, gist.name, source_of)
         yield _Row(gist.name, gist.origin, gist.path, summary.description, summary.problem)
     for gist, reason, _ in seen.shadowed:
         yield _Row(gist.name, gist.origin, gist.path, problem=f"not imported: {reason}")
@@ -58,14 +60,13 @@ def _present(seen: catalog.Catalog) -> Iterator[_Row]:
         yield _Row(name, "linked", path, problem="stale: the file is gone; run `repld gist rm --stale`")
 
 
-def _lines(rows: list[_Row]) -> Iterator[str]:
-    width = max((len(row.name) for row in rows), default=0)
-    for origin, heading in _HEADINGS.items():
-        if group := sorted((row for row in rows if row.origin == origin), key=lambda row: (row.name, row.path)):
-            yield f"{heading}:"
-        for row in group:
-            about = (
-                one_line(f"[{row.problem}]", _PATH_CHARS) if row.problem else one_line(row.description, _ABOUT_CHARS)
-            )
-            where = f"({one_line(row.path, _PATH_CHARS)})" if origin in ("linked", "linkable") else ""
-            yield "  ".join(["", one_line(row.name, _PATH_CHARS).ljust(width), *filter(None, (about, where))]).rstrip()
+def _print(rows: list[_Row]) -> None:
+    rows = sorted(rows, key=lambda row: (_ORIGINS.index(row.origin), row.name, row.path))
+    print_table([("NAME", "ORIGIN", "ABOUT"), *((row.name, row.origin, _about(row)) for row in rows)])
+    if rows[-1].origin == "linkable":
+        print("`repld gist add NAME` links a linkable one.")
+
+
+def _about(row: _Row) -> str:
+    about = f"[{row.problem}]" if row.problem else one_line(row.description, _ABOUT_CHARS)
+    return f"{about} ({row.path})".lstrip() if row.origin in ("linked", "linkable") else about

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from repld_cli.terminal import say
 from repld_gist import store
+from repld_gist.concrete import source_of
 from repld_gist.describe import summarise
 from repld_gist.errors import GistError
 from repld_kernel.client import find_project
@@ -27,6 +28,6 @@ def register(project: str | None, paths: Iterable[Path]) -> None:
     public = [path for path in paths if not path.name.startswith("_")]
     if project is not None:
         try:
-            store.register(project, {str(path): summarise(path).description for path in public})
+            store.register(project, {str(path): summarise(path, parse=source_of).description for path in public})
         except GistError as error:
             say(str(error))
