@@ -75,19 +75,21 @@ async def test_a_kernel_checks_at_boot_against_its_own_interpreter(project, conn
     present = files_of("present", "2.0", "Provides-Extra: fast", "Requires-Dist: turbo; extra == 'fast'")
     for name, text in (present | files_of("dated", "1.0")).items():
         project.write(packages / name, text)
+    python = f"{project.path}/.venv/bin/python"
+    target = project.home / ".local/share/repld/deps" / packages.parent.name.replace("python", "py")
+    shared = files_of("outer", "1", "Requires-Dist: inner") | files_of("inner", "1", "Requires-Dist: present>=3")
+    for name, text in (shared | files_of("partial", "1", "Requires-Dist: gone")).items():
+        project.write(target / name, text)
     needs = ["Present>=2", "present[fast]", "dated>=2", "pydantic", "never; python_version < '3'", "--index-url=x"]
-    project.write("gists/sample.py", f"__repld_deps__ = {needs}")
+    project.write("gists/sample.py", f"__repld_deps__ = {[*needs, 'outer', 'partial']}")
     agent = await connect()
     await agent.run("pass")
     *told, command = (await agent.push(kind="gist_deps")).content.splitlines()
-    python, target = (
-        f"{project.path}/.venv/bin/python",
-        f"{project.home}/.local/share/repld/deps/{packages.parent.name.replace('python', 'py')}",
-    )
-    arguments = ["--python", python, "--target", target, "present[fast]", "pydantic"]
-    assert shlex.split(command)[-6:] == arguments
+    arguments = ["--python", python, "--target", str(target), "present[fast]", "pydantic", "partial"]
+    assert shlex.split(command)[-7:] == arguments
     assert "'--index-url=x' is refused: an installer would read it as an option" in told[0]
     assert f"needs dated>=2, but 1.0 in {packages} comes first" in told[1]
+    assert f"needs outer, and with it present>=3, but 2.0 in {packages} comes first" in told[2]
     assert await agent.value("'packaging' in __import__('sys').modules") is False
 
 

@@ -124,7 +124,9 @@ async def test_a_gist_named_like_an_installed_package_keeps_its_tools(project, c
 async def test_gists_behave_like_other_modules(kernel, gist):
     source = "# coding: latin-1\r\nfrom repld import notify\r\nclass Café: pass\r\n"
     gist("sample", "").write_bytes(source.encode("latin-1"))
-    gist("work", "def double(x): return 2 * x")
+    gist("work", "import far\ndef double(x): return [2 * x, far.where()]")
+    far = kernel.project.sibling("other").write("gists/far.py", "def where(): return __file__")
+    kernel.project.write("gists/.links", json.dumps({"far": str(far)}))
     await kernel.run("import sample, pickle; item = sample.Café()")
     gist("sample", "class Café: pass")
     await kernel.run("assert type(pickle.loads(pickle.dumps(item))) is type(item)")
@@ -133,9 +135,9 @@ async def test_gists_behave_like_other_modules(kernel, gist):
     spawned = """
         import multiprocessing, work
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print(pool.apply(work.double, (21,)))
+            print(*pool.apply(work.double, (21,)))
     """
-    assert await kernel.run(spawned) == "42"
+    assert await kernel.run(spawned) == f"42 {far}"
 
 
 async def test_the_init_file_can_import_a_gist(kernel, gist):

@@ -196,6 +196,24 @@ async def test_a_tool_shares_its_module_and_its_thread_with_cells(kernel, gist):
     assert await kernel.run("import state; print(state.calls)") == "[1, 2, 3]"
 
 
+async def test_during_a_blocking_cell_only_a_tool_that_needs_the_main_thread_waits(kernel, gist):
+    gist("_db", "import sqlite3\ndb = sqlite3.connect(':memory:')")
+    gist("stock", "def _tool_count():\n    from _db import db\n    return db.execute('select 7').fetchone()[0]")
+    gist("_web", "import json, pydantic, wrapper")
+    gist("wrapper", f"import _web\n{ADD}")
+    await kernel.run("import _db, threading; go = threading.Event()")
+    await kernel.exec("go.wait()", timeout=0)
+    waiting = asyncio.create_task(kernel.call("count"))
+
+    async def queued():
+        return any(task["state"] == "queued" for task in json.loads(await kernel.resource("repld://tasks")))
+
+    await eventually(queued)
+    assert (await kernel.call("add", a=2)).text == "2"
+    await kernel.exec("go.set()", now=True)
+    assert (await waiting).text == "7"
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -14,10 +14,11 @@ from repld_kernel.protocol.gists import CallTool, DescribeTools
 
 def install(kernel: Kernel) -> None:
     shared = SharedFolder()
+    links = f"{kernel.paths.folder}/linked-gists"
     modules = Modules()
-    checker = GistChecker(kernel, shared)
-    tools = Tools(kernel.project, modules)
+    checker = GistChecker(kernel, shared, links)
+    tools = Tools(modules)
     kernel.serve(DescribeTools, tools.describe)
     kernel.serve_as_task(CallTool, ToolCalls(kernel, modules, tools).plan)
-    GistFinder(kernel.project, modules, shared).install()
+    GistFinder(kernel.project, modules, shared, links).install()
     checker.start(modules)

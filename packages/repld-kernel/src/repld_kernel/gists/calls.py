@@ -29,7 +29,12 @@ class ToolCalls:
 
     def plan(self, request: CallTool) -> Job:
         body = functools.partial(self._run_on_loop if request.is_async else self._run_blocking, request)
-        return Job("tool", request.tool, request.spelled_out, body)
+        return Job("tool", request.tool, request.spelled_out, body, lambda: self._may_move(request.gist))
+
+    def _may_move(self, gist: str) -> bool:
+        from repld_kernel.gists.threads import suits_any_thread  # late: most calls find the main thread free
+
+        return suits_any_thread(self._kernel.project, gist)
 
     def _run_blocking(self, request: CallTool, task: Task) -> None:
         module = self._ready(request.gist) or self._import(request.gist)

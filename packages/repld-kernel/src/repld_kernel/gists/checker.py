@@ -1,6 +1,6 @@
 """Looks over the project's gists on a thread of its own: records them, and reports what they lack.
 
-`requirements` and `describe` are imported late, since a boot should not pay for them.
+What only some gists need is imported late, since a boot should not pay for it.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Iterable
 from queue import Empty, SimpleQueue
 
-from repld_gist import folders, store
+from repld_gist import catalog, folders, store
 from repld_gist.catalog import Gist
 from repld_gist.errors import GistError
 from repld_gist.watch import File, Watcher
@@ -36,9 +36,10 @@ _DECLARATION = b"__repld_deps__"
 
 
 class GistChecker:
-    def __init__(self, kernel: Kernel, shared: SharedFolder) -> None:
+    def __init__(self, kernel: Kernel, shared: SharedFolder, links: str) -> None:
         self._kernel = kernel
         self._shared = shared
+        self._links = links
         self._watcher = Watcher(kernel.project)
         self._imported: SimpleQueue[Gist] = SimpleQueue()
         self._said: set[str] = set()
@@ -55,15 +56,23 @@ class GistChecker:
     def _prepare(self, version: Version) -> None:
         """A gist is about to run."""
         self._shared.refresh()
+        if version.gist.origin == "linked":
+            self._share_links(catalog.scan(self._kernel.project))
         if _DECLARATION in version.content and b"path:" in version.content:
-            with standard_library_first(self._kernel.project):
-                from repld_kernel.gists import requirements
+            from repld_kernel.gists import requirements
 
-                paths = requirements.declared_by(File(version.gist, version.content)).paths
+            paths = requirements.declared_by(File(version.gist, version.content)).paths
             sys.path[:0] = [path for path in paths if path not in sys.path]
             for path in paths:
                 sys.path_importer_cache.pop(path, None)  # it may have been missing last time
         self._imported.put(version.gist)
+
+    def _share_links(self, seen: catalog.Catalog) -> None:
+        linked = [gist for gist in seen.gists.values() if gist.origin == "linked"]
+        if linked or os.path.isdir(self._links):
+            from repld_kernel.gists import link_folder
+
+            link_folder.refresh(self._links, linked)
 
     def _explain(self, version: Version, error: ImportError) -> None:
         unexplained = _DECLARATION in version.content and not hasattr(error, "__notes__")
@@ -73,9 +82,9 @@ class GistChecker:
     def _check(self, files: list[File]) -> tuple[MissingDependencies, str]:
         """What these gists lack, as data and in words."""
         self._shared.refresh()
-        with standard_library_first(self._kernel.project):
-            from repld_kernel.gists import requirements
+        from repld_kernel.gists import requirements
 
+        with standard_library_first(self._kernel.project):  # reading a package's metadata imports `email`
             report = requirements.check(files, self._shared.path)
         return report, requirements.explain(report)
 
@@ -83,8 +92,7 @@ class GistChecker:
         return self._check(_declaring(self._files_now()))[0]
 
     def _troubles(self) -> dict[str, list[str]]:
-        with standard_library_first(self._kernel.project):
-            from repld_kernel.gists.troubles import troubles_of
+        from repld_kernel.gists.troubles import troubles_of
 
         return {file.gist.name: troubles_of(file, self._check([file])[0]) for file in self._files_now()}
 
@@ -111,7 +119,8 @@ class GistChecker:
 
     def _look(self, imported: set[Gist]) -> None:
         before = self._watcher.files
-        self._watcher.poll()
+        if self._watcher.poll():
+            self._share_links(self._watcher.catalog)
         edited = [file.gist for name, file in self._watcher.files.items() if before.get(name) != file]
         self._check_dependencies()
         self._register(imported | {gist for gist in edited if gist.origin == "local"})

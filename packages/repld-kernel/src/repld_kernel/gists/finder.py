@@ -65,12 +65,12 @@ def _spec_of(name: str, gist: catalog.Gist, modules: Modules, project: str) -> M
 
 
 class GistFinder:
-    def __init__(self, project: str, modules: Modules, shared: SharedFolder) -> None:
+    def __init__(self, project: str, modules: Modules, shared: SharedFolder, links: str) -> None:
         self._project = project
         self._modules = modules
         self._shared = shared
         # The real folders, so that a spawned child process, which inherits only `sys.path`, finds gists too.
-        self._entries = [folders.local_folder(project), folders.global_folder()]
+        self._entries = [folders.local_folder(project), links, folders.global_folder()]
 
     def install(self) -> None:
         sys.path_hooks.insert(0, self._for_entry)

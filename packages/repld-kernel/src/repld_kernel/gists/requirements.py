@@ -8,7 +8,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -40,7 +40,7 @@ def check(files: Iterable[File], target: str) -> MissingDependencies:
         arguments, complaints = _compare(declared_by(file), target)
         for each in dict.fromkeys(arguments):
             wanted.setdefault(each, []).append(file.gist.name)
-        problems += [f"Gist {file.gist.name}: {complaint}." for complaint in complaints]
+        problems += [f"Gist {file.gist.name}: {complaint}." for complaint in dict.fromkeys(complaints)]
     # All projects share the target, so uv starts where it finds no project's settings, and only the user's.
     command = [_uv(), "pip", "install", "--directory", "/", "--python", sys.executable, "--target", target]
     return MissingDependencies(
@@ -72,16 +72,19 @@ def _compare(declared: dependencies.Dependencies, target: str) -> tuple[list[tup
     problems += [f"its dependency folder {path} does not exist" for path in declared.paths if not os.path.exists(path)]
     for requirement in declared.requirements:
         try:
-            if (requirement.marker and not requirement.marker.evaluate()) or _is_met(requirement, set()):
-                continue
+            applies = not requirement.marker or requirement.marker.evaluate()
+            unmet = list(_unmet(requirement, target, set())) if applies else []
         except (ValueError, KeyError) as error:
             problems.append(f"{requirement} cannot be checked: {error}")
             continue
-        found = _distribution(requirement.name)
-        if found and not _fits(requirement, found) and (place := str(found.locate_file(""))) != target:
-            problems.append(f"it needs {requirement}, but {found.version} in {place} comes first; change one of them")
-        else:
-            missing.append((str(requirement),))
+        for each, found in unmet:
+            if found and _place(found) != target:
+                needs = requirement if each is requirement else f"{requirement}, and with it {each}"
+                problems.append(
+                    f"it needs {needs}, but {found.version} in {_place(found)} comes first; change one of them"
+                )
+            else:
+                missing.append((str(requirement),))
     if (project := declared.project) and not _is_editable(project):
         if any(os.path.isfile(f"{project}/{name}") for name in ("pyproject.toml", "setup.py")):
             missing.append(("--editable", project))
@@ -90,27 +93,23 @@ def _compare(declared: dependencies.Dependencies, target: str) -> tuple[list[tup
     return missing, problems
 
 
-def _distribution(name: str) -> metadata.Distribution | None:
-    return next(iter(metadata.distributions(name=name)), None)
+def _unmet(
+    wanted: Requirement, target: str, visited: set[str]
+) -> Iterator[tuple[Requirement, metadata.Distribution | None]]:
+    """What is missing or has the wrong version, of `wanted` and all that it needs, each with what is there instead."""
+    found = next(iter(metadata.distributions(name=wanted.name)), None)
+    if found is None or (wanted.specifier and not wanted.specifier.contains(found.version, prereleases=True)):
+        yield wanted, found
+    # The project's installer settled what its packages need. The shared ones were installed with no regard to those.
+    elif (wanted.extras or _place(found) == target) and str(wanted) not in visited:
+        visited.add(str(wanted))
+        for each in map(bundled.load("packaging.requirements").Requirement, found.requires or ()):
+            if not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in wanted.extras or [""]):
+                yield from _unmet(each, target, visited)
 
 
-def _fits(requirement: Requirement, found: metadata.Distribution) -> bool:
-    return not requirement.specifier or requirement.specifier.contains(found.version, prereleases=True)
-
-
-def _is_met(requirement: Requirement, visited: set[str]) -> bool:
-    found = _distribution(requirement.name)
-    if found is None or not _fits(requirement, found):
-        return False
-    if not requirement.extras or str(requirement) in visited:
-        return True
-    visited.add(str(requirement))
-    parse = bundled.load("packaging.requirements").Requirement
-    return all(
-        _is_met(each, visited)
-        for each in map(parse, found.requires or ())
-        if each.marker and any(each.marker.evaluate({"extra": extra}) for extra in requirement.extras)
-    )
+def _place(distribution: metadata.Distribution) -> str:
+    return str(distribution.locate_file(""))
 
 
 def _is_editable(project: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import threading
 from contextlib import suppress
@@ -13,7 +12,6 @@ from repld_kernel.errors import RepldError
 from repld_kernel.gists.finder import ALIAS
 from repld_kernel.gists.modules import Modules
 from repld_kernel.importing.loaders import LiveLoader
-from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.protocol.gists import DescribeTools, RealSchema, RealSchemas, fingerprint
 
 if TYPE_CHECKING:
@@ -23,8 +21,7 @@ _PREFIX = "_tool_"
 
 
 class Tools:
-    def __init__(self, project: str, modules: Modules) -> None:
-        self._project = project
+    def __init__(self, modules: Modules) -> None:
         self._modules = modules
         self._known: tuple[str, dict[tuple[str, int], Signature]] = ("", {})
         self._describing = threading.Lock()
@@ -38,7 +35,9 @@ class Tools:
             self._known = (revision, {})
         signatures, key = self._known[1], (tool, id(handler))
         if key not in signatures:
-            signatures[key] = self._signature_class(tool, handler, vars(module))
+            from repld_kernel.gists.signatures import Signature  # late: most kernels run no tool
+
+            signatures[key] = Signature(tool, handler, vars(module))
         return signatures[key]
 
     def describe(self, request: DescribeTools) -> RealSchemas | None:
@@ -68,9 +67,3 @@ class Tools:
 
     def _revision(self) -> str:
         return f"{os.getpid()}.{LiveLoader.generation}.{hash(tuple(self._imported()))}"
-
-    @functools.cached_property
-    def _signature_class(self) -> type[Signature]:
-        with standard_library_first(self._project):
-            from repld_kernel.gists.signatures import Signature
-        return Signature
