@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness import eventually, is_alive, other_python
-from repld_kernel.client import Client, run_blocking
+from repld_kernel.client import Client, run_blocking, stop
 
 PID = "print(__import__('os').getpid())"
 
@@ -251,3 +251,10 @@ def test_a_lock_that_the_old_kernel_and_its_child_held_is_free_for_the_init_file
     assert text_of(client, "print(child.poll())") == "None\n"
     run_blocking(client.restart())
     assert text_of(client, "print(child.poll())") == "None\n"
+
+
+def test_a_stop_can_be_undone(client):
+    assert run_blocking(stop(client)) is None
+    text_of(client, "kept = 42")
+    assert run_blocking(stop(client))["restorable"]
+    assert text_of(client, "repld.restore(); print(kept)").endswith("42\n")

@@ -15,6 +15,7 @@ _MASK_BYTES = MASK.encode()
 SHORTEST_CHARS = 4
 # A table or a summary may have cut a secret short. Less of it than this is likelier to be some other word.
 _TELLING_BYTES = 6
+_SHORT_WRITE_BYTES = 1024
 _ELLIPSES = (b"...", "…".encode())
 
 
@@ -26,6 +27,9 @@ class _Register:
         encoded = {each.encode(errors="surrogatepass") for value in values for each in _spellings(value.strip())}
         self.spellings = sorted(encoded, key=len, reverse=True)
         self.pattern = re.compile(b"|".join(map(re.escape, self.spellings)))
+        starts = {re.escape(each[:SHORTEST_CHARS]) for each in encoded}
+        starts |= {re.escape(each[:length]) + rb"\Z" for each in encoded for length in range(1, SHORTEST_CHARS)}
+        self.start = re.compile(b"|".join(starts))
 
     def occurs_in(self, data: bytes | bytearray) -> bool:
         return any(map(data.__contains__, self.spellings))  # far quicker than the pattern
@@ -56,6 +60,11 @@ def occurs_in(data: bytes | bytearray) -> bool:
     return _register is not None and _register.occurs_in(data)
 
 
+def may_start_in(data: bytes) -> bool:
+    """A quick test. If it is false, `data` holds no secret, and no later write can complete one that begins in it."""
+    return _register is not None and _register.start.search(data) is not None
+
+
 def mask(text: str) -> str:
     if _register is None:
         return text
@@ -73,11 +82,11 @@ def mask_within(data: Any) -> Any:
 
 def mask_stream(data: bytes) -> tuple[bytes, bytes]:
     """`data` masked, and split before an end that the next write could complete to a secret."""
-    if _register is None:
+    # The pattern is quicker than a search for each secret only on a short write.
+    if _register is None or (len(data) < _SHORT_WRITE_BYTES and not may_start_in(data)):
         return data, b""
     data = _register.mask(data)
-    last = data[-1:]
-    cut = min((_unfinished_at(data, secret) for secret in _register.spellings if last in secret), default=len(data))
+    cut = min(_unfinished_at(data, secret) for secret in _register.spellings)
     return data[:cut], data[cut:]
 
 

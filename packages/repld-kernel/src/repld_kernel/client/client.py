@@ -113,15 +113,16 @@ class Client:
         """End the kernel, by force if need be. None if there was none."""
         from repld_kernel.client import launcher
 
-        return await self._offload(lambda: launcher.stop(self.paths))
+        ending = await self._offload(lambda: launcher.stop(self.paths))
+        while self.connected and ending and self._attached().pid == ending["pid"]:
+            await self.idle(_NUDGE_SECONDS)  # for its last pushes, and the hang-up
+        return ending
 
     async def restart(self, successor: Successor | None = None) -> Ending | None:
         """Replace the kernel, and give the old one's ending."""
         successor = successor or await self.boot_successor()
         try:
             ending = await self.stop()
-            while self.connected and ending and self._attached().pid == ending["pid"]:
-                await self.idle(_NUDGE_SECONDS)
             if await self._offload(successor.take_over):
                 await self._join(launched=True)
         finally:

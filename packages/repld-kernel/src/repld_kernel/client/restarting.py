@@ -1,4 +1,4 @@
-"""A restart that saves the variables first, and can carry them over."""
+"""A restart or a stop that saves the variables first. A restart can carry them over."""
 
 import os
 from typing import NamedTuple
@@ -50,6 +50,14 @@ async def restart(
             lines.append("The variables are still saved, and repld.restore() tries again.")
     lines.append(ending["losses"] if ending else "")
     return Restarted(ending, "\n".join(filter(None, lines)), failed)
+
+
+async def stop(client: Client) -> Ending | None:
+    """End the kernel after an autosave, so that `repld.restore()` undoes it. None if there was no kernel."""
+    parting = await _prepare(client, keep=False, force=True, seconds=limits.RESTART_SAVE_SECONDS)
+    if client.connected:
+        files.note_stop(client.paths, f"stopped by {client.name}", cells=parting["cells"])
+    return await client.stop()
 
 
 async def _first_imports(client: Client) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -11,6 +10,7 @@ from repld_kernel.control.events import Events
 from repld_kernel.control.server import Call, Server
 from repld_kernel.errors import RepldError
 from repld_kernel.execution.cancelling import Cancelling
+from repld_kernel.internals.interpreter import frames_by_thread
 from repld_kernel.protocol import requests, wire
 from repld_kernel.protocol.views import GateView, KernelInfo, Role, Status, TaskSummary, TaskView
 from repld_kernel.records.journal import Journal
@@ -114,7 +114,7 @@ def status_routes(info: KernelInfo, server: Server, tasks: Tasks, cells: Cells, 
                 "gates": gates.views(),
                 "ambient_path": ambient,
                 "operations": server.operations,
-                "threads": threading.active_count(),
+                "threads": len(frames_by_thread()),
             }
         )
 
