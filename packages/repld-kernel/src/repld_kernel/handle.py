@@ -53,7 +53,7 @@ class Job(NamedTuple):
     """The call as a person reads it in the log."""
     body: Callable[[Task], Any]
     """A coroutine function runs as an awaiting cell would, and any other as a blocking one."""
-    may_move: Callable[[], bool] = lambda: True
+    may_move: Callable[[], bool] = lambda: False
     """Whether it may run elsewhere if a task holds the main thread. It is asked on a thread, without the lock."""
 
 
