@@ -1,8 +1,10 @@
-"""A thread or an asyncio task that has outlived its cell works for the task that last fed its queue."""
+"""A thread that has outlived its cell works for the task that last fed its queue.
+
+asyncio's queues are left alone, since each `await` of one would take a third longer.
+"""
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import queue
 from contextvars import ContextVar
@@ -12,15 +14,16 @@ from weakref import WeakKeyDictionary
 from repld_kernel.importing.patching import after_import
 from repld_kernel.tasks.task import Task, current_task
 
-# Libraries keep idle connections in these, and taking one is no work for whoever put it back.
-_STACKS = (queue.LifoQueue, asyncio.LifoQueue)
 _feeders: WeakKeyDictionary[object, Task] = WeakKeyDictionary()
 _served: ContextVar[Task | None] = ContextVar("repld_served", default=None)
 
 
 def install() -> None:
     _adapt(queue.Queue, "put", "get")
-    _adapt(asyncio.Queue, "put_nowait", "get_nowait")
+    simple = type("SimpleQueue", (queue.SimpleQueue,), {"__module__": "queue"})  # a C class cannot be changed
+    _adapt(simple, "put", "get")
+    _adapt(simple, "put_nowait", "get_nowait")
+    queue.SimpleQueue = simple  # type: ignore[assignment, misc]
     after_import({"multiprocessing.queues": lambda module: _adapt(module.SimpleQueue, "put", "get")})
 
 
@@ -30,7 +33,8 @@ def _adapt(kind: type, put_name: str, get_name: str) -> None:
     @functools.wraps(put_item)
     def put(self: Any, *args: Any, **options: Any) -> Any:
         task = current_task.get()
-        if task is not None and self.__hash__ and not isinstance(self, _STACKS):
+        # Libraries keep idle connections in a LifoQueue, and taking one is no work for whoever put it back.
+        if task is not None and self.__hash__ and not isinstance(self, queue.LifoQueue):
             _feeders[self] = task
         return put_item(self, *args, **options)
 

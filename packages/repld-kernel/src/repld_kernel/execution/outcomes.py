@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
+from contextlib import suppress
 from threading import get_ident
 from typing import NamedTuple
 
@@ -62,8 +64,16 @@ class Outcomes:
 
 def _end_forked_child(error: BaseException | None) -> None:
     """The child of `os.fork()` has reached the end of the cell, which for it is the end of the script."""
+    status: object = 0 if error is None else tracebacks.describe(error).text.rstrip()
     if isinstance(error, SystemExit):
-        os._exit(error.code if isinstance(error.code, int) else error.code is not None)
-    if error is not None:
-        sys.stderr.write(tracebacks.describe(error).text)
-    os._exit(error is not None)
+        status = 0 if error.code is None else error.code
+    try:
+        if not isinstance(status, int):
+            print(status, file=sys.stderr)
+        # Not every file of the process, since some may be the kernel's.
+        for value in vars(sys.modules["__main__"]).values():
+            if type(value) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+                with suppress(OSError, ValueError):
+                    value.flush()
+    finally:
+        os._exit(status if isinstance(status, int) else 1)
