@@ -59,6 +59,7 @@ def test_an_export_holds_no_secret_and_gives_the_same_results_once_it_has_them(p
         "class Page:\n    def _repr_html_(self): return key\nprint(dsn, os.environ['SHOP_TOKEN']); Page()",
         "1 / 0; api_key = 'never-run-77'",
         "raise KeyError(key)",
+        "def f():\n    'Pass it ftp://me:In-d0cs-only@host.'\nf()",
         "print('=', size, key[::-1], password.upper(), dsn.upper(), raw['secret'].hex())",
     ):
         said = project.cli("exec", code).stdout
@@ -66,7 +67,7 @@ def test_an_export_holds_no_secret_and_gives_the_same_results_once_it_has_them(p
     project.cli("log", "--export", "out.ipynb", check=0)
     written = told + (project.path / "out.py").read_text() + (project.path / "out.ipynb").read_text()
     secrets = ["swordfish", key, "bytes-9", "Tr0ub4dor3x"]
-    assert [each for each in (*secrets, token, "q8Zr4", "never-run") if each in written] == []
+    assert [each for each in (*secrets, token, "q8Zr4", "never-run", "In-d0cs") if each in written] == []
     assert "postgres://me:" in written
 
     assert "EOFError" in run_script(project).stderr

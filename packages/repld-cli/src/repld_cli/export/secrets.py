@@ -12,7 +12,7 @@ from repld_cli.export import source
 from repld_cli.export.prelude import KERNEL
 from repld_cli.export.reading import Reading
 from repld_cli.secret_literals import Secret, hide, remember, remember_environment, secret_literals
-from repld_kernel import known_secrets
+from repld_kernel import known_secrets, masking
 
 
 class Secrets:
@@ -32,8 +32,13 @@ class Secrets:
         is_free = reading in self._free_of_secrets and known_secrets.mask(code) == code
         found = {} if is_free else secret_literals(reading.nodes)
         rewriter = _Rewriter({node: (secret, self._variable(secret, node)) for node, secret in found.items()})
+        docstrings = {node.value for node in reading.nodes if isinstance(node, ast.Expr)} if found else set()
         for literal in sorted(_whole_literals(reading, found), key=source.start_of, reverse=True):
-            code = source.replace(code, literal, ast.unparse(rewriter.visit(literal)))
+            if isinstance(literal, ast.Constant) and literal in docstrings:
+                text = repr(found[literal].before + masking.MASK + found[literal].after)
+            else:
+                text = ast.unparse(rewriter.visit(literal))
+            code = source.replace(code, literal, text)
         return _with_comments_masked(code) if reading.parses else code, list(dict.fromkeys(reversed(rewriter.asked)))
 
     def _variable(self, secret: Secret, node: ast.Constant) -> str:
