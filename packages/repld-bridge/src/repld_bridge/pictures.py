@@ -46,12 +46,16 @@ def _block(path: str, room: int) -> ImageContent | TextContent:
 
 
 def _shrunk(image: Image, room: int) -> bytes:
-    """It gives up being lossless before it gives up more of its size, which keeps small print legible."""
+    """A picture that is still too large becomes a JPEG before it loses more pixels, so small print stays legible."""
     from PIL.Image import alpha_composite, new
+    from PIL.ImageOps import exif_transpose
 
-    small = image.convert("RGBA")
+    small = exif_transpose(image)  # the copy has no note of how the camera was held
+    if small.mode == "I;16":
+        small = small.point(lambda level: level / 257)  # a conversion would turn all levels over 255 white
+    small = small.convert("RGBA")
     small.thumbnail((MAX_SIDE, MAX_SIDE))
-    if image.format == "PNG" and small.size != image.size:
+    if image.format == "PNG" and max(image.size) > MAX_SIDE:
         small.save(buffer := io.BytesIO(), "PNG")
         if buffer.tell() <= room:
             return buffer.getvalue()
