@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from repld_cli.commands import install as command
 from repld_cli.installing import jsonc
+from repld_cli.installing.programs import Program
 from repld_cli.main import main
 
 JSON = (
@@ -50,7 +50,7 @@ def home(tmp_path, monkeypatch, capsys):
     (tmp_path / "project").mkdir()
     monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path), "PATH": str(tmp_path / "bin")})
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setattr(command, "run_quietly", lambda *words: None)  # which would import the SDK each time
+    monkeypatch.setattr(Program, "try_out", lambda self: None)  # which would import the SDK each time
     monkeypatch.setattr("gc.freeze", lambda: None)
     return Home(tmp_path, capsys)
 
@@ -129,6 +129,14 @@ def test_other_hooks_stay_and_a_link_is_followed(home):
     assert len(home.settings("dotfiles/hooks.json")["hooks"]["Stop"]) == 2
     home.install("codex", "--no-wake")
     assert home.settings("dotfiles/hooks.json") == {"hooks": {"Stop": [mine]}}
+
+
+def test_what_a_running_host_writes_during_the_install_stays(home, monkeypatch):
+    home.write(".claude.json", '{"sessions": 1}')
+    monkeypatch.setattr(Program, "try_out", lambda self: home.write(".claude.json", '{"sessions": 2}'))
+    home.install("claude")
+    settings = home.settings(".claude.json")
+    assert settings["sessions"] == 2 and "repld" in settings["mcpServers"]
 
 
 def test_geminis_hook_is_opt_in(home):

@@ -8,7 +8,7 @@ import textwrap
 from repld_cli.installing.documents import Document
 from repld_cli.installing.entries import Wish
 from repld_cli.installing.hosts import HOSTS, Host
-from repld_cli.installing.programs import Program, run_quietly
+from repld_cli.installing.programs import Program
 from repld_cli.terminal import print_table
 from repld_kernel.client import find_project
 from repld_kernel.errors import RepldError
@@ -38,14 +38,21 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.misuse(f"repld has no hook for {host.title}")
     program = Program()
     wish = _wish(host, arguments, program)
-    changed = [document for document in host.edit(wish) if document.changes]
+    changed = host.changes(wish)
     copies = not arguments.remove and program.needs_copying()
     if not changed and not copies:
         print(f"Nothing to change: {host.title} {'does not have' if arguments.remove else 'already has'} repld.")
     elif arguments.print:
         _show(changed, program if copies else None)
     else:
-        _save(changed, program if copies else None, wish)
+        for document in changed:
+            document.check_writable()
+        if copies:
+            program.make_copy()
+            print(clean(f"Copied this repld from its cache to {program.copy}"))
+        if not arguments.remove:
+            program.try_out()
+        _save(host.changes(wish))  # read again: that took seconds, and a running host may have written meanwhile
         if not arguments.remove:
             print(f"New sessions of {host.title} have repld. {host.about_waking if wish.wakes else ''}".rstrip())
             print("Cells run outside the host's sandbox, with your rights. Its approval settings are unchanged.")
@@ -64,15 +71,7 @@ def _wish(host: Host, arguments: argparse.Namespace, program: Program) -> Wish:
     return Wish(program.command(), options, wakes)
 
 
-def _save(changed: list[Document], to_copy: Program | None, wish: Wish) -> None:
-    for document in changed:
-        document.check_writable()
-    if to_copy:
-        to_copy.make_copy()
-        print(clean(f"Copied this repld from its cache to {to_copy.copy}"))
-    if wish.command:
-        # This proves the command, and compiles what it imports, which would make its first start too slow for a host.
-        run_quietly(*wish.command, "bridge", "--help")
+def _save(changed: list[Document]) -> None:
     for document in changed:
         try:
             document.save()

@@ -28,6 +28,9 @@ class Host:
     wakes_by_default: bool | None = True
     per_project: bool = False
 
+    def changes(self, wish: Wish) -> list[Document]:
+        return [document for document in self.edit(wish) if document.changes]
+
 
 def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)

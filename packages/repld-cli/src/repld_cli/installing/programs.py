@@ -36,6 +36,10 @@ class Program:
         # A copied script may still name the cache's interpreter.
         return [str(script)] if not self.copy and script.exists() else [str(python), "-P", "-m", "repld_cli"]
 
+    def try_out(self) -> None:
+        """This also compiles what the bridge imports. Otherwise a start takes too long for some hosts."""
+        run_quietly("env", "-u", "PYTHONDONTWRITEBYTECODE", *self.command(), "bridge", "--help")
+
     def needs_copying(self) -> bool:
         if self.copy is None:
             return False
