@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--python", default="3.13", help="3.12 or newer, for repld-tool's sake")
     parser.add_argument("--scales", type=int, nargs="+", default=[1, 10], help="multiples of the usual size")
     parser.add_argument("--rounds", type=int, default=5, help="of the comparison with peers")
-    parser.add_argument("--cells", type=int, default=96_000, help="of the soak")
+    parser.add_argument("--cells", type=int, default=48_000, help="of the soak")
     arguments = parser.parse_args()
     parts = arguments.parts or PARTS
     if unknown := set(parts) - set(PARTS):

@@ -1,10 +1,11 @@
-"""Is the kernel bounded? Many cells, with edits, failures and autosaves among them; then a flood, and idling."""
+"""Is the kernel bounded? Many cells, with edits, failures, jobs and autosaves among them; then a flood, and idling."""
 
 from __future__ import annotations
 
 import itertools
 import json
 import os
+import statistics
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,12 @@ from rig import Install, Project, Session, figure, milliseconds
 _SAMPLES = 6
 _CELLS_PER_EDIT = 100
 _CELLS_PER_FAILURE = 20
+_CELLS_PER_JOB = 25
+# Enough to fill each bounded record and cache. The largest has 4,096 names of files in which something was raised.
+_WARM_UP_CELLS, _WARM_UP_FAILURES = 2000, 4200
+# Each cell interns a name or two. When those have used up CPython's table of them, near 25,000 cells, it is rebuilt
+# once with three slots for each live string, which takes 0.9 MB.
+_KERNEL_GROWTH_MB = 1.5
 _IDLE_SECONDS = 20
 _AUTOSAVE_PATIENCE = 60
 
@@ -31,6 +38,8 @@ def check(order, ballast):
 class Sample(NamedTuple):
     cells: int
     median_ms: float
+    blocks: int
+    """Python's count of its allocations in the kernel, which shows a leak long before resident memory does."""
     kernel_mb: float
     bridge_mb: float
     descriptors: int
@@ -48,7 +57,7 @@ class Work:
         self._session = session
         self._module = project.path / "shop.py"
         self._module.write_text(_MODULE.format(edit=0))
-        session.exec("import shop, time; order = shop.Order(); rows = [{'id': n} for n in range(10_000)]")
+        session.exec("import asyncio, shop, time; order = shop.Order(); rows = [{'id': n} for n in range(10_000)]")
 
     def cell(self) -> None:
         count = self.cells = self.cells + 1
@@ -56,9 +65,21 @@ class Work:
             self._module.write_text(_MODULE.format(edit=count))
             self._session.exec("order.total()", f"= {count}")
         elif count % _CELLS_PER_FAILURE == 0:
-            self._session.exec("shop.check(order, b'x' * 100_000)", "ValueError", fails=True)
+            self.fail()
+        elif count % _CELLS_PER_JOB == 0:
+            self._session.exec(f"defer(asyncio.sleep(0, 'job {count}'));")
+            self._session.wait_for_push(f"job {count}")
         else:
             self._session.exec(f"def f(): return {count}\nprint('line', f())\nf() + 1", f"line {count}")
+
+    def fail(self) -> None:
+        self._session.exec("shop.check(order, b'x' * 100_000)", "ValueError", fails=True)
+
+    def warm_up(self) -> None:
+        for step, count in ((self.fail, _WARM_UP_FAILURES), (self.cell, _WARM_UP_CELLS)):
+            for _ in range(count):
+                step()
+        self.cells = 0
 
     def autosave(self) -> None:
         """Run a cell that is slow enough to be worth saving, and wait until it is saved."""
@@ -88,16 +109,20 @@ def folder_mb(folder: Path) -> float:
 def soak(project: Project, session: Session, cells: int) -> list[str]:
     kernel = int(session.number("__import__('os').getpid()"))
     work = Work(project, session)
+    work.warm_up()
     samples = []
     for _ in range(_SAMPLES):
         for _ in range(2):
             latency = milliseconds(work.cell, cells // _SAMPLES // 2)
             work.autosave()
         descriptors, threads = (len(os.listdir(f"/proc/{kernel}/{each}")) for each in ("fd", "task"))
+        session.exec("import gc, sys; gc.collect(); sys._clear_type_cache()")
+        blocks = int(session.number("sys.getallocatedblocks()"))
         memory = [rig.resident_mb(pid) for pid in (kernel, session.pid)]
         on_disk = [folder_mb(folder) for folder in (project.runtime, Path(project.env["HOME"], ".local/state"))]
-        samples.append(Sample(work.cells, latency, *memory, descriptors, threads, *on_disk))
-    header = ["Cells", "Median ms", "Kernel MB", "Bridge MB", "Descriptors", "Threads", "Runtime folder MB", "Saves MB"]
+        samples.append(Sample(work.cells, latency, blocks, *memory, descriptors, threads, *on_disk))
+    header = ["Cells", "Median ms", "Blocks", "Kernel MB", "Bridge MB", "Descriptors", "Threads"]
+    header += ["Runtime folder MB", "Saves MB"]
     rig.print_table(header, [list(map(figure, sample)) for sample in samples])
 
     Path(f"/proc/{kernel}/clear_refs").write_text("5")  # resets the peak
@@ -111,13 +136,17 @@ def soak(project: Project, session: Session, cells: int) -> list[str]:
     idle = [(cpu_seconds(pid) - was) / _IDLE_SECONDS for pid, was in zip((kernel, session.pid), spent, strict=True)]
     print(f"Idle, the kernel uses {idle[0]:.3%} of a core and the bridge {idle[1]:.3%}.")
 
-    first, middle, last = samples[0], samples[_SAMPLES // 2 - 1], samples[-1]
+    first, last = samples[0], samples[-1]
+    new_blocks = statistics.median(later.blocks - earlier.blocks for earlier, later in itertools.pairwise(samples))
     checks = {
         "latency grew by over 20%": last.median_ms > first.median_ms * 1.2,
-        "memory has not levelled off": last.kernel_mb - middle.kernel_mb > 1 or last.bridge_mb - middle.bridge_mb > 1,
+        # Edits are the rarest of the steps, and one object kept by each would be twice this.
+        "the kernel keeps objects": new_blocks > first.cells / _CELLS_PER_EDIT / 2,
+        "the kernel's memory grew": last.kernel_mb - first.kernel_mb > _KERNEL_GROWTH_MB,
+        "the bridge's memory grew": last.bridge_mb - first.bridge_mb > 1,
         # The thread of the last autosave may not have ended yet.
         "descriptors or threads grew": last.descriptors > first.descriptors or last.threads > first.threads + 1,
-        "autosaves pile up": last.saves_mb > middle.saves_mb * 1.2,
+        "autosaves pile up": last.saves_mb > first.saves_mb * 1.2,
         "output cost over 30 MB": flood > 30,
         "idling costs over 0.5% of a core": sum(idle) > 0.005,
     }
