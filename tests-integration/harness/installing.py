@@ -7,10 +7,10 @@ import sys
 import tomllib
 from functools import cache
 
-import pytest
 from uv import find_uv_bin
 
 from harness.pages import ROOT
+from harness.project import unavailable
 
 UV = find_uv_bin()
 RESOLVED_AT = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["exclude-newer"]
@@ -24,8 +24,7 @@ def run(*command, **options):
 
 
 def program(name):
-    """An installed program. Without it the test is skipped, or fails in CI."""
-    return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
+    return shutil.which(name) or unavailable(f"{name} is not on PATH")
 
 
 @cache
@@ -39,7 +38,7 @@ def uv_settings():
 
 
 def uv(*arguments, cwd=ROOT, **settings):
-    ours = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+    ours = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PYTHONDONTWRITEBYTECODE")
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
     return run(UV, *arguments, cwd=cwd, env=inherited | uv_settings() | settings)
 
@@ -51,13 +50,3 @@ def install_into(project, *requirements):
         project.make_venv(project.env.get("REPLD_PYTHON", sys.executable))
     uv("pip", "install", "--python", python, *requirements)
     return python
-
-
-def open_example(name, project):
-    """Make `project` a copy of an example, with the `.venv` that its pyproject.toml asks for. Returns its page."""
-    source = ROOT / "examples" / name
-    leftovers = shutil.ignore_patterns(".venv", "uv.lock", "db.sqlite3", "inbox", "archive")
-    shutil.copytree(source, project.path, ignore=leftovers, dirs_exist_ok=True)
-    if (source / "pyproject.toml").exists():
-        uv("sync", "--python", project.env.pop("REPLD_PYTHON", sys.executable), cwd=project.path)
-    return source / "README.md"

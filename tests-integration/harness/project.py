@@ -36,6 +36,11 @@ async def eventually(condition, timeout=PATIENCE):
         await asyncio.sleep(pause := min(2 * pause, 0.03))
 
 
+def unavailable(reason):
+    """The test lacks a program, so it is skipped, or fails in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def is_alive(pid):
     return pid in processes.living()
 
@@ -71,7 +76,7 @@ def other_python(*, too_old=False):
     pythons = _installed_pythons()
     versions = [each for each in pythons if each != sys.version_info[:2] and (each < (3, 11)) == too_old]
     if not versions:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no suitable second Python is installed")
+        unavailable("no suitable second Python is installed")
     return pythons[max(versions)]
 
 

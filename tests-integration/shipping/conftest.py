@@ -3,6 +3,13 @@ import pytest
 from harness.installing import uv
 
 
+@pytest.fixture
+def project(project):
+    """What these tests install is compiled at its first use, as for a user, and not again by each process."""
+    project.env.pop("PYTHONDONTWRITEBYTECODE", None)
+    return project
+
+
 @pytest.fixture(scope="session")
 def wheels(tmp_path_factory):
     """Each distribution's wheel, by name. They are built from the sdists, so they also vouch for those."""

@@ -1,22 +1,32 @@
 """Each workload under examples/ runs as its page says, in a project with its own environment."""
 
+import shutil
 import socket
+import sys
 from urllib.parse import urlsplit
 
 import pytest
 
 from harness import eventually, is_alive
 from harness.chromium import Chromium
-from harness.installing import open_example
-from harness.pages import run_page
+from harness.installing import uv
+from harness.pages import ROOT, run_page
 
 
 @pytest.fixture
-def run_example(project, connect):
+def run_example(project, connect, cache):
     async def run_example(name, *arguments):
-        page = open_example(name, project)
+        source = ROOT / "examples" / name
+        leftovers = shutil.ignore_patterns(".venv", "uv.lock", "db.sqlite3", "inbox", "archive", "__pycache__")
+        shutil.copytree(source, project.path, ignore=leftovers, dirs_exist_ok=True)
+        if (source / "pyproject.toml").exists():
+            # Kept between runs, for the sake of its bytecode.
+            environment = cache.mkdir("examples") / name
+            python = project.env.pop("REPLD_PYTHON", sys.executable)
+            uv("sync", "--python", python, cwd=project.path, UV_PROJECT_ENVIRONMENT=environment)
+            (project.path / ".venv").symlink_to(environment)
         agent = await connect(*arguments)
-        return agent, await run_page(page, project, agent)
+        return agent, await run_page(source / "README.md", project, agent)
 
     return run_example
 

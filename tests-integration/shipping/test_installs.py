@@ -60,7 +60,16 @@ def harness_runs_the_command(command, monkeypatch):
         monkeypatch.setattr(f"harness.{module}.REPLD", command)
 
 
-async def test_the_main_job_the_manual_and_the_dashboard(project, connect):
+@pytest.fixture(scope="module")
+def chromium():
+    with Chromium() as chromium:
+        yield chromium
+
+
+async def test_every_part_works_in_a_project_whose_path_has_no_repld(project, connect, chromium):
+    """One test, since each start of a bridge is costly here."""
+    project.make_venv()
+    project.env |= {"PATH": os.defpath, "REPLD_CHROME_PORT": str(chromium.port)}
     project.write(
         "gists/maths.py", '"""Maths."""\ndef _tool_double(n: int) -> int:\n    "Double it."\n    return 2 * n'
     )
@@ -71,36 +80,35 @@ async def test_the_main_job_the_manual_and_the_dashboard(project, connect):
     assert (await agent.call("double", n=21)).text == "42"
     assert "42" in project.cli("exec", "answer", check=0).stdout
     assert await agent.resource("repld://docs/gists") == (ROOT / "docs/gists.md").read_text(encoding="utf-8")
+    await check_dashboard(project, cell.meta["task_id"])
+    await check_a_gates_command(agent)
+    await check_browser(agent)
 
+
+async def check_dashboard(project, task_id):
     dashboard = Dashboard(project, "--print")
     try:
         assets = re.findall(r'(?:src|href)="/?([\w/.-]+\.(?:js|css))"', dashboard.request("/").content.decode())
         assert {dashboard.request(f"/{asset}").status for asset in assets} == {200}
-        await eventually(lambda: cell.meta["task_id"] in str(dashboard.changes(timeline="cells")))
+        await eventually(lambda: task_id in str(dashboard.changes(timeline="cells")))
     finally:
         dashboard.process.terminate()  # uv passes this on, which it cannot do with the kill in `close`
         dashboard.process.wait()
         dashboard.close()
 
 
-async def test_a_gates_command_works_in_a_terminal_that_has_no_repld(project, connect):
-    project.env["PATH"] = os.defpath
-    agent = await connect()
+async def check_a_gates_command(agent):
     asking = await agent.begin("await confirm('Go on?')")
     advice = (await agent.push(kind="awaiting_human")).content
     [command] = [line for line in advice.splitlines() if line.endswith(" yes")]
-    run(command, shell=True, env=project.env)
+    run(command, shell=True, env=agent.project.env)
     assert (await agent.finished(asking))["text"].endswith("= True\n")
 
 
-async def test_the_browser(project, connect):
-    project.make_venv()
-    page = project.write("page.html", "<button onclick=\"document.title = 'pressed'\">Press</button>")
-    with Chromium() as chromium:
-        project.env["REPLD_CHROME_PORT"] = str(chromium.port)
-        agent = await connect()
-        await agent.run(f"tab = await browser.open({page.as_uri()!r}); await tab.click('button')")
-        assert await agent.value("await tab.js('document.title')") == "pressed"
+async def check_browser(agent):
+    page = agent.project.write("page.html", "<button onclick=\"document.title = 'pressed'\">Press</button>")
+    await agent.run(f"tab = await browser.open({page.as_uri()!r}); await tab.click('button')")
+    assert await agent.value("await tab.js('document.title')") == "pressed"
 
 
 async def test_what_install_registers_runs_without_uv_or_its_cache(project):
@@ -108,9 +116,8 @@ async def test_what_install_registers_runs_without_uv_or_its_cache(project):
     assert "Nothing to change" in project.cli("install", "cursor", check=0).stdout
     server = json.loads((project.path / ".cursor/mcp.json").read_text())["mcpServers"]["repld"]
     env = project.env | {"PATH": os.defpath}
-    async with Client(
-        StdioServerParameters(command=server["command"], args=server["args"], env=env, cwd="/")
-    ) as client:
+    launch = StdioServerParameters(command=server["command"], args=server["args"], env=env, cwd="/")
+    async with Client(launch) as client:
         reply = await client.call_tool("exec", {"code": "import mcp; print(mcp.__file__)", "timeout": 30})
     assert not reply.is_error
     assert uv_settings()["UV_CACHE_DIR"] not in reply.content[0].text + server["command"]

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from harness.hosts.dialects import BY_PATH
+from harness.hosts.dialects import BY_PATH, is_the_models
 
 
 def strings_in(value):
@@ -25,7 +25,7 @@ class Prompt:
     def __init__(self, dialect, body):
         self.answer = Future()
         self.everything = "\n".join(strings_in(body))
-        since = itertools.takewhile(lambda item: not dialect.is_the_models(item), reversed(body[dialect.history]))
+        since = itertools.takewhile(lambda item: not is_the_models(item), reversed(body[dialect.history]))
         self.items = list(since)[::-1]
         """What the host has added since the model last spoke."""
         self.news = "\n".join(strings_in(self.items))

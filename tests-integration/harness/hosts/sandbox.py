@@ -13,13 +13,9 @@ from harness.hosts.model import Model
 from harness.hosts.network import Network
 from harness.installing import program
 from harness.pages import ROOT
-from harness.project import PATIENCE, REPLD, eventually
+from harness.project import PATIENCE, REPLD, eventually, unavailable
 
 PINNED = json.loads((ROOT / "tests-integration/hosts/package.json").read_text())["dependencies"]
-
-
-def unavailable(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def pinned_programs():
