@@ -51,11 +51,14 @@ async def test_an_autosave_has_no_copy_of_a_secret_and_keeps_its_neighbours(proj
         def connect(): return dict(password="hunter22")
         class Plain: size: int
         def double(n): return 2 * n
+        words = numpy.array(["word"] * 20_000 + [API_KEY]); few, one = words[::-10_000].copy()[::-1], words[-1]
+        raw = numpy.frombuffer(bytes(100_000) + API_KEY.encode(), "u1")
+        login = dict(auth=("ada", "letmein99"))
         compiled = [numpy.random.default_rng]
     """)
     await agent.call("restart")
-    stored = b"".join(path.read_bytes() for path in saves(project).iterdir())
-    assert not [word for word in (b"zq81hd", b"tr0ub4", b"a8f5f167", b"hunter22") if word in stored]
+    stored = b"".join(path.read_bytes() for path in saves(project).iterdir()).replace(b"\0", b"")
+    assert not [word for word in (b"zq81hd", b"tr0ub4", b"a8f5f167", b"hunter22", b"letmein") if word in stored]
     await agent.run("repld.restore(); assert Plain and double(1) == 2 and compiled")
 
 
@@ -100,6 +103,28 @@ async def test_long_lists_and_dicts_keep_what_they_share(cleared):
         repld.checkpoint("long"); del rows, index, picked, both; repld.restore("long")
         assert repr([rows, index]) == before and rows[-1] is rows and rows[9000]["tags"] is rows[1]["tags"]
         assert picked[0] is rows[5000] and picked[1] is index["key 7"][1] and both[0] is both[1] is index
+    """)
+
+
+async def test_long_lists_of_instances_keep_what_they_share(cleared):
+    await cleared.run("""
+        import dataclasses, enum, typing, uuid, weakref
+        class Kind(enum.Enum):
+            PLAIN = 1
+        class Pair(typing.NamedTuple):
+            left: int; right: set
+        @dataclasses.dataclass
+        class Row:
+            pair: Pair; owner: object = dataclasses.field(repr=False); kind: Kind = Kind.PLAIN; tags: tuple = ()
+        class Shop: pass
+        shop = Shop(); shop.rows = [Row(Pair(n, {n}), shop) for n in range(20_000)]
+        shop.rows[1].tags, shop.rows[2000].tags = (shop.rows[3000], uuid.UUID(int=1)), shop.rows[4000].pair.right
+        weak, picked = weakref.WeakValueDictionary(row=shop.rows[5000]), shop.rows[6000].pair
+        before = repr(shop.rows)
+        repld.checkpoint("long"); del shop, weak, picked; repld.restore("long"); rows = shop.rows
+        assert repr(rows) == before and rows[-1].owner is shop and rows[7].kind is Kind.PLAIN and type(rows[7]) is Row
+        assert rows[1].tags[0] is rows[3000] and rows[2000].tags is rows[4000].pair.right
+        assert weak["row"] is rows[5000] and picked is rows[6000].pair
     """)
 
 

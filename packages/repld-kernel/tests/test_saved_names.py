@@ -6,7 +6,7 @@ from repld_kernel.pickling import rebuild
 CALLED = {
     "array_as": 2, "array_view": 5, "cached_function": 2, "cached_property": 2, "cell": 0, "code": 5, "empty_class": 3,
     "exception": 2, "fill_class": 2, "function": 3, "module": 1, "polars_series": 1, "set_attributes": 2, "tensor": 3,
-    "type_alias": 3,
+    "type_alias": 3, "join_pieces": 2, "marker": 2, "named_tuple": 3, "outside_piece": 1, "piece": 2,
 }  # fmt: skip
 
 

@@ -51,13 +51,12 @@ class Notices:
     def _greet(self, agent: Peer) -> None:
         kernel, sentences = self._kernel, []
         namespace = kernel.namespace
-        names = [
-            name
-            for name, value in reversed(namespace.variables().items())
-            if not issubclass(type(value), ModuleType) and not namespace.authors.of(name, value).is_init
-        ]
-        if names:
-            held = f"{counted(len(names), 'variable')} ({listed(names, _NAMES)})"
+        variables, authors = namespace.variables(), namespace.authors
+        for name in authors.known() & variables.keys():
+            if issubclass(type(variables[name]), ModuleType) or authors.of(name, variables[name]).is_init:
+                del variables[name]
+        if variables:
+            held = f"{counted(len(variables), 'variable')} ({listed(list(reversed(variables)), _NAMES)})"
             sentences.append(f"This kernel already holds {held}; repld.state() describes them.")
         if kernel.paths.kernel and os.path.exists(f"{kernel.project}/{INIT_FILE}"):
             sentences.append(f"{INIT_FILE} does not run in a named kernel.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from heapq import nlargest
+from itertools import islice
 
 from repld_kernel import clock
 from repld_kernel.bearings import variables
@@ -17,6 +18,7 @@ from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.tasks.task import current_task
 from repld_kernel.wording import ago, as_of, in_bytes, listed
 from repld_kernel.work.imports import import_of
+from repld_kernel.work.namespace import Namespace
 from repld_kernel.work.sizes import measure
 
 _VARIABLE_CHARS = 4000
@@ -51,12 +53,8 @@ def _heading(kernel: Kernel, health: Health) -> str:
 
 def _variables(kernel: Kernel) -> list[str]:
     namespace, imports, values = kernel.namespace, [], {}
-    found = namespace.variables()
-    names = list(found)
-    # Among very many, the oldest tend to be the imports and the data, and the newest are the work in hand.
-    examined = dict.fromkeys(names[:_EXAMINED] + names[-_EXAMINED:])
-    for name in examined:
-        value = found[name]
+    examined, unexamined = _both_ends(namespace)
+    for name, value in examined.items():
         if source := import_of(name, value, namespace.authors.of(name, value).imports):
             original = source.attribute or source.module
             imports.append(one_line(name if name == original else f"{original} as {name}", _NAME_CHARS))
@@ -73,8 +71,19 @@ def _variables(kernel: Kernel) -> list[str]:
     lines = [f"Imports: {listed(imports, 30)}"] if imports else []
     lines += [shown[name] for name in values if name in shown] or ["No variables yet."]
     if rest := [one_line(name, 24) for name in reversed(values) if name not in shown]:
-        lines.append(f"Also: {listed(rest + [''] * (len(found) - len(examined)), 30)}")
+        lines.append(f"Also: {listed(rest + [''] * unexamined, 30)}")
     return lines
+
+
+def _both_ends(namespace: Namespace) -> tuple[dict[str, object], int]:
+    """Among very many variables, the oldest tend to be the imports and the data, and the newest the work in hand.
+
+    Returns those, and how many lie between.
+    """
+    names = namespace.names
+    # Each `list` is one C call, during which no other thread can change the names.
+    ends = dict(list(islice(names.items(), _EXAMINED)) + list(islice(reversed(names.items()), _EXAMINED))[::-1])
+    return {name: value for name, value in ends.items() if namespace.is_variable(name, value)}, len(names) - len(ends)
 
 
 def _failure(kernel: Kernel) -> list[str]:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import importlib
+import io
 import linecache
 import marshal
+import pickle
 import sys
 import typing
 from collections.abc import Callable
@@ -113,6 +115,25 @@ def join_pieces(whole: Any, columns: tuple[list[list[object]], ...]) -> None:
         whole.update(zip(*items, strict=True))
     else:
         whole.extend(*items)
+
+
+def piece(data: bytes, outside: list[object]) -> object:
+    unpickler = _PieceUnpickler(io.BytesIO(data))
+    unpickler.outside = outside
+    return unpickler.load()
+
+
+def outside_piece(position: int) -> object:
+    """A piece's pickle names this for each object that it does not own. `piece` puts a look-up in its place."""
+    raise RepldError("a piece was loaded without the objects that it shares")
+
+
+class _PieceUnpickler(pickle.Unpickler):
+    outside: list[object]
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self.outside.__getitem__ if found is outside_piece else found
 
 
 def named_tuple(kind: Any, fields: str, values: tuple[object, ...]) -> object:

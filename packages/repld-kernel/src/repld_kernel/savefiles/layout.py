@@ -8,9 +8,9 @@ from __future__ import annotations
 import json
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from repld_kernel.errors import RepldError
 
@@ -42,6 +42,14 @@ class Older(TypedDict):
     time: float
 
 
+class Target(TypedDict):
+    """A place inside a module, such as `config.SETTINGS["x"]`."""
+
+    module: str
+    steps: list[list[Any]]
+    """Each is "attribute" and a name, or "item" and a key."""
+
+
 class Entry(TypedDict):
     """A variable. It has a part, is imported, or is left out."""
 
@@ -49,6 +57,10 @@ class Entry(TypedDict):
     client: str
     init: NotRequired[bool]
     part: NotRequired[int]
+    batch: NotRequired[str]
+    """The entry is a dict of many variables. These are their names, each between two spaces."""
+    target: NotRequired[Target]
+    """The value belongs there, and not in `__main__`."""
     source: NotRequired[list[str]]
     """The name and the text of the cell that defined a class."""
     module: NotRequired[str]
@@ -82,11 +94,18 @@ class Index(TypedDict):
     origins: NotRequired[dict[str, float]]
     """The kernels whose saves this one had restored, by name, each with the time of that save."""
     set_in_modules: NotRequired[list[str]]
-    """The variables of the user's modules that had been set since their import. They are not saved."""
+    """What had changed inside modules since their import, and is not saved."""
+    module_digests: NotRequired[dict[str, str]]
+    """Of some of those, so that a restore can tell whether its imports have made the same change."""
 
 
 def saved_names(index: Index) -> list[str]:
     return [name for name, entry in index["variables"].items() if "left_out" not in entry]
+
+
+def count_variables(index: Index, names: Iterable[str]) -> int:
+    entries = map(index["variables"].__getitem__, names)
+    return sum(entry["batch"].count(" ") - 1 if "batch" in entry else 1 for entry in entries)
 
 
 def left_out(index: Index) -> dict[str, str]:

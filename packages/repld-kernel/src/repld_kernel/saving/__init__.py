@@ -11,6 +11,7 @@ from repld_kernel.handle import Job, Kernel
 from repld_kernel.importing.lazy import Lazy
 from repld_kernel.protocol.state import CarryOver, ListFirstImports, Parting, PrepareRestart
 from repld_kernel.saving.activity import Activity
+from repld_kernel.saving.assignments import Assignments
 from repld_kernel.saving.autosave import Autosave, Objection
 from repld_kernel.wording import listed
 
@@ -32,6 +33,7 @@ class Saving:
         self.restorer = Lazy(self._make_restorer)
         self._kernel = kernel
         self._activity = Activity()
+        self._assignments = Assignments(kernel.namespace)
         self._autosave = Autosave(kernel, self._activity, lambda *terms: self.saver().autosave_while_idle(*terms))
         self._ledger = Lazy(self._make_ledger)
         self._next_prune = clock.monotonic() + _FIRST_PRUNE_SECONDS
@@ -43,6 +45,7 @@ class Saving:
     def install(self) -> None:
         kernel = self._kernel
         kernel.on_task_change(self._activity.follow)
+        kernel.on_task_change(self._assignments.follow)
         kernel.hooks.before_code.append(lambda task: self._autosave.give_way())
         kernel.repeat(_CHORE_SECONDS, self._prune_if_due)
         if kernel.settings.autosave:
@@ -60,7 +63,7 @@ class Saving:
     def _make_ledger(self) -> Ledger:
         from repld_kernel.saving.ledger import Ledger
 
-        return Ledger(self._kernel)
+        return Ledger(self._kernel, self._assignments.targets)
 
     def _make_saver(self) -> Saver:
         from repld_kernel.saving.saver import Saver

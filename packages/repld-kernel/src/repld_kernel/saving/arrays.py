@@ -22,6 +22,8 @@ def reducer_for(kind: type, views: Container[int]) -> Reducer | None:
     match package_of(kind), kind.__name__:
         case "numpy", "ndarray":
             return lambda array: _view(array) if id(array) in views else _array(array)
+        case "numpy", "str_":  # NumPy would write UTF-32, which is not searched for secrets
+            return lambda text: (kind, (str(text),))
         case "numpy", "memmap":
             return _mapped_file
         case "pandas", "DataFrame" | "Series":
@@ -64,7 +66,8 @@ def _view(array: Any) -> Reduced:
 
 
 def _array(array: Any) -> Reduced | None:
-    if array.nbytes < LARGE_BYTES or array.dtype.hasobject:
+    # Text is searched for secrets only if it reaches pickle as a buffer, however small.
+    if array.dtype.hasobject or (array.nbytes < LARGE_BYTES and array.dtype.kind not in "UV"):
         return None
     if array.dtype.kind in "Mm":  # dates have no buffer of their own
         return rebuild.array_as, (array.view("i8"), array.dtype)

@@ -15,7 +15,9 @@ from repld_kernel.work.authors import Author
 
 
 class Ledger:
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, assigned: dict[str, str]) -> None:
+        self.assigned = assigned
+        """The expressions inside modules that cells assigned to, each with its cell."""
         self.folder = SaveFolder(kernel.project)
         self.held: dict[str, tuple[Author, Older]] = {}
         """The latest save that has each variable. It counts for as long as the variable has that author."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from repld_kernel.errors import RepldError
 from repld_kernel.execution import tracebacks
 from repld_kernel.records.preview import one_line
-from repld_kernel.savefiles.layout import Index, Older
+from repld_kernel.savefiles.layout import Index, Older, count_variables
 from repld_kernel.wording import counted, listed
 
 _NAMES = 30
@@ -28,6 +28,7 @@ class Outcome:
     outdated: dict[str, list[str]] = field(default_factory=dict)
     """Definitions that have been edited since, under the first variable that brought each."""
     made_by_init: list[str] = field(default_factory=list)
+    lost_in_modules: list[str] = field(default_factory=list)
 
 
 def of_kernel(place: str, pid: int) -> str:
@@ -52,16 +53,16 @@ def failures(title: str, reasons: dict[str, str], index: Index) -> list[str]:
     return lines
 
 
-def set_in_modules(title: str, index: Index) -> list[str]:
-    names = index.get("set_in_modules")
-    return [f"{title} {listed(names, _NAMES)}: set inside a module, which is imported afresh"] if names else []
+def set_in_modules(title: str, names: list[str]) -> list[str]:
+    return [f"{title} {listed(names, _NAMES)}: changed inside a module, which is imported afresh"] if names else []
 
 
 def restored(outcome: Outcome, source: str) -> str:
     entries = outcome.index["variables"]
     names = [name for name in entries if name in outcome.restored]
     shown = sorted(names, key=lambda name: "module" in entries[name])
-    lines = [f"Restored {counted(len(names), 'variable')}{source}: {listed(shown, _NAMES)}".removesuffix(": ")]
+    count = count_variables(outcome.index, names)
+    lines = [f"Restored {counted(count, 'variable')}{source}: {listed(shown, _NAMES)}".removesuffix(": ")]
     if outcome.dated:
         dated = [f"{name} (cell {cell})" for name, cell in outcome.dated.items()]
         lines.append(f"From an earlier save, so without any change since: {listed(dated, _NAMES)}")
@@ -72,4 +73,5 @@ def restored(outcome: Outcome, source: str) -> str:
         lines.append(f"That replaced this kernel's own {listed(outcome.replaced, _NAMES)}")
     if outcome.made_by_init:
         lines.append(f"Left as repld_init.py made them: {listed(outcome.made_by_init, _NAMES)}")
-    return "\n".join(lines + failures("Not restored:", outcome.failed, outcome.index))
+    lines += failures("Not restored:", outcome.failed, outcome.index)
+    return "\n".join(lines + set_in_modules("Not restored:", outcome.lost_in_modules))

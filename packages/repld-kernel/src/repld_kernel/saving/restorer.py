@@ -10,10 +10,10 @@ from repld_kernel.errors import RepldError
 from repld_kernel.handle import Kernel
 from repld_kernel.savefiles.folder import AUTOSAVE_PREFIX
 from repld_kernel.savefiles.layout import holds_secrets, left_out
-from repld_kernel.saving import reports, restoring
+from repld_kernel.saving import in_modules, reports, restoring
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.ledger import Ledger
-from repld_kernel.saving.reports import Outcome
+from repld_kernel.saving.reports import Outcome, of_kernel
 from repld_kernel.wording import ago, as_of, listed
 
 
@@ -40,7 +40,6 @@ class Restorer:
         """Restore the save of a `keep`. False if the file may not stay on as an autosave, and is gone."""
         outcome = self._load(save, None)
         index, lines = outcome.index, [reports.restored(outcome, "")]
-        lines += reports.set_in_modules("Not restored:", index)
         if index["directory"] not in ("", self._kernel.project):
             with suppress(OSError):
                 os.chdir(index["directory"])
@@ -63,6 +62,10 @@ class Restorer:
         index = outcome.index
         for name, source in outcome.restored.items():
             self._ledger.held[name] = namespace.authors.of(name, namespace.names.get(name)), source
+            if (entry := index["variables"].get(name)) and "target" in entry:
+                self._ledger.assigned[name] = of_kernel(entry["place"], index["pid"])
+        if only is None:
+            outcome.lost_in_modules = in_modules.lost(index)
         origins = self._activity.origins
         for kernel, time in (*index.get("origins", {}).items(), (index["kernel"], index["time"])):
             origins[kernel] = max(time, origins.get(kernel, 0))

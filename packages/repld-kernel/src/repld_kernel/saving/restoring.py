@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections import deque
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection
+from contextlib import closing, suppress
+from types import FunctionType
+from typing import Any
 
 from repld_kernel import known_secrets
 from repld_kernel.errors import RepldError
@@ -16,6 +17,8 @@ from repld_kernel.protection import call_user
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
+from repld_kernel.saving import in_modules
+from repld_kernel.saving.collector import without_collections
 from repld_kernel.saving.outdated import Outdated
 from repld_kernel.saving.reader import Reader, imported
 from repld_kernel.saving.reports import Outcome, of_kernel, reason_of
@@ -27,14 +30,14 @@ from repld_kernel.work.authors import Author
 def restore(kernel: Kernel, folder: SaveFolder, save: str, only: Collection[str] | None) -> Outcome:
     with layout.opened(folder.existing(save)) as (file, index):
         entries = index["variables"]
-        if unknown := [name for name in only or () if name not in entries]:
+        if unknown := [name for name in only or () if not _find(name, entries)]:
             raise RepldError(f"{save!r} has no variable {listed(unknown, 10)}. It has: {listed(entries, 60)}.")
         sys.path[:0] = [each for each in index["path_front"] if each not in sys.path]
         sys.path += [each for each in index["path_end"] if each not in sys.path]
         for secret in index["secrets"]:
             known_secrets.remember(secret)
         outcome = Outcome(index)
-        with _without_collections():
+        with without_collections():
             _load(kernel, file, Older(save=save, time=index["time"]), only, outcome)
     lacking: dict[tuple[str, float], list[str]] = {}
     for name in outcome.failed:
@@ -46,48 +49,73 @@ def restore(kernel: Kernel, folder: SaveFolder, save: str, only: Collection[str]
 
 
 def _load(kernel: Kernel, file: int, source: Older, only: Collection[str] | None, outcome: Outcome) -> None:
-    namespace, index = kernel.namespace, outcome.index
-    entries, present = index["variables"], namespace.variables()
-    fresh = {
-        name: value
-        for name, value in present.items()
-        if name in entries and entries[name].get("init") and namespace.authors.of(name, value).is_init
+    namespace, entries = kernel.namespace, outcome.index["variables"]
+    present = namespace.variables()
+    from_init = {
+        name: present[name]
+        for name, entry in entries.items()
+        if entry.get("init") and name in present and namespace.authors.of(name, present[name]).is_init
     }
-    given = {entries[name]["part"]: value for name, value in fresh.items() if "part" in entries[name]}
+    given = {entries[name]["part"]: value for name, value in from_init.items() if "part" in entries[name]}
     wanted = set(entries if only is None else only)
     # Imports first, since loading an instance can run its class's methods.
     pending = deque(
         sorted((name for name in entries if name in wanted), key=lambda name: entries[name].get("part", -1))
     )
     outdated = Outdated()
-    with closing(Reader(file, index["parts"], given)) as reader:
+    with closing(Reader(file, outcome.index["parts"], given)) as reader:
         while pending:
             name = pending.popleft()
-            if name in fresh:
+            if name in from_init:
                 outcome.made_by_init.append(name)
                 continue
             try:
-                value = call_user(_value_of, entries[name], reader)
+                bound = call_user(_bind, kernel, name, outcome.index, reader)
             except Exception as error:
                 outcome.failed[name] = reason_of(error)
                 continue
-            namespace.authors.assign(name, value, _author_of(name, entries[name], index))
             outcome.restored[name] = source
-            if attribute := entries[name].get("attribute"):
-                for hook in kernel.hooks.import_restored:
-                    hook(name, entries[name]["module"], attribute)
-            if (cell := entries[name].get("source")) and isinstance(value, type):
-                keep_source(*cell)
-                namespace.restored_classes[value] = cell[0]
-            if present.get(name, value) is not value:
-                outcome.replaced.append(name)
+            outcome.replaced += (each for each in bound if each in present and present[each] is not bound[each])
+            for function in (each for each in reader.copies if type(each) is FunctionType):
+                for hook in kernel.hooks.function_restored:
+                    hook(function)
             if old := outdated.among(reader.copies):
                 outcome.outdated[name] = old
             reader.copies.clear()
-            needed = {each for each in reader.used_globals if each in entries and each not in present} - wanted
+            lacking = {each for each in reader.used_globals if each not in namespace.names} - wanted
             reader.used_globals.clear()
-            wanted |= needed
-            pending += sorted(needed)
+            wanted |= lacking
+            if only is not None:
+                pending += sorted(each for each in lacking if _find(each, entries))
+
+
+def _find(name: str, entries: dict[str, Entry]) -> bool:
+    """Whether the save has the variable. One that is in a batch gets an entry of its own."""
+    if name not in entries:
+        for entry in [each for each in entries.values() if f" {name} " in each.get("batch", "")]:
+            entries[name] = {**entry, "batch": f" {name} "}
+    return name in entries
+
+
+def _bind(kernel: Kernel, name: str, index: Index, reader: Reader) -> dict[str, object]:
+    """Returns what it has bound in `__main__`."""
+    namespace, entry = kernel.namespace, index["variables"][name]
+    value: Any = _value_of(entry, reader)
+    if "target" in entry:
+        in_modules.assign(entry["target"], value)
+        return {}
+    if "batch" in entry:
+        batch: dict[str, object] = {name: value[name]} if name in value else value
+        namespace.names.update(batch)
+        return batch
+    namespace.authors.assign(name, value, _author_of(name, entry, index))
+    if attribute := entry.get("attribute"):
+        for hook in kernel.hooks.import_restored:
+            hook(name, entry["module"], attribute)
+    if (cell := entry.get("source")) and isinstance(value, type):
+        keep_source(*cell)
+        namespace.restored_classes[value] = cell[0]
+    return {name: value}
 
 
 def _value_of(entry: Entry, reader: Reader) -> object:
@@ -129,15 +157,3 @@ def _fill_in(kernel: Kernel, folder: SaveFolder, older: Older, names: list[str],
             if name in earlier.restored:
                 outcome.dated[name] = index["cell"]
                 del outcome.failed[name]
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Making millions of objects would start the collector again and again, to find nothing."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

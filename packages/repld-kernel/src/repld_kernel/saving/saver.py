@@ -11,7 +11,7 @@ from repld_kernel import clock, limits
 from repld_kernel.errors import RepldError
 from repld_kernel.handle import Kernel
 from repld_kernel.savefiles.folder import AUTOSAVE_PREFIX
-from repld_kernel.savefiles.layout import Index, Older, holds_secrets, left_out, saved_names
+from repld_kernel.savefiles.layout import Index, Older, count_variables, holds_secrets, left_out, saved_names
 from repld_kernel.saving import reports
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.autosave import Objection
@@ -39,11 +39,11 @@ class Saver:
             raise RepldError(f"There is no variable {listed(unknown, 10)}, so nothing was saved.")
         rules = Rules(inert_only=False, secrets=True, check=self._guard(None, limits.CHECKPOINT_SPARE_BYTES))
         _, index = self._save(name, Plan(rules, only=only, with_init=True, durable=True))
-        kept, size = saved_names(index), in_bytes(os.path.getsize(self._folder.file_of(name)))
-        lines = [f"Saved {counted(len(kept), 'variable')} ({size}) as checkpoint {name!r}."]
+        count, size = count_variables(index, saved_names(index)), in_bytes(os.path.getsize(self._folder.file_of(name)))
+        lines = [f"Saved {counted(count, 'variable')} ({size}) as checkpoint {name!r}."]
         if holds_secrets(index):
             lines.append(f"It holds secrets: {listed(index['secret_names'], 10) or 'an answer to ask()'}")
-        lines += reports.set_in_modules("Not saved:", index)
+        lines += reports.set_in_modules("Not saved:", index["set_in_modules"])
         return "\n".join(lines + reports.failures("Not saved:", left_out(index), index))
 
     def autosave_while_idle(self, seconds: float, objection: Objection) -> None:
@@ -87,7 +87,7 @@ class Saver:
                 plan.rules.check(0)
             try:
                 name = checkpoint or self._folder.new_autosave_name(self._kernel.paths.kernel)
-                snapshot = Snapshot(self._kernel, self._activity, plan)
+                snapshot = Snapshot(self._kernel, self._activity, self._ledger.assigned.copy(), plan)
                 index = snapshot.write(self._folder.file_of(name), older_of)
             finally:
                 self._writing.release()

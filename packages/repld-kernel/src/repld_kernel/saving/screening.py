@@ -15,6 +15,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel import masking
+from repld_kernel.introspection import fields_of
 from repld_kernel.protection import nested_code
 
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs__", "__getnewargs_ex__", "__getattribute__")
@@ -126,7 +127,5 @@ def _fields(label: str, value: Any) -> Iterable[tuple[str, object]]:
         return [(key if type(key) is str else label, each) for key, each in items]
     if base := next((each for each in (list, tuple, set, frozenset) if issubclass(kind, each)), None):
         members = list(base.__iter__(value)) if base.__len__(value) <= _SMALL_CONTAINER else []
-        if len(members) == 2 and type(members[0]) is str and masking.is_secret_name(members[0]):
-            return [(members[0], members[1])]
-        return list(zip(getattr(kind, "_fields", [label] * len(members)), members, strict=False))
-    return [(label, object.__getstate__(value))] if is_inert(kind) and not issubclass(kind, ModuleType) else []
+        return list(zip(getattr(kind, "_fields", masking.item_labels(members, label)), members, strict=False))
+    return [(label, fields_of(value))] if not issubclass(kind, ModuleType) else []

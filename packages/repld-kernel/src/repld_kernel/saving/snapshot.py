@@ -15,14 +15,16 @@ from repld_kernel.paths import working_directory
 from repld_kernel.records import files
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
-from repld_kernel.saving import screening
+from repld_kernel.saving import batches, in_modules, screening
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.arrays import saves_in_place
+from repld_kernel.saving.collector import without_full_collections
 from repld_kernel.saving.reducers import PYTHON
 from repld_kernel.saving.reports import reason_of
 from repld_kernel.saving.writer import SECRET, Rules, Writer
 from repld_kernel.wording import in_bytes
 from repld_kernel.work import imports
+from repld_kernel.work.authors import UNKNOWN, Author
 from repld_kernel.work.imports import Import
 from repld_kernel.work.sizes import Size, measure
 
@@ -49,9 +51,17 @@ class Plan:
 class Snapshot:
     """The variables as they are bound now."""
 
-    def __init__(self, kernel: Kernel, activity: Activity, plan: Plan) -> None:
-        self.values = kernel.namespace.variables()
-        self.authors = {name: kernel.namespace.authors.of(name, value) for name, value in self.values.items()}
+    def __init__(self, kernel: Kernel, activity: Activity, assigned: dict[str, str], plan: Plan) -> None:
+        """`assigned` has the expressions inside modules that cells assigned to, each with its cell."""
+        namespace = kernel.namespace
+        self.values = namespace.variables()
+        in_batches = batches.take_from(self.values, namespace.authors.known().union(plan.only or ()))
+        self.authors = {name: namespace.authors.of(name, value) for name, value in self.values.items()}
+        self._batches = {self._adopt(batch) for batch in in_batches}
+        changed = [name for hook in kernel.hooks.set_in_modules if plan.only is None for name in hook()]
+        self._in_modules = in_modules.changes(changed, assigned if plan.only is None else ())
+        for expression, (_, value) in self._in_modules.carried.items():
+            self.values[expression], self.authors[expression] = value, Author(assigned[expression])
         self._secret_names: list[str] = []
         self._secret_looking: set[str] = set()
         self._kernel = kernel
@@ -62,7 +72,7 @@ class Snapshot:
 
     def write(self, path: str, older_of: Callable[[str], Older | None]) -> Index:
         """`older_of` gives an earlier save that has a variable, in case this one has to leave it out."""
-        with files.drafted(path) as file:
+        with files.drafted(path) as file, without_full_collections():
             writer = Writer(file, self._plan.rules, self.values.values())
             sizes = self._sort_out(writer)
             self._trim(sizes, older_of)
@@ -71,12 +81,34 @@ class Snapshot:
             for name, entry in self._entries.items():
                 if entry.get("left_out", SECRET) != SECRET and (older := older_of(name)):
                     entry["older"] = older
-            index = self._index(parts, known_secrets.values() if writer.holds_marked_secrets else ())
+            index = self._index(parts, writer.search.found_marked and self._plan.rules.secrets)
             layout.write_index(file, index, end)
             self._plan.rules.check(end)
             if self._plan.durable:
                 os.fsync(file)
         return index
+
+    def _adopt(self, batch: dict[str, object]) -> str:
+        title = batches.title_of(batch)
+        self.values[title], self.authors[title] = batch, UNKNOWN
+        return title
+
+    def _entry_of(self, name: str) -> Entry:
+        author = self.authors[name]
+        entry = Entry(place=author.place, client=author.client)
+        if author.is_init:
+            entry["init"] = True
+        if name in self._batches:
+            entry["batch"] = f" {' '.join(self.values[name])} "
+        if name in self._in_modules.carried:
+            entry["target"] = self._in_modules.carried[name][0]
+        return entry
+
+    def _import_of(self, name: str, value: object) -> Import | None:
+        source = imports.import_of(name, value, self.authors[name].imports)
+        if source and ".".join(source) not in self._in_modules.carried:  # or the import would give another value
+            return source
+        return next((home for each, home in _OF_THE_PROCESS if each is value), None)
 
     def _sort_out(self, writer: Writer) -> dict[str, Size]:
         """Settle the variables that need no pickle, and measure the others."""
@@ -85,20 +117,17 @@ class Snapshot:
         writer.refer(self._kernel.namespace.names, Import("__main__", "__dict__"))
         for value, home in _OF_THE_PROCESS:
             writer.refer(value, home)
-        writer.look_out_for(screening.secrets_in_environment())
+        writer.search.look_out_for(screening.secrets_in_environment())
         sizes = {}
         submodules = {name for author in set(self.authors.values()) for name in imports.submodules_in(author.imports)}
         for name, value in self.values.items():
             self._plan.rules.check(0)
             author = self.authors[name]
-            entry = self._entries[name] = Entry(place=author.place, client=author.client)
-            if author.is_init:
-                entry["init"] = True
-            source = imports.import_of(name, value, author.imports)
-            source = source or next((home for each, home in _OF_THE_PROCESS if each is value), None)
+            entry = self._entries[name] = self._entry_of(name)
+            source = self._import_of(name, value)
             # Also in what is not saved, since a saved value may hold a copy.
             if not (source and callable(value)) and (secrets := list(screening.secrets_in(name, value))):
-                writer.look_out_for(secrets)
+                writer.search.look_out_for(secrets)
                 self._secret_looking.add(name)
             if source:
                 writer.refer(value, source)
@@ -144,26 +173,42 @@ class Snapshot:
         pending = deque(sorted((name for name in sizes if name in wanted), key=rank))
         while pending:
             name = pending.popleft()
+            value = writer.in_pieces(self.values[name], is_copy=True) if name in self._batches else self.values[name]
             try:
-                number, part = writer.add(self.values[name], is_last=only is None and not pending)
+                number, part = writer.add(value, is_last=only is None and not pending and name not in self._batches)
             except Exception as error:
-                self._entries[name]["left_out"] = reason_of(error)
+                if name in self._batches and len(self.values[name]) > 1:
+                    wanted.update(halves := self._split(name))
+                    pending += halves
+                else:
+                    self._entries[name]["left_out"] = reason_of(error)
                 continue
             self._entries[name]["part"] = number
             if source := writer.reducers.source_of_class(self.values[name]):
                 self._entries[name]["source"] = source
             if name in self._secret_looking or number in writer.secret_parts:
                 self._secret_names.append(name)
-            needed = [each for each in part["uses"] if each not in wanted]
+            needed = {self._holder_of(each) for each in part["uses"]} - wanted
             wanted.update(needed)
-            pending += (each for each in needed if each in sizes)
+            pending += sorted(needed & sizes.keys())
         self._entries = {name: entry for name, entry in self._entries.items() if name in wanted}
 
-    def _index(self, parts: list[layout.Part], secrets: tuple[str, ...]) -> Index:
+    def _split(self, title: str) -> list[str]:
+        """So that the one value which cannot be saved is found, and spoils no other."""
+        del self._entries[title]
+        self._batches.remove(title)
+        titles = [self._adopt(half) for half in batches.halves(self.values.pop(title))]
+        self._batches.update(titles)
+        self._entries |= {each: self._entry_of(each) for each in titles}
+        return titles
+
+    def _holder_of(self, variable: str) -> str:
+        return next((title for title in self._batches if variable in self.values[title]), variable)
+
+    def _index(self, parts: list[layout.Part], holds_marked_secrets: bool) -> Index:
         first, path = self._activity.first_path, [each for each in sys.path if type(each) is str]
         start = next((position for position, each in enumerate(path) if each in first), 0)
         added = {each for each in path if each not in first and "-packages" not in each}
-        is_whole = self._plan.only is None and not self._plan.rules.inert_only
         return Index(
             kernel=self._kernel.paths.kernel,
             pid=os.getpid(),
@@ -175,11 +220,12 @@ class Snapshot:
             path_front=[os.path.abspath(each) for each in path[:start] if each in added],
             path_end=[os.path.abspath(each) for each in path[start:] if each in added],
             secret_names=self._secret_names,
-            secrets=list(secrets),
+            secrets=list(known_secrets.values()) if holds_marked_secrets else [],
             variables=self._entries,
             parts=parts,
             origins=self._activity.origins.copy(),
-            set_in_modules=[name for hook in self._kernel.hooks.set_in_modules if is_whole for name in hook()],
+            set_in_modules=self._in_modules.named,
+            module_digests=self._in_modules.digests,
         )
 
 

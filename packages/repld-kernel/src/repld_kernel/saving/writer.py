@@ -10,10 +10,10 @@ import pickle
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from repld_kernel import known_secrets
 from repld_kernel.errors import RepldError
 from repld_kernel.introspection import package_of
 from repld_kernel.pickling.classes import Reduced
@@ -21,20 +21,20 @@ from repld_kernel.pickling.pickler import Pickler, Reducer, is_importable, reduc
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Part
 from repld_kernel.saving import arrays, bulk, screening
+from repld_kernel.saving.leaks import SecretSearch
 from repld_kernel.saving.reducers import Reducers
 from repld_kernel.work.imports import Import
 
 SECRET = "it holds a secret"
 # A mapping starts at a multiple of the page size, on any machine that may read the file.
 PAGE_BYTES = 64 * 1024
-_SEARCH_BYTES = 512 * 1024
-_SEARCH_OVERLAP = 64 * 1024
 _ALIGNMENT = 64
 _CHUNK_BYTES = 4 * 1024 * 1024
 _LONG_TEXT = 1000
-_TELLING_BYTES = 12
 _NUMBERS = frozenset({int, float, bool, complex, type(None)})
 _VALUE_PACKAGES = ("datetime", "decimal", "pathlib", "zoneinfo", "typing", "fractions", "uuid", "logging", "re", "enum")
+# Py_TPFLAGS_HEAPTYPE, which the types that Python has built in lack.
+_CLASS_STATEMENT = 1 << 9
 _NUMPY_VALUES = ("generic", "dtype", "ufunc")
 
 
@@ -64,18 +64,17 @@ class Writer:
     def __init__(self, file: int, rules: Rules, values: Iterable[object]) -> None:
         """`values` are all that may be added."""
         self.secret_parts: set[int] = set()
-        self.holds_marked_secrets = False
+        self.search = SecretSearch(lambda: rules.check(self._end))
         self._file = file
         self._rules = rules
         self._views = arrays.shared_views(values)
         self._end = layout.HEADER.size
-        self._secrets: set[bytes] = set()
-        self._telling: set[bytes] = set()
         self._drafts: list[_Draft] = []
         self._owners: dict[int, int | tuple[str, str]] = {}
         self._owned: list[object] = []  # keeps their ids from passing to other objects
         self.reducers = Reducers(self._hides_source)
         self._reducer_of: dict[type, Reducer | None] = {}
+        self._is_record = cache(self._pickles_as_its_fields)
         self._has_identity: dict[type, bool] = {str: False, bytes: False}
 
     def refer(self, value: object, source: Import) -> None:
@@ -83,11 +82,8 @@ class Writer:
         if self._matters(value):
             self._owners[id(value)] = (source.module, source.attribute)
 
-    def look_out_for(self, secrets: Iterable[object]) -> None:
-        """Parts are searched for these. A short one could as well be a word in someone's data."""
-        texts = (each.encode(errors="surrogatepass") if type(each) is str else each for each in secrets)
-        self._secrets.update(each for each in texts if type(each) is bytes)
-        self._telling = {each for each in self._secrets if len(each) >= _TELLING_BYTES}
+    def in_pieces(self, whole: object, *, is_copy: bool = False) -> bulk.InPieces:
+        return bulk.InPieces(whole, self._is_record, self._reduce, is_copy)
 
     def add(self, value: object, *, is_last: bool = False) -> tuple[int, Part]:
         """Write a value as the next part. If that raises, nothing of it remains."""
@@ -133,12 +129,14 @@ class Writer:
         part.update({"offset": self._end, "checksum": 0, "lends": bool(draft.lent)})
         draft.buffers = []
 
-        def write(data: Any) -> None:
-            view = data.raw() if type(data) is pickle.PickleBuffer else memoryview(data)
-            if self._has_secret(view):
+        def screen(data: memoryview, item_format: str = "B") -> None:
+            if self.search.in_memory(data, item_format):
                 if not self._rules.secrets:
                     raise RepldError(SECRET)
                 self.secret_parts.add(number)
+
+        def write(data: Any) -> None:
+            screen(view := data.raw() if type(data) is pickle.PickleBuffer else memoryview(data))
             part["checksum"] = zlib.crc32(view, part["checksum"])
             try:
                 self._write(view)
@@ -146,36 +144,23 @@ class Writer:
                 raise Abandoned(error.strerror) from None
 
         def stays_in_band(buffer: pickle.PickleBuffer) -> bool:
-            if len(raw := buffer.raw()) < arrays.LARGE_BYTES:
+            screen(raw := buffer.raw(), memoryview(buffer).format)
+            if len(raw) < arrays.LARGE_BYTES:
                 return True
             draft.buffers.append(raw)
             return False
 
         pickler = _Pickler(SimpleNamespace(write=write), buffer_callback=stays_in_band)
-        pickler.persistent_id, pickler.own_reducer = self._sharing(number, claims), self._reduce  # type: ignore
+        pickler.persistent_id = self._sharing(number, claims)  # type: ignore[method-assign]
+        pickler.own_reducer, pickler.is_record = self._reduce, self._is_record
         if draft.lent:
             pickler.dump([each for _, each in draft.lent.values()])
         pickler.dump(draft.value)
         part.update({"length": self._end - part["offset"], "uses": sorted(pickler.used_globals)})
 
-    def _has_secret(self, data: memoryview) -> bool:
-        found = False
-        # In pieces that overlap, so that no search holds the interpreter for long.
-        for start in range(0, len(data) if self._telling or known_secrets.values() else 0, _SEARCH_BYTES):
-            self._rules.check(self._end)
-            piece = bytes(data[start : start + _SEARCH_BYTES + _SEARCH_OVERLAP])
-            if known_secrets.occurs_in(piece):
-                self.holds_marked_secrets = self._rules.secrets
-                return True
-            found = found or any(each in piece for each in self._telling)
-        return found
-
     def _hides_source(self, source: str) -> bool:
         """A cell's source goes with each of its definitions, so one with a secret must not ride along with the rest."""
-        data = source.encode(errors="surrogatepass")
-        return not self._rules.secrets and (
-            known_secrets.occurs_in(data) or any(each in data for each in self._secrets)
-        )
+        return not self._rules.secrets and self.search.in_source(source)
 
     def _sharing(self, number: int, claims: bool) -> Callable[[object], object]:
         """Pickle's `persistent_id`, which it calls for every object."""
@@ -199,7 +184,7 @@ class Writer:
                     return owner, 0
                 return owner, lender.lent.setdefault(id(value), (len(lender.lent) + 1, value))[0]
             if is_container and len(value) >= bulk.LONG and bulk.is_worth_it(value):
-                return stand_ins.setdefault(id(value), bulk.InPieces(value))
+                return stand_ins.setdefault(id(value), self.in_pieces(value))
             return None
 
         return reference_to
@@ -220,6 +205,12 @@ class Writer:
             )
         return self._has_identity[kind]
 
+    def _pickles_as_its_fields(self, kind: Any) -> bool:
+        if not kind.__flags__ & _CLASS_STATEMENT or kind in _Pickler.dispatch_table or reducer_for(kind):
+            return False
+        is_plain = kind.__reduce_ex__ is object.__reduce_ex__ and kind.__reduce__ is object.__reduce__
+        return is_plain and screening.is_inert(kind) and (issubclass(kind, tuple) or not self.reducers.for_type(kind))
+
     def _reduce(self, value: object) -> Reduced | None:
         kind = type(value)
         self._rules.check(self._end)
@@ -237,6 +228,9 @@ class Writer:
 
 class _Pickler(Pickler):
     own_reducer: Reducer
+    is_record: Callable[[type], bool]
 
     def reducer_override(self, value: Any) -> Any:
+        if self.is_record(type(value)) and not issubclass(type(value), tuple | type):
+            return NotImplemented
         return self.own_reducer(value) or super().reducer_override(value)

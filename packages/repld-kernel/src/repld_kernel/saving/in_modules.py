@@ -1,0 +1,107 @@
+"""What has changed inside modules since their import, which a fresh import would lose.
+
+What a cell assigned in one of the user's modules is saved, and assigned again. Any other change is only named: a
+module's own `_connected = True` would be false in another process, and a restart has to undo a library's patches.
+"""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from repld_kernel.introspection import fields_of
+from repld_kernel.savefiles.layout import Index, Target
+from repld_kernel.tasks.task import NOTHING
+from repld_kernel.work.contents import digest_of, is_users_module
+
+# Enough to notice a difference, and too few to confirm a guess at a password.
+_DIGEST_CHARS = 4
+
+
+class Changes(NamedTuple):
+    carried: dict[str, tuple[Target, object]]
+    """By its expression: each target that can be assigned again, and the value that it has now."""
+    named: list[str]
+    digests: dict[str, str]
+
+
+def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
+    """`changed` has the full names of modules' variables, and `assigned` the expressions that cells assigned to."""
+    # After `from config import SETTINGS`, two modules have one variable.
+    first_names: dict[tuple[int, str], str] = {}
+    for name in changed:
+        first_names.setdefault((id(_variable(name)), name.rpartition(".")[2]), name)
+    carried, named = {}, list(first_names.values())
+    for expression in assigned:
+        target = _target_of(expression)
+        if target is None or (value := _value_at(target)) is NOTHING:
+            if not expression.startswith(tuple(f"{name}{sign}" for name in changed for sign in ".[")):
+                named.append(expression)
+        elif len(target["steps"]) > 1 or expression in changed:
+            carried[expression] = target, value
+    named = [name for name in named if name not in carried]
+    return Changes(carried, named, {name: _digest(name) for name in named if name in changed})
+
+
+def lost(index: Index) -> list[str]:
+    """Of the changes that a save names, those that neither the imports nor the restore have made here."""
+    digests = index.get("module_digests", {})
+    # In the kernel that saved them, what cells set in libraries is still there.
+    names = digests if index["pid"] == os.getpid() else index.get("set_in_modules", ())
+    return [name for name in names if digests.get(name) != _digest(name)]
+
+
+def assign(target: Target, value: object) -> None:
+    holder: Any = importlib.import_module(target["module"])
+    *leading, (kind, key) = target["steps"]
+    for its_kind, its_key in leading:
+        holder = getattr(holder, its_key) if its_kind == "attribute" else holder[its_key]
+    if kind == "attribute":
+        setattr(holder, key, value)
+    else:
+        holder[key] = value
+
+
+def _target_of(expression: str) -> Target | None:
+    """None unless it is in one of the user's modules, and its keys are written out."""
+    steps: list[list[Any]] = []
+    with suppress(SyntaxError, ValueError):
+        node = ast.parse(expression, mode="eval").body
+        while not steps or ast.unparse(node) not in sys.modules:
+            match node:
+                case ast.Attribute(node, name):
+                    steps.insert(0, ["attribute", name])
+                case ast.Subscript(node, ast.Constant(str() | int() as key)):
+                    steps.insert(0, ["item", key])
+                case _:
+                    return None
+        module = ast.unparse(node)
+        return Target(module=module, steps=steps) if is_users_module(module) else None
+    return None
+
+
+def _value_at(target: Target) -> object:
+    """It runs none of the user's code, and so finds nothing behind a property or in a frame."""
+    found: Any = sys.modules[target["module"]]
+    for kind, key in target["steps"]:
+        if kind == "attribute":
+            found = (vars(found) if issubclass(type(found), type) else fields_of(found)).get(key, NOTHING)
+        elif issubclass(type(found), dict):
+            found = dict.get(found, key, NOTHING)
+        else:
+            found = found[key] if type(found) is list and key in range(len(found)) else NOTHING
+    return found
+
+
+def _variable(full_name: str) -> object:
+    module, _, name = full_name.rpartition(".")
+    return getattr(sys.modules.get(module), "__dict__", {}).get(name, NOTHING)
+
+
+def _digest(full_name: str) -> str:
+    return digest_of(_variable(full_name))[:_DIGEST_CHARS]
