@@ -18,13 +18,16 @@ def test_looking_starts_no_kernel(project):
 def test_status_shows_this_kernel_and_the_others_and_stop_all_ends_them(project):
     other = project.sibling("other é")
     assert "Started a kernel" in other.cli(check=0).stdout, "with no terminal, `repld` is `repld start`"
-    project.cli("exec", "defer(confirm('Ship it?'), 'shipping'); await __import__('asyncio').sleep(0.01)", check=0)
+    project.cli(
+        "exec", "kept = 42; defer(confirm('Ship it?'), 'shipping'); await __import__('asyncio').sleep(0.01)", check=0
+    )
     here, others = project.cli("status", check=0).stdout.split("Your other kernels")
     assert "shipping" in here and "Ship it?" in here and str(other.path) in others
     status = json.loads(project.cli("status", "--json", check=0).stdout)
     assert (status["cells"], [each["project"] for each in status["others"]]) == (1, [str(other.path)])
     assert project.cli("stop", "--all", cwd="/", check=0).stdout.count("Stopped") == 2
     assert project.kernels() == []
+    assert project.cli("exec", "repld.restore(); kept", check=0).stdout == "42\n"
 
 
 async def test_a_frozen_kernel_hides_no_other_kernels_gate(project, spawn, next_gate):
@@ -78,7 +81,8 @@ def test_log_follows_across_a_restart(project, spawn):
         seen.append(record["seq"])
         if record.get("task", {}).get("kind") == "every":
             break
-    assert seen == list(range(1, record["seq"] + 1))
+    written = [json.loads(line)["seq"] for line in project.cli("log", "--json", check=0).stdout.splitlines()]
+    assert seen == written[: written.index(record["seq"]) + 1] and seen[0] == 1
 
 
 async def test_help_and_the_resource_are_the_same_page(project, agent):

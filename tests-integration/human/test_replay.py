@@ -57,7 +57,7 @@ def results(output):
 async def record(project, agent):
     project.write("repld_init.py", "import os\nbase = os.path.basename(__file__)\nbase")
     project.write("gists/counter.py", GIST)
-    project.write("library.py", "def grow(rows):\n    raise ValueError('not written yet')")
+    project.write("lib/library.py", "def grow(rows):\n    raise ValueError('not written yet')")
     project.write("shop/alerts.py", "from .channel import notify")
     project.write("shop/channel.py", "from repld import notify")
     session = Session(agent)
@@ -71,14 +71,14 @@ async def record(project, agent):
         "def spoil():\n    rows.append(7)\n    raise SystemExit\nspoil()",
         "import json, missing_module",
         "total += len(open('later.txt').read()); total *= 1000",
-        "import library",
+        "import sys; sys.path.append(os.path.abspath('lib')); import library",
         "library.grow(rows)",
         "def broken(:",
         "1 / 0",
         "import io, sys; sys.stdout = io.StringIO(); 1 / 0",
     )
     project.write("later.txt", "12345")
-    project.write("library.py", "def grow(rows):\n    rows.append(0)")
+    project.write("lib/library.py", "def grow(rows):\n    rows.append(0)")
     await session.cells(
         "global total\ntotal += len(open('later.txt').read())",
         "print('=', é, total, json.dumps(rows))",

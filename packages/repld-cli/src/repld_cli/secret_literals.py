@@ -26,8 +26,7 @@ def remember(secrets: Iterable[str]) -> None:
     """From now on they are known anywhere, with no label. One that may be an ordinary word is known only in quotes."""
     lines = {line.strip() for secret in secrets for line in secret.splitlines()} - {""}
     words = {line for line in lines if len(line) <= _LONGEST_WORD and (line.isalpha() or line.isdigit())}
-    for spelling in (*(lines - words), *(quote + word + quote for word in words for quote in "'\"")):
-        known_secrets.remember(spelling)
+    known_secrets.remember(*(lines - words), *(quote + word + quote for word in words for quote in "'\""))
 
 
 def remember_environment(env_file_variables: Mapping[str, str]) -> None:

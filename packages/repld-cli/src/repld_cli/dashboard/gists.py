@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-import warnings
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from repld_cli.dashboard.changes import Content
 from repld_gist import describe
+from repld_gist.concrete import source_of
 from repld_gist.errors import GistError
-from repld_gist.source import Source
 from repld_gist.watch import File, Watcher
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.gists import ListGistTroubles
 from repld_kernel.protocol.live import GetLiveCode
 from repld_kernel.protocol.wire import Request
 
-_FILENAME = "<dashboard gist>"
 _UNCHECKED = "No kernel is answering, so the gists' imports and dependencies have not been checked."
 
 
@@ -27,7 +25,6 @@ class Gists:
         self._watcher = Watcher(project)
         self._ask = ask
         self._views: dict[File, Content] = {}
-        warnings.filterwarnings("ignore", module=_FILENAME)
 
     async def load(self) -> Content:
         problems = await asyncio.to_thread(self._read)
@@ -59,19 +56,11 @@ class Gists:
 
 def _view(file: File) -> Content:
     gist, outline = file.gist, ""
-    summary = describe.summarise(gist.path, gist.name)
+    summary = describe.summarise(gist.path, gist.name, source_of)
+    problem = summary.problem
     with suppress(GistError):  # the summary says what is wrong
-        outline = describe.outline(Source.read(gist.path))
-    problem = summary.problem or _compile_error(file.content)
+        source = source_of(file.content)
+        outline = describe.outline(source)
+        if found := source.compile_problem():
+            problem = f"does not compile: line {found.line}: {found.message}"
     return {**gist._asdict(), **summary._asdict(), "problem": problem, "outline": outline}
-
-
-def _compile_error(content: bytes) -> str | None:
-    """What parses may still not compile, such as `await` outside a function."""
-    try:
-        compile(content, _FILENAME, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return f"does not compile: line {error.lineno}: {error.msg}"
-    except RecursionError:
-        return "does not compile: too deeply nested"
-    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import os
 from importlib.util import decode_source
@@ -25,9 +26,10 @@ class Surroundings(NamedTuple):
 def surroundings_of(project: str, cells: list[Reading]) -> Surroundings:
     gists = {name: gist.path for name, gist in catalog.scan(project).gists.items()}
     words = {word for cell in cells for word in cell.words()}
+    roots = ["", "src", *(folder for cell in cells for folder in _added_to_path(cell))]
 
     def file_of(module: str) -> str | None:
-        stems = (os.path.join(project, root, *module.split(".")) for root in ("", "src"))
+        stems = (os.path.join(project, root, *module.split(".")) for root in roots)
         paths = (stem + end for stem in stems for end in (".py", "/__init__.py"))
         return next(filter(os.path.isfile, paths), gists.get(module))
 
@@ -52,6 +54,12 @@ def surroundings_of(project: str, cells: list[Reading]) -> Surroundings:
     # What gists need is installed apart from the project.
     shared = filter(os.path.isdir, [folders.dependency_folder()] if used else [])
     return Surroundings(project, [*dict.fromkeys(map(os.path.dirname, used)), *shared], modules, words)
+
+
+def _added_to_path(cell: Reading) -> list[str]:
+    """The folders that it may have put on `sys.path`."""
+    nodes = cell.nodes if cell.calls & {"sys.path.insert", "sys.path.append"} else ()
+    return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 def changed_since(path: str, moment: float) -> bool:
