@@ -11,18 +11,20 @@ import importlib
 import json
 import os
 import select
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from repld_kernel import known_secrets
+from repld_kernel.protocol import wire
 from repld_kernel.protocol.launch import VARIABLE, Briefing
 
 
 class Launch:
     def __init__(self) -> None:
-        self._line = socket.socket(fileno=os.dup(1))
-        self._briefing: Briefing = json.loads(os.environ.pop(VARIABLE))
+        self._line = os.dup(1)
+        # A bridge that has been open since before an upgrade may send neither a briefing nor the byte.
+        self._is_briefed = VARIABLE in os.environ
+        self._briefing: Briefing = json.loads(os.environ.pop(VARIABLE, '{"secrets": [], "imports": []}'))
         known_secrets.remember(*self._briefing["secrets"])
 
     def import_ahead(self) -> None:
@@ -40,11 +42,11 @@ class Launch:
     @contextmanager
     def moving_in(self) -> Iterator[None]:
         """The block runs once the folder is ours, and its end tells the launcher that the kernel is ready."""
-        if not self._line.recv(1):
+        if self._is_briefed and not wire.read_ready(self._line):
             os._exit(0)  # the launcher has gone
         try:
             yield
         except Exception as error:
-            self._line.sendall(str(error).encode(errors="replace"))
+            os.write(self._line, str(error).encode(errors="replace"))
             os._exit(1)
-        self._line.close()
+        os.close(self._line)

@@ -105,15 +105,14 @@ def stop(paths: KernelPaths) -> Ending | None:
     with socket:
         pid = processes.peer_pid(socket)
         info = files.read_info(paths)
-        keeper, thread = (
-            (info["keeper_pid"], info.get("control_thread")) if info and info["pid"] == pid else (pid, None)
-        )
+        info = info if info and info["pid"] == pid else None
+        keeper = info["keeper_pid"] if info else pid
         family = [process for process in processes.kin(pid) if process.pid not in (keeper, os.getpid())]
         with suppress(OSError):
             os.close(open_private(paths.stop_marker, os.O_WRONLY))
         with suppress(OSError):
             socket.send(Stop().encode(None))
-        if problem := _wait_for_exit(paths, socket.fileno(), pid, thread):
+        if problem := _wait_for_exit(paths, socket.fileno(), pid, info and info.get("control_thread")):
             with suppress(OSError), open(paths.stop_marker, "a") as marker:
                 marker.write(f"{problem}, so it was killed. Files that it had open may be incomplete.\n")
             processes.send_signal(pid, signal.SIGKILL)

@@ -16,14 +16,16 @@ _Context = Callable[[ModuleType], AbstractContextManager[None]]
 
 
 def replace(module: ModuleType, name: str, replacement: Callable[..., Any]) -> None:
-    """Put a function in place of one of `module`'s, so that it looks the same and is pickled by that name."""
-
-    @functools.wraps(getattr(module, name))
-    def function(*args: Any, **options: Any) -> Any:
-        return replacement(*args, **options)
-
-    function.__module__ = module.__name__
-    setattr(module, name, function)
+    """Put a function in place of one of `module`'s. It is named and pickled as that is, and never binds in a class."""
+    original = getattr(module, name)
+    members = {
+        "__module__": module.__name__,
+        "__call__": staticmethod(replacement),
+        "__reduce__": lambda _: name,
+        "__repr__": lambda _: repr(original),
+    }
+    stand_in = type(name, (), members)()
+    setattr(module, name, functools.update_wrapper(stand_in, original, ("__name__", "__qualname__", "__doc__")))
 
 
 def after_import(hooks: dict[str, Callable[[Any], None]]) -> None:
