@@ -17,7 +17,7 @@ AT_BOOT = {
     "gists": {"calls", "checker", "finder", "modules", "shared_folder", "tools"},
     "live": {"cells", "importlib_bootstrap", "loaded", "session", "tracker", "watching", "wording"},
     "masking": set(),
-    "saving": {"activity", "autosave"},
+    "saving": {"activity", "assignments", "autosave"},
     "work.cells.ordering": set(),
     "workers": {"breakpoints", "children", "pools"},
 }

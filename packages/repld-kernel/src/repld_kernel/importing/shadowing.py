@@ -12,6 +12,7 @@ from threading import get_ident
 from repld_kernel.importing.patching import around_import
 
 _OWN_PREFIXES = ("repld_kernel.", "repld_gist", "_repld_")
+_MODULE_ENDS = (".py", "/__init__.py")
 # For each thread that is inside `standard_library_first`: the project, and the standard modules that it shadows.
 _inside: dict[int, tuple[str, list[str]]] = {}
 
@@ -50,9 +51,12 @@ def standard_library_first(project: str) -> Iterator[None]:
 
 
 def _shadowed_in(project: str) -> list[str]:
-    entries = os.listdir(project) if os.path.isdir(project) else []
-    names = {entry.removesuffix(".py") for entry in entries} & sys.stdlib_module_names
-    return [name for name in names if any(os.path.isfile(f"{project}/{name}{end}") for end in (".py", "/__init__.py"))]
+    """It avoids `os.path`, whose functions call an `os.stat` that a cell may have mocked."""
+    try:
+        names = {entry.removesuffix(".py") for entry in os.listdir(project)} & sys.stdlib_module_names
+    except OSError:
+        return []
+    return [name for name in names if any(os.access(f"{project}/{name}{end}", os.F_OK) for end in _MODULE_ENDS)]
 
 
 class _StandardFinder:

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
-from types import FunctionType, ModuleType, UnionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel import clock, limits
@@ -36,6 +36,7 @@ _TASK_SECONDS = 1.0
 _MAIN_THREAD_SECONDS = 0.5
 _THREAD_SECONDS = 1.0
 _POLL_SECONDS = 0.002
+_PLAIN = (str, bytes, int, float, bool, type(None))
 _WRITERS = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
@@ -193,29 +194,31 @@ def _place_of(thread: int | None) -> str:
 
 def _finalize(namespaces: list[dict[str, Any]]) -> None:
     """Variables go newest first. Classes and closures follow, since the finalizers of the rest may call them."""
-    _drop(namespaces, kept=ModuleType | FunctionType | type)
+    _drop(namespaces, kept=(ModuleType, FunctionType, type))
     gc.collect()
-    if _drop(namespaces, kept=ModuleType):
+    if _drop(namespaces, kept=(ModuleType,)):
         gc.collect()
     _flush_open_files()  # those that a thread which is still running holds
 
 
-def _drop(namespaces: list[dict[str, Any]], kept: type | UnionType) -> int:
-    """Returns how many variables it has deleted."""
+def _drop(namespaces: list[dict[str, Any]], kept: tuple[type, ...]) -> int:
+    """Delete the variables that may hold something with a finalizer. Returns their number."""
     count = 0
     for names in namespaces:
-        for name in reversed(list(names)):
-            if name[:2] != "__" and not issubclass(type(names.get(name)), kept) and _may_hold(names.get(name)):
-                names.pop(name, None)
-                count += 1
+        doomed = [name for name, value in names.copy().items() if _may_hold(value, kept) and name[:2] != "__"]
+        for name in reversed(doomed):
+            names.pop(name, None)
+        count += len(doomed)
     return count
 
 
-def _may_hold(value: object) -> bool:
-    """Whether something with a finalizer may be in it."""
-    if type(value) is FunctionType:
-        return bool(value.__closure__ or value.__defaults__ or value.__kwdefaults__ or vars(value))
-    return type(value) not in (str, bytes, int, float, bool, type(None))
+def _may_hold(value: Any, kept: tuple[type, ...]) -> bool:
+    kind = type(value)
+    if kind in _PLAIN or issubclass(kind, kept):
+        return False
+    return kind is not FunctionType or bool(
+        value.__closure__ or value.__defaults__ or value.__kwdefaults__ or vars(value)
+    )
 
 
 def _flush_open_files() -> None:
