@@ -1,5 +1,6 @@
 import re
 
+from browser.calls import fail
 from browser.webapp import PASSWORD
 
 
@@ -108,7 +109,7 @@ async def test_forms_are_filled_with_real_input_even_in_a_background_tab(browsin
 
 async def test_an_action_waits_for_its_element_and_says_why_it_gave_up(at):
     agent = await at("/form")
-    for call, reason in {
+    reasons = {
         "click('text=Save'": "is disabled",
         "click('#ghost'": "1 hidden elements",
         "click('#under'": "i.veil",
@@ -119,9 +120,8 @@ async def test_an_action_waits_for_its_element_and_says_why_it_gave_up(at):
         "set_files('#upload', 'missing.txt'": "There is no file",
         "key('Hyper+x'": "Cannot press",
         "wait_for('#far', gone=True": "still visible",
-    }.items():
-        reply = await agent.exec(f"await tab.{call}, timeout=0)")
-        assert reply.is_error and reason in reply.text
+    }
+    await fail(agent, {f"{call}, timeout=0)": reason for call, reason in reasons.items()})
     assert await agent.value("await tab.js('seen')") == []
 
     waiting = await agent.begin("await tab.click('text=Save', timeout=30)")
@@ -143,15 +143,15 @@ async def test_frames_and_shadow_roots_are_read_and_acted_in(at):
     await agent.run("await tab.wait_for('text=Distant button')")
     tree = await agent.run("await tab.tree()")
     await agent.run(f"""
-        for selector in (".deep", "role=button[name=Closed]", "role=button[name=Slotted]"):
+        for selector in (".deep", "role=button[name=Closed]", "text=Plain host", "role=button[name=Slotted]"):
             await tab.click(selector)
         await tab.type_text("label=Near field", "one")
         await tab.click({ref_of(tree, 'button "Near button"')!r})
         await tab.type_text("role=textbox[name*=Distant]", "two")
         await tab.click("text=Distant button")
     """)
-    arrived = "while (clicked.length < 5) await new Promise((go) => setTimeout(go)); clicked"
-    expected = ["open-box", "closed-box", "slot-button", "Near button one", "Distant button two"]
+    arrived = "while (clicked.length < 6) await new Promise((go) => setTimeout(go)); clicked"
+    expected = ["open-box", "closed-box", "section", "slot-button", "Near button one", "Distant button two"]
     assert await agent.value(f"await tab.js({arrived!r})") == expected
     assert await agent.value("await tab.js('() => location.hostname', on='label=Distant field')") == "other.test"
 

@@ -2,11 +2,7 @@
 
 import re
 
-
-async def failure(agent, call):
-    reply = await agent.exec(f"await tab.{call}")
-    assert reply.is_error, reply
-    return reply.text
+from browser.calls import fail, failure, succeed
 
 
 async def done(agent):
@@ -45,28 +41,34 @@ async def test_a_ref_is_refused_once_its_element_stands_for_something_else(at):
 
 async def test_input_that_did_not_take_is_a_failure(at):
     agent = await at("/traps")
-    for call, reason in {
+    reasons = {
         "click('#shifty')": "No click reached it",
         "type_text('#first', 'abcdef')": 'moved the focus to <page-content>textbox "Second"',
         "type_text('#digits', '12ab', enter=True)": "Enter was not pressed",
+        "type_text('#price', '12.5')": '"125"',
+        "select_option('#town', 'Portland')": "me Maine | or Oregon",
         "type_text('#late', 'mine')": '"fixed"',
         "type_text('#frozen', 'new')": '"Sealed"',
         "type_text('#volume', '52')": "The nearest is 50",
         "type_text('#zoom', '7')": "The slider stands at",
         "select_option('#tier', 'Gold')": "put the choice back",
         "set_files('#follow', 'pyproject.toml', timeout=0)": "opened no file chooser",
-    }.items():
-        assert reason in await failure(agent, call)
+    }
+    await fail(agent, reasons)
+    await agent.run("await tab.js('sliding.style.animation = `slide 7s linear infinite`')")
+    assert re.search("is moving|moves away", await failure(agent, "click('#sliding', timeout=0.3)"))
     assert await agent.value("await tab.js('[done, second.value]')") == [[], ""]
 
 
 async def test_a_receipt_says_what_the_page_made_of_the_input(at, app):
     agent = await at("/traps")
-    for call, said in {
+    receipts = {
         "click('#stuck')": "which is still unchecked",
         "click('#opener')": 'pressed button "Options", and released over div#curtain',
         "click(at=(5, 5))": "#curtain",
         "type_text('#phone', '5551234')": '"555-1234"',
+        "type_text('#total', '1234')": '"1,234"',
+        "select_option('#town', 'or')": "selected",
         "type_text('#code :first-child', '123')": "typed into",
         "type_text('#volume', '55')": "typed into slider",
         "type_text('#zoom', '30')": "typed into slider",
@@ -74,8 +76,8 @@ async def test_a_receipt_says_what_the_page_made_of_the_input(at, app):
         "set_files('#import', 'pyproject.toml')": "set 1 file",
         "click('#later')": "/nothing -> 404",
         "click('#away', button='middle')": f"opened a tab at {app.url}/login",
-    }.items():
-        assert said in await agent.run(f"await tab.{call}")
+    }
+    await succeed(agent, receipts)
     state = "[done, [...code.children].map((box) => box.value), zoom.ariaValueNow, setTimeout === original]"
     assert await agent.value(f"await tab.js({state!r})") == [["volume 55", "pyproject.toml"], list("123"), "30", True]
 
@@ -108,6 +110,7 @@ async def test_points_modifiers_drags_and_scrolling(at):
     clicks = [[30, 10, True, True], [150, 40, False, False]]
     assert await done(agent) == [*clicks, "hover with Control", [120, -15], 120, "card 7"]
     assert "took no drop" in await failure(agent, "drag('#card', '#wall')")
+    assert "is where it was" in await agent.run("await tab.drag('#wall', by=(20, 0))")
     assert "200 by 50 pixels" in await failure(agent, "click('#pad', at=(300, 10))")
     assert "outside the viewport" in await failure(agent, "click(at=(9000, 10))")
 

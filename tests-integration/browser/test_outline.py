@@ -79,3 +79,12 @@ async def test_keys_are_masked_in_their_usual_layouts_and_ordinary_text_is_not(a
     for text in ("Business", "deploy | *** | 20270102-b7", "old | expired", "Choose a long one.", "pass: Gate 12"):
         assert text in tree
     assert "No line holds" in await agent.run("await tab.tree(find='leak9')")
+
+    # A picture is the same whatever the secrets are, unless they are asked for.
+    await agent.run("""
+        await tab.js("document.body.style.fontFamily = 'monospace'")
+        first = [await tab.screenshot(full_page=True, masked=each) for each in (True, False)]
+        await tab.js("document.body.innerHTML = document.body.innerHTML.replaceAll('leak', 'kale')")
+        second = [await tab.screenshot(full_page=True, masked=each) for each in (True, False)]
+        assert first[0] == second[0] and len({*first, *second}) == 3
+    """)

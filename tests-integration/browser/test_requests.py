@@ -1,3 +1,4 @@
+from browser.calls import fail
 from browser.webapp import BINARY, PASSWORD, SESSION, TOKEN
 from repld_kernel.browser import limits
 
@@ -25,17 +26,19 @@ async def test_fetch_carries_json_text_and_bytes_intact(at):
     refused = await agent.value("await tab.fetch('/api/accounts')")
     assert (refused["status"], refused["ok"], refused["headers"]["content-type"]) == (401, False, "application/json")
     assert await agent.value("(await tab.fetch('/empty', method='patch'))['status']") == 204
+    assert "redirected_to" not in refused
+    assert (await agent.value("await tab.fetch('/hop')"))["redirected_to"].endswith("/home")
 
 
 async def test_a_fetch_that_fails_says_why(at):
     agent = await at("/home")
-    for arguments, reason in {
+    reasons = {
         "'/hang', timeout=0.1": "took over 0.1 s",
         "OTHER + '/api/token'": "Failed to fetch",
         f"'/echo', body=bytes({limits.TRANSFER_BYTES + 1})": "over the limit",
         "'/echo', body={1, 2}": "not JSON serializable",
-    }.items():
-        assert reason in (await agent.exec(f"await tab.fetch({arguments})")).text
+    }
+    await fail(agent, {f"fetch({arguments})": reason for arguments, reason in reasons.items()})
 
 
 async def test_js_gives_values_awaits_and_takes_arguments(at):
@@ -45,12 +48,15 @@ async def test_js_gives_values_awaits_and_takes_arguments(at):
         "const n = 5; return n": 5,
         "Promise.resolve({ set: new Set([1]), big: 2n ** 70n })": {"set": [1], "big": 2**70},
         "document.querySelectorAll('p')": ["<p></p>"],
+        "new Map([[{}, 1], [{}, 2]])": [[{}, 1], [{}, 2]],
         "undefined": None,
         "{ a: 1 }": {"a": 1},
         "function () { return 4 }": 4,
         "onclick = () => 5": "() => 5",
     }.items():
         assert await agent.value(f"await tab.js({code!r})") == value
+    assert "[nan, -inf, 'NaN']" in await agent.run("await tab.js('[NaN, -1 / 0, `NaN`]')")
+    await agent.run("assert await tab.js('(each, n) => [each.localName, n]', 2**60 + 1, on='p') == ['p', 2**60 + 1]")
     hostile = "`${alert(1)}`'\"\\"
     assert await agent.value(f"await tab.js('async (text) => text', {hostile!r})") == hostile
     assert "RangeError: no" in (await agent.exec("await tab.js('Promise.reject(new RangeError(`no`))')")).text
@@ -97,6 +103,7 @@ async def test_secrets_are_masked_wherever_they_are_shown_but_real_in_python(at)
         display(rows, rows[-2], *[tab.request(row["id"]) for row in rows], tab.console(), cookies, cookies[0])
         display(reply, reply["body"], reply["body"]["auth"], await tab.body(rows[-1]["id"]))
         display(await tab.cdp("Network.getCookies"), await tab.js("fetch('/api/token').then((r) => r.text())"))
+        display((await tab.fetch("/echo", body=b"password={PASSWORD}"))["body"])
         print(reply, cookies, tab.request(rows[-2]["id"])["request_headers"])
     """)
     assert not [secret for secret in (PASSWORD, SESSION, TOKEN) if secret in shown]

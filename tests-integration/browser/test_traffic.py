@@ -172,3 +172,20 @@ async def test_get_finds_a_fresh_tab_and_a_cross_site_frame(at, person, app):
         assert (await frame.fetch("/api/token"))["ok"] and "Accounts" in await frame.tree()
     """)
     assert "only its page can close" in (await agent.exec("await frame.close()")).text
+
+
+async def test_a_workers_first_request_is_captured_and_a_body_without_its_file_is_refused(at):
+    agent = await at("/live")
+    await agent.run("""
+        await tab.js('''() => new Promise((done) => {
+          const code = `fetch("${origin}/api/token").then((reply) => reply.text()).then(postMessage)`;
+          new Worker(URL.createObjectURL(new Blob([code]))).onmessage = () => done();
+        })''')
+        await tab.js("document.body.innerHTML = '<form><input type=file name=notes></form>'")
+        await tab.set_files("input", "pyproject.toml")
+        await tab.js("fetch('/empty', { method: 'POST', body: new FormData(document.forms[0]) })")
+        *_, by_worker, upload = [row["id"] for row in tab.network()]
+        assert (await tab.body(by_worker))["user"] == "ada"
+    """)
+    await eventually(lambda: agent.value("'content-length' in tab.request(upload)['request_headers']"))
+    assert "without its files" in (await agent.exec("await tab.body(upload, sent=True)")).text

@@ -90,7 +90,7 @@ class Browser:
 
 def _driver() -> Driver:
     running_kernel("browser")
-    return LazyDriver.active.load()
+    return LazyDriver.active()
 
 
 def _loaded() -> Driver | None:

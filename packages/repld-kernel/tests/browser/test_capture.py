@@ -23,6 +23,7 @@ def test_traffic_is_bounded_and_assets_push_out_no_call():
         traffic.on_event(None, *sent(f"asset{number}", "Script"))
     assert [each.id for each in traffic.requests(assets=False)] == list(range(2, limits.API_REQUESTS + 2))
     assert len(traffic.requests(assets=True)) == limits.API_REQUESTS + limits.ASSET_REQUESTS
+    assert traffic.dropped == 1
     with pytest.raises(BrowserError, match="no request 1"):
         traffic.find(1)
 

@@ -15,7 +15,7 @@ from repld_kernel.browser.acting.finding import find_one, keep_trying
 from repld_kernel.browser.cdp.connection import Json, Session, too_large
 from repld_kernel.browser.errors import BrowserError, BrowserTimeout, Refused, ScriptError
 from repld_kernel.browser.page import Page
-from repld_kernel.browser.page_values import Exchange, Fields, PageText, from_body, from_json, masked_line
+from repld_kernel.browser.page_values import Address, Exchange, Fields, PageText, from_body, from_json, masked_line
 from repld_kernel.masking import is_secret_name
 
 _UNSERIALISABLE = {"NaN": float("nan"), "Infinity": float("inf"), "-Infinity": float("-inf"), "-0": -0.0}
@@ -51,16 +51,15 @@ async def run_js_on(
         )
         session = element.frame.session
         in_page = await session.call("DOM.resolveNode", backendNodeId=await element.node_id(), objectGroup=dom.group)
-        target = {"objectId": in_page["object"]["objectId"]}
-        reply = await session.call(
-            "Runtime.callFunctionOn",
-            timeout,
-            **target,
-            functionDeclaration=code,
-            arguments=[target, *({"value": each} for each in arguments)],
-            awaitPromise=awaits,
+        target = in_page["object"]["objectId"]
+        # Called on the element, so that the function is made in its frame.
+        maker = f"function () {{ return ({code.rstrip().removesuffix(';')}\n) }}"
+        function = scripts.result_of(
+            await session.call("Runtime.callFunctionOn", timeout, objectId=target, functionDeclaration=maker)
         )
-        return await _python_value(session, scripts.result_of(reply), (), awaits, timeout)
+        if function["type"] != "function":
+            raise BrowserError('With on=, the code must be a function: tab.js("(each) => each.value", on="#name").')
+        return await _python_value(session, function, arguments, awaits, timeout, scripts.Remote(target))
 
 
 async def fetch(actor: Actor, url: str, method: str, body: Any, headers: Mapping[str, str], timeout: float) -> Exchange:
@@ -102,7 +101,8 @@ async def fetch(actor: Actor, url: str, method: str, body: Any, headers: Mapping
         raise too_large(f"The reply to {what}")
     received = Fields(reply["headers"])
     content = from_body(base64.b64decode(reply["body"]), received.get("content-type", ""))
-    return Exchange(status=reply["status"], ok=reply["ok"], headers=received, body=content)
+    moved = {"redirected_to": Address(reply["redirectedTo"])} if reply["redirectedTo"] else {}
+    return Exchange(status=reply["status"], ok=reply["ok"], **moved, headers=received, body=content)
 
 
 async def _evaluate(session: Session, code: str, group: str, timeout: float) -> Json:
@@ -121,13 +121,15 @@ def _is_only(function: str, code: str) -> bool:
     return bool(found) and not re.sub(r"//.*|[\s();]", "", f"{before}\n{after}")
 
 
-async def _python_value(session: Session, result: Json, arguments: Sequence[Any], awaits: bool, timeout: float) -> Any:
+async def _python_value(
+    session: Session, result: Json, arguments: Sequence[Any], awaits: bool, timeout: float, *element: scripts.Remote
+) -> Any:
     """The Python value of a result: called if it is a function, and awaited if it is a promise."""
     if text := result.get("unserializableValue"):
         return _UNSERIALISABLE[text] if text in _UNSERIALISABLE else int(text.removesuffix("n"))
     if "objectId" not in result:
         return from_json(json.dumps(result.get("value")))
-    limited = [list(arguments), awaits, limits.TRANSFER_BYTES]
+    limited = [json.dumps(arguments, allow_nan=False), awaits, limits.TRANSFER_BYTES, *element]
     encoded = await scripts.call(session, "to_json.js", limited, timeout, objectId=result["objectId"])
     if encoded.get("value") is False:
         raise too_large("The script's result")

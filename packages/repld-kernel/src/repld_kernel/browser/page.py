@@ -16,6 +16,7 @@ Listener = Callable[[Session, str, Json], object]
 
 # Events of our own, which listeners get beside Chrome's.
 SESSION_ADDED = "repld.sessionAdded"
+WORKER_ADDED = "repld.workerAdded"
 ENDED = "repld.ended"
 
 DIALOG_ADVICE = "Leave it to your human, or answer it with `await tab.dialog(True)` or `False`."
@@ -39,6 +40,8 @@ class Page:
         self.popups: list[Page] = []
         self.session = session
         self.sessions: list[Session] = []
+        """Its own, and those of its frames from other sites."""
+        self._workers: list[Session] = []
         self.world = "repld" + os.urandom(8).hex()
         """The name of our isolated world, which the page's scripts cannot reach."""
         self.dialog: Fields | None = None
@@ -49,7 +52,7 @@ class Page:
         """Code holds it for its own sake, so it stays attached when no watch is left."""
         self.watched_by: set[str] = set()
         self.ended: str | None = None
-        self._arriving = False
+        self._arriving = self._holds_children = False
         self._listeners: list[Listener] = []
 
     async def start(self) -> None:
@@ -57,7 +60,7 @@ class Page:
         self._adopt(self.session)
         with suppress(BrowserError):
             tree = (await self.session.call("Page.getFrameTree", limits.ATTACH_SECONDS))["frameTree"]
-            self.frame_ids.update(_frame_ids(tree))
+            self.frame_ids.update(each["id"] for each in frames_in(tree))
             frame = tree["frame"]
             self._arriving = self.url not in _BLANK and frame["url"] in _BLANK
             if frame["url"] not in _BLANK:
@@ -71,7 +74,7 @@ class Page:
         if self.ended:
             return
         self.ended = f"Tab {self.id} {reason}. Get a tab again with browser.get() or browser.open()."
-        for session in self.sessions:
+        for session in self.sessions + self._workers:
             session.fail_pending(lambda: BrowserError(self.ended))
             session.close(self.ended)
         self.tell(self.session, ENDED, {"reason": reason, "expected": expected})
@@ -101,6 +104,12 @@ class Page:
         self.dialog, self.dialog_owner = dialog, owner
         for session in self.sessions if dialog else ():
             session.fail_pending(lambda: self._dialog_error("opened a dialog. What was running goes on after it"))
+
+    def hold_children(self, on: bool) -> None:
+        """Have new frames and workers wait until the capture is on. Not for long: a busy kernel would hold them up."""
+        self._holds_children = on
+        for session in self.sessions:
+            self._attach_children(session)
 
     def subscribe(self, listener: Listener) -> None:
         """Hear of every event, after the page's own state has taken it in."""
@@ -132,20 +141,35 @@ class Page:
         self.tell(session, SESSION_ADDED, {})
         for domain in ("Page", "Runtime", "Log", "Inspector"):
             session.post(f"{domain}.enable")
-        # Frames are not paused for us: a busy kernel must not hold up the person's page.
-        options = {"autoAttach": True, "waitForDebuggerOnStart": False, "flatten": True}
-        session.post("Target.setAutoAttach", **options, filter=[{"type": "iframe"}])
+        self._attach_children(session)
+
+    def _adopt_child(self, parent: Session, attached: Json) -> None:
+        info, child = attached["targetInfo"], Session(parent.connection, attached["sessionId"])
+        if info["type"] == "iframe":
+            self.frame_ids.add(info["targetId"])
+            self._adopt(child)
+        elif info["type"] == "worker":
+            self._workers.append(child)
+            child.on_event = self._on_event
+            self.tell(child, WORKER_ADDED, {})
+            self._attach_children(child)
+        child.post("Runtime.runIfWaitingForDebugger")
+        if child not in self.sessions + self._workers:  # such as a service worker, which we would keep alive
+            parent.post("Target.detachFromTarget", sessionId=child.id)
+            child.close("")
+
+    def _attach_children(self, session: Session) -> None:
+        session.post("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=self._holds_children, flatten=True)
 
     def _on_event(self, session: Session, method: str, params: Json) -> None:
         domain, _, event = method.partition(".")
         if domain == "Page":
             self._on_page_event(event, params)
         elif method == "Target.attachedToTarget":
-            self.frame_ids.add(params["targetInfo"]["targetId"])
-            self._adopt(Session(session.connection, params["sessionId"]))
+            self._adopt_child(session, params)
         elif method == "Target.detachedFromTarget":
-            for child in [each for each in self.sessions if each.id == params["sessionId"]]:
-                self.sessions.remove(child)
+            for child in [each for each in self.sessions + self._workers if each.id == params["sessionId"]]:
+                (self._workers if child in self._workers else self.sessions).remove(child)
                 child.close("That frame has gone.")
         elif domain == "Inspector" and session is self.session:
             self.crashed = event == "targetCrashed"
@@ -182,10 +206,10 @@ class Page:
         return BrowserError(f"Tab {self.id} has crashed. `await tab.reload()` brings it back.")
 
 
-def _frame_ids(tree: Json) -> Iterator[str]:
-    yield tree["frame"]["id"]
+def frames_in(tree: Json) -> Iterator[Json]:
+    yield tree["frame"]
     for child in tree.get("childFrames", ()):
-        yield from _frame_ids(child)
+        yield from frames_in(child)
 
 
 def _address_of(frame: Json) -> str:

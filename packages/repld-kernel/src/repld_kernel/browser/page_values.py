@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
 from email.message import Message
 from typing import Any, Self
 
@@ -32,6 +33,10 @@ def masked_line(text: str, width: int) -> str:
     return one_line(mask_text(text), width)
 
 
+def cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
 def place(url: str, title: str) -> str:
     """A page's address and title in one short line."""
     return f'{masked_line(url, 100)} "{masked_line(title, 60)}"'
@@ -45,12 +50,15 @@ class Ready:
         return self
 
 
-class Fields(dict[str, Any]):
+class _PicklesAsBuiltIn:
+    def __reduce__(self) -> tuple[Any, ...]:
+        built_in: Any = next(each for each in (dict, list, str, bytes) if isinstance(self, each))
+        return built_in, (built_in(self),)
+
+
+class Fields(_PicklesAsBuiltIn, dict[str, Any]):
     def __repr__(self) -> str:
         return repr(mask(self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
 
 
 class PageDict(Fields):
@@ -70,43 +78,31 @@ class Exchange(PageDict, Ready):
         return marked(repr(shown))
 
 
-class PageList(list[Any]):
+class PageList(_PicklesAsBuiltIn, list[Any]):
     def __repr__(self) -> str:
         return marked(repr(mask(self)))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
 
-
-class PageText(str):
+class PageText(_PicklesAsBuiltIn, str):
     label = ""
 
     def __repr__(self) -> str:
         return marked(mask(str(self), self.label))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return str, (str(self),)
 
-
-class Address(str):
+class Address(_PicklesAsBuiltIn, str):
     def __repr__(self) -> str:
         return repr(mask_text(self))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return str, (str(self),)
 
-
-class PageBytes(bytes):
-    """A binary message. Its readable stretches, such as a protocol buffer's strings, say the most about it."""
+class PageBytes(_PicklesAsBuiltIn, bytes):
+    """A binary message or body. Its readable stretches, such as a protocol buffer's strings, say the most about it."""
 
     def readable(self) -> str:
         return mask_text(b" ".join(re.findall(rb"[ -~]{3,}", self[:_READ_BYTES])).decode())
 
     def __repr__(self) -> str:
         return marked(f"{len(self):,} bytes: {self.readable()}")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return bytes, (bytes(self),)
 
 
 class Waited(int):
@@ -162,19 +158,20 @@ def from_json(text: str | bytes) -> Any:
 
 def from_body(data: bytes | str, content_type: str) -> Any:
     """An HTTP body as data, text or bytes, by its type. What is not what it claims to be stays intact."""
+    mime = content_type.partition(";")[0].strip().lower()
+    text = data if isinstance(data, str) else _decoded(data, content_type, mime)
+    if isinstance(text, bytes):
+        return PageBytes(text)
+    if mime.endswith(("/json", "+json")):
+        with suppress(ValueError, RecursionError):
+            return from_json(text.removeprefix("\ufeff")) if text else None
+    return PageText(text)
+
+
+def _decoded(data: bytes, content_type: str, mime: str) -> str | bytes:
     header = Message()
     header["content-type"] = content_type
-    mime = content_type.partition(";")[0].strip().lower()
-    if isinstance(data, bytes):
-        if data and not _TEXTUAL.search(mime):
-            return data
-        try:
-            data = data.decode(header.get_content_charset("utf-8"))
-        except (UnicodeError, LookupError):
-            return data
-    if mime.endswith(("/json", "+json")):
-        try:
-            return from_json(data.removeprefix("\ufeff")) if data else None
-        except (ValueError, RecursionError):
-            return PageText(data)
-    return PageText(data)
+    with suppress(UnicodeError, LookupError):
+        if not data or _TEXTUAL.search(mime):
+            return data.decode(header.get_content_charset("utf-8"))
+    return data

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp.connection import Json, Session
@@ -15,6 +15,16 @@ from repld_kernel.browser.cdp.remote_objects import thrown
 from repld_kernel.browser.errors import ScriptError
 from repld_kernel.browser.page_values import marked
 from repld_kernel.masking import mask_text
+
+
+class Remote(NamedTuple):
+    """An argument that is an object in the page."""
+
+    object_id: str
+
+
+def as_arguments(values: Sequence[Any]) -> list[Json]:
+    return [{"objectId": each.object_id} if isinstance(each, Remote) else {"value": each} for each in values]
 
 
 @cache
@@ -31,7 +41,7 @@ async def call(
         "Runtime.callFunctionOn",
         within,
         functionDeclaration=source(script),
-        arguments=[{"value": each} for each in arguments],
+        arguments=as_arguments(arguments),
         awaitPromise=True,
         **options,
     )

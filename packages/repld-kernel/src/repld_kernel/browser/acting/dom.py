@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeVar
@@ -14,6 +14,7 @@ from repld_kernel.browser.acting.library import Library
 from repld_kernel.browser.acting.refs import Node
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserTimeout, Refused
+from repld_kernel.browser.page import frames_in
 from repld_kernel.browser.page_values import masked_line
 from repld_kernel.records.preview import one_line
 
@@ -86,7 +87,8 @@ class Dom:
 
         async def frames_of(session: Session) -> list[Frame]:
             within = limits.CALL_SECONDS if session is self.page.session else limits.CHILD_FRAME_SECONDS
-            return list(_flatten(session, (await session.call("Page.getFrameTree", within))["frameTree"]))
+            tree = (await session.call("Page.getFrameTree", within))["frameTree"]
+            return [Frame(session, each["id"], each.get("parentId"), each["loaderId"]) for each in frames_in(tree)]
 
         self.silent = False
         sessions = self.page.sessions
@@ -155,10 +157,3 @@ def description(facts: Json) -> str:
     """What the library's `describe` gave, as a message says it."""
     role, name = one_line(facts.get("role", "an element that has gone"), 80), facts.get("name")
     return f'{role} "{masked_line(name, 80)}"' if name else role
-
-
-def _flatten(session: Session, tree: Json) -> Iterator[Frame]:
-    frame = tree["frame"]
-    yield Frame(session, frame["id"], frame.get("parentId"), frame["loaderId"])
-    for child in tree.get("childFrames", ()):
-        yield from _flatten(session, child)

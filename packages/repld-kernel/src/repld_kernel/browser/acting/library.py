@@ -9,19 +9,13 @@ from typing import Any
 from repld_kernel.browser import limits, scripts
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import Refused
+from repld_kernel.browser.scripts import Remote
 
 _FILES = (
     "layout", "scrolling", "roles", "names", "states", "handles", "finding", "probing", "relevance", "reading",
-    "aiming", "witness", "fields", "choices", "steps",
+    "aiming", "witness", "fields", "choices", "covering", "steps",
 )  # fmt: skip
 _CALL = "function (...args) { return this(...args) }"
-
-
-@dataclass(frozen=True)
-class Remote:
-    """An argument that is an object in the page."""
-
-    object_id: str
 
 
 @dataclass
@@ -78,11 +72,10 @@ class Library:
         return str((await self.session.call("DOM.resolveNode", backendNodeId=node_id))["object"]["objectId"])
 
     def _command(self, step: str, arguments: tuple[Any, ...]) -> Json:
-        sent = [{"objectId": each.object_id} if isinstance(each, Remote) else {"value": each} for each in arguments]
         return {
             "objectId": self.object_id,
             "functionDeclaration": _CALL,
-            "arguments": [{"value": step}, *sent],
+            "arguments": scripts.as_arguments([step, *arguments]),
             "awaitPromise": True,
         }
 

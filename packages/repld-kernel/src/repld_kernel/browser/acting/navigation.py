@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from urllib.parse import urljoin
 
 from repld_kernel.browser import globs
@@ -27,34 +29,38 @@ def full_address(url: str, base: str = "") -> str:
     raise BrowserError(f"{url[:100]!r} is not an address. Start it with https://, or with / for a tab's own site.")
 
 
+@asynccontextmanager
+async def _leaving(actor: Actor, timeout: float) -> AsyncIterator[Receipt]:
+    with Dom(actor) as dom:
+        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
+            aftermath.expect_navigation()
+            yield aftermath.receipt
+
+
 async def navigate(actor: Actor, url: str, timeout: float) -> Receipt:
     page = actor.page
     address = full_address(url, page.url)
     shown = masked_line(address, 200)
     page.check("Page.navigate")
-    with Dom(actor) as dom:
-        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
-            aftermath.expect_navigation()
-            try:
-                reply = await page.session.call("Page.navigate", timeout, url=address)
-            except BrowserTimeout:
-                page.session.post("Page.stopLoading")  # or the tab would answer nothing until the server does
-                raise BrowserTimeout(f"{shown} did not answer within {timeout:g} s.") from None
-            if reply.get("errorText") == "net::ERR_INVALID_AUTH_CREDENTIALS":
-                raise BrowserError(f"{shown} asks for a login. Use tab.authenticate(), or browser.open(url, auth=).")
-            if reply.get("errorText") not in _NOT_FAILURES:
-                raise BrowserError(f"Cannot load {shown}: {reply['errorText']}.")
-    return aftermath.receipt
+    async with _leaving(actor, timeout) as receipt:
+        try:
+            reply = await page.session.call("Page.navigate", timeout, url=address)
+        except BrowserTimeout:
+            page.session.post("Page.stopLoading")  # or the tab would answer nothing until the server does
+            raise BrowserTimeout(f"{shown} did not answer within {timeout:g} s.") from None
+        if reply.get("errorText") == "net::ERR_INVALID_AUTH_CREDENTIALS":
+            raise BrowserError(f"{shown} asks for a login. Use tab.authenticate(), or browser.open(url, auth=).")
+        if reply.get("errorText") not in _NOT_FAILURES:
+            raise BrowserError(f"Cannot load {shown}: {reply['errorText']}.")
+    return receipt
 
 
 async def reload(actor: Actor, timeout: float) -> Receipt:
     page = actor.page
     page.check("Page.reload")
-    with Dom(actor) as dom:
-        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
-            aftermath.expect_navigation()
-            await page.session.call("Page.reload", timeout)
-    return aftermath.receipt
+    async with _leaving(actor, timeout) as receipt:
+        await page.session.call("Page.reload", timeout)
+    return receipt
 
 
 async def travel(actor: Actor, steps: int, timeout: float) -> Receipt:
@@ -65,11 +71,9 @@ async def travel(actor: Actor, steps: int, timeout: float) -> Receipt:
     # browser.open() starts a tab on a blank page, which nobody means to go back to.
     if not 0 <= place < len(history["entries"]) or (place == 0 and history["entries"][0]["url"] == "about:blank"):
         raise BrowserError(f"Tab {page.id} has no {'earlier' if steps < 0 else 'later'} page.")
-    with Dom(actor) as dom:
-        async with actor.pill.unguarded(), followed(dom, "", timeout) as aftermath:
-            aftermath.expect_navigation()
-            await page.session.call("Page.navigateToHistoryEntry", timeout, entryId=history["entries"][place]["id"])
-    return aftermath.receipt
+    async with _leaving(actor, timeout) as receipt:
+        await page.session.call("Page.navigateToHistoryEntry", timeout, entryId=history["entries"][place]["id"])
+    return receipt
 
 
 async def answer_dialog(actor: Actor, accept: bool, text: str | None, timeout: float) -> Receipt:

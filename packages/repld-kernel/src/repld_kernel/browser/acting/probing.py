@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from repld_kernel.browser.acting.dom import Dom, Element, Frame
-from repld_kernel.browser.acting.library import Library, Remote
+from repld_kernel.browser.acting.library import Library
 from repld_kernel.browser.errors import Refused
+from repld_kernel.browser.scripts import Remote
 
 _PRESSES = {"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"}
 _LISTENERS_AT_ONCE = 1000
 _DEEPEST_ROOTS = 8
+_MANY_HOSTS = 200
 _WITH_ROOTS = {
     "serialization": "deep",
     "maxDepth": 1,
@@ -47,7 +49,7 @@ async def probe_components(dom: Dom, frame: Frame) -> bool:
     has_opened = False
     for _ in range(_DEEPEST_ROOTS):
         asked = await library.call("toProbe")
-        if not asked["hosts"] or not await _open_roots(dom, library, asked["hosts"]):
+        if not asked["hostCount"] or not await _open_roots(dom, library, asked["hostCount"]):
             break
         has_opened = True
     return (
@@ -55,8 +57,15 @@ async def probe_components(dom: Dom, frame: Frame) -> bool:
     )
 
 
-async def _open_roots(dom: Dom, library: Library, hosts: list[int]) -> bool:
-    described = await library.send("elementsOf", hosts, objectGroup=dom.group, serializationOptions=_WITH_ROOTS)
+async def _open_roots(dom: Dom, library: Library, host_count: int) -> bool:
+    if host_count > _MANY_HOSTS:  # the markup says far sooner that there is none
+        markup = await library.session.call(
+            "DOM.getOuterHTML", objectId=library.document_in_page, includeShadowDOM=True
+        )
+        if 'shadowrootmode="closed"' not in markup["outerHTML"]:
+            await library.call("forgetHosts")
+            return False
+    described = await library.send("takeHosts", objectGroup=dom.group, serializationOptions=_WITH_ROOTS)
     roots = [each.get("value", {}).get("shadowRoot") for each in described["deepSerializedValue"]["value"]]
     ids = [root["value"]["backendNodeId"] for root in roots if root]
     if ids:

@@ -1,4 +1,4 @@
-"""Keeps a background tab drawing while we work in it."""
+"""Keeps a background tab drawing, and its new frames and workers in step with us, while we work in it."""
 
 import asyncio
 from collections.abc import Iterator
@@ -37,6 +37,7 @@ class Waker:
 
     def _set_awake(self, awake: bool) -> None:
         self._doze = None
+        self._page.hold_children(awake)
         for session in self._page.sessions:
             _set_session_awake(session, awake)
         # Chrome slows a tab whose frames nobody looks at to one a second. This looks, and sends us next to nothing.

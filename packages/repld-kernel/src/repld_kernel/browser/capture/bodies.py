@@ -8,7 +8,8 @@ from typing import Any
 from repld_kernel.browser.capture.traffic import Request
 from repld_kernel.browser.errors import BrowserError, Refused
 from repld_kernel.browser.page import Page
-from repld_kernel.browser.page_values import from_body
+from repld_kernel.browser.page_values import cut, from_body, marked
+from repld_kernel.masking import mask_text
 
 
 async def read_body(page: Page, request: Request, *, sent: bool, timeout: float) -> Any:
@@ -25,9 +26,13 @@ async def read_body(page: Page, request: Request, *, sent: bool, timeout: float)
         reply = await request.session.call(method, requestId=request.chain.id)
     except Refused:
         page.check()
-        why = request.error or "it is too large or too old, or there never was one"
-        raise BrowserError(f"Chrome has no body for request {request.id}: {why}. tab.fetch() can ask again.") from None
+        why = request.error or "it is too large or too old, held a file, or never was there"
+        advice = "" if sent else " tab.fetch() can ask again."
+        raise BrowserError(f"Chrome has no body for request {request.id}: {why}.{advice}") from None
     data = base64.b64decode(reply[key]) if reply.get("base64Encoded") else reply[key]
+    if sent and len(data if isinstance(data, bytes) else data.encode(errors="replace")) < (request.sent_size or 0):
+        rest = marked(cut(mask_text(data if isinstance(data, str) else data.decode(errors="replace")), 2000))
+        raise BrowserError(f"Chrome keeps the body of request {request.id} without its files. The rest is: {rest}")
     return from_body(data, _content_type(request, "request_headers" if sent else "response_headers") or request.mime)
 
 

@@ -8,7 +8,7 @@ from collections import OrderedDict
 from repld_kernel.browser import limits
 from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.cdp.remote_objects import describe, thrown
-from repld_kernel.browser.page_values import Fields, masked_line
+from repld_kernel.browser.page_values import Fields, cut, masked_line
 
 LEVELS = ("debug", "log", "info", "warning", "error")
 
@@ -47,7 +47,7 @@ def message_of(event: str, params: Json) -> Fields:
     return Fields(
         time=params["timestamp"] / 1000,
         level=_LEVEL_OF.get(level, "log"),
-        text=text[: limits.CONSOLE_CHARS],
+        text=cut(text, limits.CONSOLE_CHARS),
         source=f"{source}:{place['lineNumber'] + 1}" if source and "lineNumber" in place else source,
         count=1,
     )

@@ -36,8 +36,8 @@ async def wait_for_idle(page: Page, traffic: Traffic, timeout: float, quiet: flo
 
 
 def _awaits_reply(request: Request) -> bool:
-    # A worker's script has no loader, and the page is never told how it ended.
-    return request.ms is None and not request.status and bool(request.loader_id)
+    # A worker's script has no loader, and we may never be told how it ended.
+    return request.ms is None and not request.status and bool(request.loader_id or not request.is_asset)
 
 
 def _is_stream(request: Request) -> bool:

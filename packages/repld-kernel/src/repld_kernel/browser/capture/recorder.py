@@ -16,7 +16,7 @@ from repld_kernel.browser.capture.traffic import Traffic
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.cdp.remote_objects import is_cut_short
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.page import SESSION_ADDED, Page
+from repld_kernel.browser.page import SESSION_ADDED, WORKER_ADDED, Page
 from repld_kernel.browser.worker import Worker
 
 CONSOLE_ERROR = "repld.consoleError"
@@ -49,7 +49,9 @@ class Recorder:
             self.traffic.leave_document(None, params["frame"]["loaderId"])
         elif method == "Page.frameDetached":
             self.traffic.leave_document(params["frameId"])
-        elif method == SESSION_ADDED:
+        elif method == "Target.detachedFromTarget":
+            self.traffic.leave_worker(params["sessionId"])
+        elif method in (SESSION_ADDED, WORKER_ADDED):
             session.post(
                 "Network.enable",
                 maxTotalBufferSize=limits.KEPT_BODIES_BYTES,

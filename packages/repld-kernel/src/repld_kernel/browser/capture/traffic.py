@@ -14,7 +14,7 @@ from repld_kernel.browser import limits
 from repld_kernel.browser.capture.messages import Messages
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError
-from repld_kernel.browser.page_values import Address, Exchange, Fields, from_body, masked_line
+from repld_kernel.browser.page_values import Address, Exchange, Fields, cut, from_body, masked_line
 from repld_kernel.records.preview import one_line
 
 _ASSETS = {"script", "stylesheet", "image", "font", "media", "manifest", "texttrack", "preflight", "prefetch", "other"}
@@ -100,6 +100,10 @@ class Request:
             seconds = timestamp - self.began if timestamp and self.began else time.time() - self.time
             self.ms = max(round(seconds * 1000), 0)
 
+    def abandon(self, why: str) -> None:
+        self.error = None if self.status else f"outcome unknown: {why}"
+        self.finish()
+
     def _on_wire(self, by_hop: list[Json], declared: Json) -> Fields:
         place = sum(hop.crossed_wire for hop in self.chain.hops if hop.id < self.id)
         headers = by_hop[place] if self.crossed_wire and place < len(by_hop) else declared
@@ -118,6 +122,8 @@ class Traffic:
 
     def __init__(self) -> None:
         self.last_id = 0
+        self.dropped = 0
+        """How many requests other than assets are no longer kept."""
         self.messages = Messages()
         self._calls: OrderedDict[int, Request] = OrderedDict()
         self._assets: OrderedDict[int, Request] = OrderedDict()
@@ -167,8 +173,12 @@ class Traffic:
         """Chrome says no more of the requests of a document that has gone. No frame means every frame."""
         for request in self.requests(assets=True):
             if request.ms is None and frame_id in (None, request.frame_id) and request.loader_id != successor:
-                request.error = None if request.status else "outcome unknown: the page moved on"
-                request.finish()
+                request.abandon("the page moved on")
+
+    def leave_worker(self, session_id: str) -> None:
+        for request in self.requests(assets=True):
+            if request.ms is None and not request.loader_id and request.session.id == session_id:
+                request.abandon("its worker ended")
 
     def _begin(self, session: Session, params: Json) -> None:
         sent = params["request"]
@@ -194,11 +204,12 @@ class Traffic:
 
     def _add(self, session: Session, chain: Chain, method: str, url: str, kind: str) -> Request:
         self.last_id += 1
-        request = Request(self.last_id, chain, session, method, Address(url[: limits.URL_CHARS]), kind)
+        request = Request(self.last_id, chain, session, method, Address(cut(url, limits.URL_CHARS)), kind)
         chain.hops.append(request)
         store, room = (self._assets, limits.ASSET_REQUESTS) if request.is_asset else (self._calls, limits.API_REQUESTS)
         store[request.id] = request
         if len(store) > room:
+            self.dropped += not request.is_asset
             self._chains.pop(store.popitem(last=False)[1].chain.id, None)
         return request
 

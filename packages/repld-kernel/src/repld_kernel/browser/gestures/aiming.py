@@ -44,7 +44,7 @@ async def aim(dom: Dom, spot: Spot, timeout: float, *, to_press: bool = False, t
         name = await element.describe()
         if to_press or to_click:
             await probe_listeners(dom, element.frame, element)
-        options = {"toPress": to_press or to_click, "recentre": recentre, "at": spot.at}
+        options = {"toPress": to_press or to_click, "toClick": to_click, "recentre": recentre, "at": spot.at}
         found = checked(element, name, await element.step("aim", options))
         in_page = point = found["point"]
         frame, recentre = element.frame, True
@@ -56,7 +56,7 @@ async def aim(dom: Dom, spot: Spot, timeout: float, *, to_press: bool = False, t
         if to_click:
             await element.frame.session.call("Input.dispatchMouseEvent", type="mouseMoved", **point)
             # The pointer's arrival may move things, or reveal a button under it.
-            if await element.step("witnessPress", found["point"], spot.at is not None) is not True:
+            if await element.step("witnessPress", found, spot.at is not None) is not True:
                 raise NotYet(f"{marked(name)} moves away from the pointer.")
         if spot.at:
             name += f" at {_written(spot.at)}" + (f", on {description(found['other'])}" if found.get("other") else "")

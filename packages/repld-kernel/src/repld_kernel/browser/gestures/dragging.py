@@ -23,7 +23,7 @@ async def drag(actor: Actor, source: Spot, goal: Spot | Offset, timeout: float) 
         start = await aim(dom, source, timeout, to_press=True)
         where = f"to {end.name}" if end else "by ({:g}, {:g})".format(*goal)
         hand = _Hand(dom, start)
-        was_refused = False
+        was_refused, origin = False, await start.element.step("centreOf")
         with dom.page.listening(hand.on_event):
             async with acting(dom, dom.page.session, f"dragged {start.name} {where}", timeout) as aftermath:
                 try:
@@ -39,6 +39,8 @@ async def drag(actor: Actor, source: Spot, goal: Spot | Offset, timeout: float) 
         if was_refused:
             aftermath.receipt.action = f"tried to drag {start.name} {where}"
             raise ActionFailed("The page took no drop there.", aftermath.receipt)
+        if await aftermath.unless_leaving(start.element.step("centreOf")) == origin:
+            aftermath.receipt.notes.append("The element is where it was, so look at what the drag did.")
     return aftermath.receipt
 
 

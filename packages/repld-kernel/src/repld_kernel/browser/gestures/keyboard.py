@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from contextlib import suppress
 
@@ -20,6 +21,10 @@ from repld_kernel.records.preview import one_line
 # Longer text goes in at once, as a paste would.
 _KEYED_CHARS = 100
 _MOST_SLIDER_STEPS = 2000
+# A number as any country writes it. A point or a comma before three digits is taken to group thousands.
+_AMOUNT = re.compile(
+    r"[$€£¥ ]*(?P<sign>-?)[$€£¥]?(?P<whole>\d{1,30}(?:[.,'\s]\d{3})*)(?:[.,](?P<fraction>\d*))?[$€£¥%\s]*"
+)
 
 
 async def press(actor: Actor, chord: str, selector: str | None, timeout: float) -> Receipt:
@@ -117,13 +122,23 @@ async def _check(field: Prepared, text: str, clear: bool, aftermath: Aftermath) 
     if kind == "editor" and _letters(held) == _letters(wanted) and held != before:
         return None
     # An editor may rightly turn marks into styles, or draw only a part of a long text.
-    is_lost = (
-        held == before if kind == "editor" else _letters(wanted) not in _letters(held) or bool(held) != bool(wanted)
-    )
-    if is_lost and _number(held) != _number(wanted):
+    if held == before if kind == "editor" else _has_lost(wanted, held):
         return f"The field did not keep the text: it holds {holds}."
     aftermath.receipt.notes.append(f"The field changed the text to {holds}.")
     return None
+
+
+def _has_lost(wanted: str, held: str) -> bool:
+    """Whether `held` says something else, and is not just `wanted` in another form."""
+    if _number(held) == _number(wanted):
+        return False
+    if (typed := _AMOUNT.fullmatch(wanted)) and (kept := _AMOUNT.fullmatch(held)):
+        return _amount(typed) != _amount(kept)
+    return _letters(wanted) not in _letters(held) or bool(held) != bool(wanted)
+
+
+def _amount(number: re.Match[str]) -> tuple[str, int, str]:
+    return number["sign"], int(_letters(number["whole"])), (number["fraction"] or "").rstrip("0")
 
 
 def _letters(text: str) -> str:

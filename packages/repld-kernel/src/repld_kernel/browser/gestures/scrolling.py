@@ -25,15 +25,14 @@ async def scroll(actor: Actor, selector: str | None, by: Offset | None, to: str 
         before = await element.step("scrollRoomAround")
         async with acting(dom, element.frame.session, f"scrolled {name}", timeout) as aftermath:
             receipt = aftermath.receipt
-            if await element.step("scrollInside", by, to) is True:
-                pass
-            elif by or to:  # a map, a grid or an editor may scroll by its own means
+            is_pane = await element.step("scrollInside", by, to) is True
+            if not is_pane and (by or to):  # a map, a grid or an editor may scroll by its own means
                 target = await aim(dom, Spot(element), timeout)
                 across, down = by or (0, -_TO_THE_END if to == "top" else _TO_THE_END)
                 wheel = {"type": "mouseWheel", **target.point, "deltaX": across, "deltaY": down}
                 await target.session.call("Input.dispatchMouseEvent", **wheel)
                 receipt.action = f"turned the wheel over {name}"
-            else:
+            elif not is_pane:
                 await element.step("showCentred")
                 receipt.action += " into view"
             await dom.redrawn(after_change=False)

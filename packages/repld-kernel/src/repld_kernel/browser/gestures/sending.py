@@ -48,11 +48,11 @@ async def prepare(
 def checked(element: Element, name: str, outcome: Json | None) -> Json:
     """What a step gave, unless it could not be done."""
     outcome = outcome or {}
+    detail = f": {marked(masked_line(outcome['detail'], 600))}" if "detail" in outcome else "."
     if "refuse" in outcome:
-        other = f" {marked(candidate(element.dom, element.frame, outcome['other']))}" if "other" in outcome else "."
+        other = f" {marked(candidate(element.dom, element.frame, outcome['other']))}" if "other" in outcome else detail
         raise BrowserError(f"{marked(name)} {outcome['refuse']}{other}")
     if "wait" in outcome:
-        detail = f": {marked(masked_line(outcome['detail'], 600))}" if "detail" in outcome else "."
         raise NotYet(f"{marked(name)} {outcome['wait']}{detail}")
     return outcome
 

@@ -14,7 +14,8 @@ async function ({ url, method, headers, body, timeoutMs, maxBytes }) {
     const received = new Uint8Array(size);
     chunks.reduce((offset, chunk) => (received.set(chunk, offset), offset + chunk.length), 0);
     const { status, ok } = response;
-    return { status, ok, headers: Object.fromEntries(response.headers), body: received.toBase64() };
+    const redirectedTo = response.redirected && response.url;
+    return { status, ok, redirectedTo, headers: Object.fromEntries(response.headers), body: received.toBase64() };
   } catch (error) {
     if (signal.aborted) return "timeout";
     throw String(error);

@@ -13,6 +13,7 @@ from repld_kernel.browser.acting.dom import Dom, Element, Frame
 from repld_kernel.browser.acting.finding import find_one, keep_trying
 from repld_kernel.browser.acting.probing import probe_components, probe_listeners
 from repld_kernel.browser.cdp.connection import Json
+from repld_kernel.browser.errors import BrowserError
 from repld_kernel.browser.globs import origin_of
 from repld_kernel.browser.outline import lines
 from repld_kernel.browser.outline.writer import Writer, scroll_words
@@ -52,6 +53,16 @@ async def outline(
 
     with Dom(actor) as dom:
         return await keep_trying(dom, attempt, timeout)
+
+
+async def secrets_in(dom: Dom, *, whole_page: bool) -> list[str]:
+    """The texts that a picture could show, and that an outline would mask."""
+    options = {"items": _SEARCHED_CHARS if whole_page else 1, "chars": _SEARCHED_CHARS, "forPicture": True}
+    writer = Writer("", None)
+    writer.document(await _read(dom, dom.main, None, options))
+    if writer.cut_page:
+        raise BrowserError("The page is too large to search for secrets. Picture a part of it, or pass masked=False.")
+    return list(writer.secrets)
 
 
 async def _read(dom: Dom, frame: Frame, handle: int | None, options: Json) -> Json:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from repld_kernel.masking import mask_text
-from repld_kernel.records.preview import one_line
+from repld_kernel.browser.page_values import masked_line
 
 _LINE_CHARS = 400
 
@@ -24,7 +23,7 @@ class Line:
 
 
 def shown(text: str, width: int) -> str:
-    return one_line(mask_text(text[: width * 20]), width)
+    return masked_line(text[: width * 20], width)
 
 
 def on_one_line(lines: list[Line]) -> str | None:

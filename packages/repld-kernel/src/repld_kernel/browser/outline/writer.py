@@ -12,7 +12,7 @@ from repld_kernel.browser.cdp.connection import Json
 from repld_kernel.browser.globs import origin_of
 from repld_kernel.browser.outline.lines import Line, on_one_line, shown, without_labels
 from repld_kernel.browser.outline.tables import Table, row_line
-from repld_kernel.masking import is_secret_name, mask, mask_text
+from repld_kernel.masking import MASK, is_secret_name, mask, mask_text
 from repld_kernel.records.preview import clean, one_line
 
 _TABLES = {"table", "grid", "treegrid"}
@@ -26,6 +26,8 @@ _ONE_VALUE = re.compile(r"(?=.*[^A-Za-z.,!?:]|.{16})\S+|[\d -]+")
 class Writer:
     def __init__(self, origin: str, find: str | None) -> None:
         self.cut_list = self.cut_page = False
+        self.secrets: set[str] = set()
+        """The texts that it has masked."""
         self._origin = origin
         self._find = find
         self._frames: list[Frame] = []
@@ -45,6 +47,12 @@ class Writer:
         """Refs are given last, so that only what is shown has one. No text of the page's has a NUL left in it."""
         return re.sub(r"\0(\d+)\0", lambda mark: ref(*self._handles[int(mark[1])]), text)
 
+    def _masked(self, text: str, label: str = "") -> str:
+        masked: str = mask(text, label) if label else mask_text(text)
+        if masked != text:
+            self.secrets.update(_between(masked.split(MASK), text))
+        return masked
+
     def _ref(self, node: Json) -> str:
         self._handles.append((self._frames[-1], node["handle"]))
         return f"[\0{len(self._handles) - 1}\0]"
@@ -54,7 +62,7 @@ class Writer:
         for is_text, pieces in itertools.groupby(flow, _is_text):
             if is_text:
                 block = "\n".join(_text_lines(pieces))
-                texts = mask_text(block).split("\n") if block else []  # a key may span lines
+                texts = self._masked(block).split("\n") if block else []  # a key may span lines
                 lines += [Line(said, is_text=True, name=said) for text in texts if (said := self._said(text)).strip()]
             else:
                 lines += [line for node in pieces if (line := self._node(node))]
@@ -64,7 +72,7 @@ class Writer:
         """`text`, masked if the label before it says so. It is then the label of what follows."""
         value, label = text.strip(), self._label
         is_value = _ONE_VALUE.fullmatch(value) or (label.endswith(":") and " " not in value)
-        masked = mask(value, label) if label and is_value else value
+        masked = self._masked(value, label) if label and is_value else value
         # A plural label heads a whole list, and advice may stand between a label and its secret.
         label_goes_on = label.rstrip(":").endswith("s") if masked != value else " " in value and value[-1] in ".!"
         if value and not (label_goes_on and is_secret_name(label)):
@@ -79,7 +87,7 @@ class Writer:
         if role == "row" and any(isinstance(each, dict) and "span" in each for each in node["flow"]):
             return self._row(node)
         before = self._label
-        name = self._said(mask_text(node["name"])) if node["name"] else ""
+        name = self._said(self._masked(node["name"])) if node["name"] else ""
         if node["acts"] and "value" not in node:
             self._label = before  # a Copy button may stand between a label and its key
         inside = self._inside(node, name)
@@ -159,7 +167,7 @@ class Writer:
             yield f"({shown(hint, 40)})"
         if value := node.get("value"):
             for each in (node["name"] or label, *node["purposes"]):
-                value = mask(value, each)
+                value = self._masked(value, each)
             value = clean(value.replace("\r", "")).replace("\n", "\\n")
             yield f'= "{value[:_VALUE_CHARS]}"' + f"… {len(value) - _VALUE_CHARS} more" * (len(value) > _VALUE_CHARS)
         elif placeholder := node.get("placeholder"):
@@ -180,11 +188,20 @@ class Writer:
     def _address(self, url: str) -> str:
         if url.startswith("javascript:") or url.endswith("#"):
             return ""
-        return one_line(mask_text(url).removeprefix(self._origin if origin_of(url) == self._origin else ""), 60)
+        return one_line(mask_text(url.removeprefix(self._origin if origin_of(url) == self._origin else "")), 60)
 
 
 def scroll_words(room: Json) -> str:
     return ", ".join(f"{pixels}px more {side}" for side, pixels in room.items() if pixels > 1) or "at its end"
+
+
+def _between(kept: list[str], text: str) -> Iterator[str]:
+    """What `text` has between the pieces that masking kept."""
+    rest = text.removeprefix(kept[0]).removesuffix(kept[-1])
+    for piece in filter(None, kept[1:-1]):
+        secret, _, rest = rest.partition(piece)
+        yield secret
+    yield rest
 
 
 def _is_text(piece: Any) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Coroutine, Sequence
 from pathlib import Path
 from typing import Any
 
-from repld_kernel.browser import limits
-from repld_kernel.browser.acting import navigation, screenshot
+from repld_kernel.browser import limits, screenshot
+from repld_kernel.browser.acting import navigation
 from repld_kernel.browser.acting.receipt import Receipt
 from repld_kernel.browser.errors import BrowserError
 from repld_kernel.browser.gestures import choosing, dragging, keyboard, pointer, scrolling, sending
@@ -170,10 +170,15 @@ class Acting(TabCore):
         return await self._act(choosing.set_files(self._actor, selector, list(map(str, paths)), timeout))
 
     async def screenshot(
-        self, selector: str | None = None, *, full_page: bool = False, timeout: float = limits.CALL_SECONDS
+        self,
+        selector: str | None = None,
+        *,
+        full_page: bool = False,
+        masked: bool = True,
+        timeout: float = limits.CALL_SECONDS,
     ) -> Screenshot:
-        """PNG bytes, which display as a picture."""
-        return await self._run(screenshot.take(self._actor, selector, full_page, timeout))
+        """PNG bytes, which display as a picture. What `tree()` would mask is blacked out."""
+        return await self._run(screenshot.take(self._actor, selector, full_page, masked, timeout))
 
     async def _act(self, action: Coroutine[Any, Any, Receipt]) -> Receipt:
         return await self._run(sending.in_turn(self._actor, action))

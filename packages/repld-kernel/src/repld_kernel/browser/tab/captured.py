@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from repld_kernel.browser import globs, limits
 from repld_kernel.browser.capture.bodies import read_body
@@ -18,25 +18,27 @@ from repld_kernel.browser.page_values import Exchange, Listing, Waited
 from repld_kernel.browser.tab.core import TabCore
 from repld_kernel.masking import MASK
 
+T = TypeVar("T")
+
 _BODY_SECONDS = 1.0
 
 
 class Captured(TabCore):
     def network(self, url: str = "", *, method: str | None = None, assets: bool = False, limit: int = 30) -> Listing:
         """The latest requests whose address holds `url`, where `*` is a wildcard."""
+        traffic = self._recorder.traffic
         found = [
             each
-            for each in self._recorder.traffic.requests(assets=assets)
+            for each in traffic.requests(assets=assets)
             if (not url or globs.holds(url, each.url)) and (method or each.method).upper() == each.method
         ]
         origin = globs.origin_of(self.url)
-        rows = [each.row() for each in found[max(len(found) - limit, 0) :]]
         note = (
-            _left_out(len(found), limit)
-            if self._recorder.traffic.last_id
+            _left_out(len(found), limit, traffic.dropped)
+            if traffic.last_id
             else "Capture began when this tab was attached."
         )
-        return Listing(rows, lambda row: request_line(row, origin), note)
+        return Listing([each.row() for each in _latest(found, limit)], lambda row: request_line(row, origin), note)
 
     def request(self, id: int) -> Exchange:
         """A request of `network()`, with its headers both ways and the body that it sent."""
@@ -56,9 +58,8 @@ class Captured(TabCore):
         if id is not None and not found:
             self._recorder.traffic.find(id)
         found = [each for each in found if sent in (None, each.sent) and (not find or each.holds(find))]
-        dropped = f"The tab's first {store.dropped:,} messages are no longer kept." if store.dropped else ""
-        rows = [each.row() for each in found[max(len(found) - limit, 0) :]]
-        return Listing(rows, lambda row: stream_line(row, find), f"{_left_out(len(found), limit)} {dropped}".strip())
+        rows = [each.row() for each in _latest(found, limit)]
+        return Listing(rows, lambda row: stream_line(row, find), _left_out(len(found), limit, store.dropped))
 
     async def download(self, action: Awaitable[Any] | None = None, *, timeout: float = limits.LOAD_SECONDS) -> Path:
         """The finished file of the download that `action` sets off, or else of the tab's latest one."""
@@ -78,8 +79,8 @@ class Captured(TabCore):
             raise BrowserError(f"level must be one of {', '.join(LEVELS)}, not {level!r}.")
         found = [row for row in self._recorder.console.rows() if row["level"] in LEVELS[LEVELS.index(level) :]]
         origin = globs.origin_of(self.url)
-        rows = found[max(len(found) - limit, 0) :]
-        return Listing(rows, lambda row: message_line(row, origin), _left_out(len(found), limit))
+        note = _left_out(len(found), limit, self._recorder.console.dropped)
+        return Listing(_latest(found, limit), lambda row: message_line(row, origin), note)
 
     async def cookies(self) -> Listing:
         """The cookies of this page's host on every path, and those of its frames, HttpOnly ones included."""
@@ -87,5 +88,10 @@ class Captured(TabCore):
         return Listing(cookies, lambda cookie: f"{cookie['name']}={MASK} {cookie['domain']}{cookie['path']}")
 
 
-def _left_out(total: int, limit: int) -> str:
-    return f"The last {limit} of {total}; pass limit= for more." if total > limit else ""
+def _latest(found: list[T], limit: int) -> list[T]:
+    return found[max(len(found) - limit, 0) :]
+
+
+def _left_out(total: int, limit: int, dropped: int) -> str:
+    notes = [f"The last {limit} of {total}; pass limit= for more."] * (total > limit)
+    return " ".join(notes + [f"The tab's first {dropped:,} are no longer kept."] * (dropped > 0))

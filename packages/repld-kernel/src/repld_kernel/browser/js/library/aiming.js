@@ -27,10 +27,11 @@ function topmost(x, y) {
   return hit;
 }
 
+const isOrLabels = (each, element) => each === element || (each.localName === "label" && each.control === element);
+
 function isPartOf(hit, element) {
   if (!hit) return false;
-  if (lineage(hit).some((each) => each === element || (each.localName === "label" && each.control === element)))
-    return true;
+  if (lineage(hit).some((each) => isOrLabels(each, element))) return true;
   // Text in a slot is hit as the host.
   const slots = element.localName === "slot" ? [element] : [...element.querySelectorAll("slot")];
   return slots.some((slot) => slot.assignedNodes({ flatten: true }).some((node) => node.parentNode === hit));
@@ -39,7 +40,7 @@ function isPartOf(hit, element) {
 // The control inside `element` that would take a click on `hit` for itself.
 function innerControl(hit, element) {
   const line = lineage(hit);
-  const end = line.findIndex((each) => each === element || (each.localName === "label" && each.control === element));
+  const end = line.findIndex((each) => isOrLabels(each, element));
   const acts = (each) => isControlRole(declaredRole(each)) || declaredRole(each) === "iframe" || each.control;
   // What listens inside a real button is decoration, such as a ripple.
   const isButton = declaredRole(element) === "button" || element.matches("label, input");
@@ -117,12 +118,20 @@ function reachAt(element, [x, y]) {
     : obstacle(hit);
 }
 
+const drawnFor = (element) => [element, ...labelsOf(element)].find(isDrawn) ?? element;
+
+// What grows under the pointer keeps this.
+function centreOf(element) {
+  const { x, y, width, height } = drawnFor(element).getBoundingClientRect();
+  return `${(x + width / 2).toFixed(1)} ${(y + height / 2).toFixed(1)}`;
+}
+
 // A point of this frame's viewport. `at` is an offset from the element's top left corner.
-async function aim(element, { toPress, recentre, at }) {
+async function aim(element, { toPress, toClick, recentre, at }) {
   const problem = notReady(element, toPress);
   if (problem) return problem;
   const look = () => (at ? reachAt(element, at) : reach(element, toPress));
-  const drawn = [element, ...labelsOf(element)].find(isDrawn) ?? element;
+  const drawn = drawnFor(element);
   if (recentre || !look().point) showCentred(drawn);
   else if (window !== top) showCentred(drawn, "nearest");
   if (at && look().wait === "is outside the window") {
@@ -130,10 +139,11 @@ async function aim(element, { toPress, recentre, at }) {
     scrollBy({ left: box.left + at[0] - innerWidth / 2, top: box.top + at[1] - innerHeight / 2, behavior: "instant" });
   }
   const before = JSON.stringify(drawn.getBoundingClientRect());
+  // It has to be still for two frames. Before a click, the pointer takes the second to get there.
   await nextFrame();
-  await nextFrame();
+  if (!toClick) await nextFrame();
   if (JSON.stringify(drawn.getBoundingClientRect()) !== before) return { wait: "is moving" };
-  return notReady(element, toPress) ?? look();
+  return notReady(element, toPress) ?? { ...look(), centre: centreOf(element) };
 }
 
 // A little past its middle, as seen from where the drag starts, since that is when a sortable list makes room.
@@ -194,9 +204,11 @@ function notUncovered(field) {
       ? !topModal() && styleOf(face).pointerEvents === "none"
       : over.width <= box.width + 4 && over.height <= box.height + 4;
   };
-  const hits = pointsOf(face).map(({ x, y }) => topmost(x, y));
   let cover = null;
-  return hits.some((hit) => hit && (isPartOf(hit, face) || isOwnDecoration(hit) || void (cover ??= hit)))
-    ? null
-    : obstacle(cover);
+  for (const { x, y } of pointsOf(face)) {
+    const hit = topmost(x, y);
+    if (hit && (isPartOf(hit, face) || isOwnDecoration(hit))) return null;
+    cover ??= hit;
+  }
+  return obstacle(cover);
 }

@@ -32,6 +32,11 @@ function prepareChoice(element, wanted) {
   const chosen = chosenIn(field, wanted);
   if (chosen.includes(undefined))
     return { wait: "has no such option among", detail: [...field.options].map((each) => each.label).join(" | ") };
+  for (const { label, value } of chosen.filter((each) => !wanted.includes(each.value))) {
+    const twins = [...field.options].filter((each) => each.label === label && !each.matches(":disabled"));
+    const detail = twins.map((each) => `${each.value} ${each.closest("optgroup")?.label ?? ""}`.trim()).join(" | ");
+    if (twins.some((each) => each.value !== value)) return { refuse: "has that label twice. Give a value", detail };
+  }
   if (chosen.some((each) => each.matches(":disabled"))) return { wait: "has that option disabled" };
   return notUsable(element) ?? { kind: "select", labels: chosen.map((each) => squash(each.label)) };
 }

@@ -8,10 +8,11 @@ const UNMARKED = words(
 const DEEPEST = 40;
 const ENDS_HERE = "input, textarea, select, img, iframe, frame, canvas, video, audio, progress, meter";
 
-function read(handle, { items, chars, needles }) {
+// `forPicture` adds all that is on the screen: past the cut of a list, behind a modal, or hidden from screen readers.
+function read(handle, { items, chars, needles, forPicture }) {
   let room = chars;
   let cutPage = false;
-  const modal = topModal();
+  const modal = forPicture ? null : topModal();
   const top = handle ? elementOf(handle) : (modal ?? document.body ?? document.documentElement);
   const flow = [];
   if (top) visit(top, flow, { isTop: true, depth: 0 });
@@ -19,6 +20,12 @@ function read(handle, { items, chars, needles }) {
   // As one text, which crosses to the kernel faster. A cut may have split a character in two.
   const whole = (key, value) => (typeof value === "string" ? value.toWellFormed() : value);
   return JSON.stringify({ flow, scroll, title: document.title, cutPage }, whole);
+
+  function isWanted(item) {
+    if (!forPicture) return needles?.every((each) => mentions(item, each));
+    const box = item.getBoundingClientRect(); // with a margin, since a label may be just above the screen
+    return box.bottom > -innerHeight && box.top < innerHeight;
+  }
 
   function spend(flow, text, piece = text) {
     room -= text.length;
@@ -43,7 +50,7 @@ function read(handle, { items, chars, needles }) {
     if (tag === "br") return void flow.push(within.editor ? { pre: "\n" } : null);
     const style = styleOf(element);
     if (style.display === "none" || (isClosed(element) && !within.isTop)) return;
-    const isMuted = isSetAside(element) && !within.isTop && !isLoneIcon(element, within);
+    const isMuted = !forPicture && isSetAside(element) && !within.isTop && !isLoneIcon(element, within);
     const mayPrint =
       !isMuted && style.visibility === "visible" && (within.depth < DEEPEST || element.matches("a, button, input"));
     const role = mayPrint ? printedRole(element, within) : "";
@@ -95,7 +102,7 @@ function read(handle, { items, chars, needles }) {
       const kind =
         mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
       const count = shown.get(kind) ?? 0;
-      if (kind && count >= items && !(needles && needles.every((each) => mentions(child, each)))) {
+      if (kind && count >= items && !isWanted(child)) {
         if (!needles && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
         continue;
       }

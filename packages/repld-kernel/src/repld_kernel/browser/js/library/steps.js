@@ -1,6 +1,7 @@
 // The library's face. Its files are joined into one function, in an isolated world of each document.
 
 const DOCUMENT_STEPS = {
+  coverSecrets,
   elementAt,
   elementOf,
   endWitness,
@@ -11,18 +12,21 @@ const DOCUMENT_STEPS = {
   noteListening,
   read,
   standing,
+  takeHosts,
   toProbe,
+  uncoverSecrets,
   witnessDrop,
   // The modifier of the platform's shortcuts.
   commandKey: () => (navigator.platform.startsWith("Mac") ? "Meta" : "Control"),
-  elementsOf: (list) => list.map(elementOf),
   document: () => document,
+  forgetHosts: () => void takeHosts(),
 };
 // These take a handle first.
 const ELEMENT_STEPS = {
   aim,
   approachValue,
   candidate,
+  centreOf,
   choose,
   corners,
   describe,

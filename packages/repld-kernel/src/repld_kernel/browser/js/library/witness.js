@@ -36,9 +36,9 @@ function isOnPath(event, element) {
   return [outermost ?? element, ...labelsOf(element)].some((each) => path.includes(each));
 }
 
-// False if the element is no longer under the point.
-function witnessPress(element, point, exactly) {
-  if (!isAt(element, point, exactly)) return false;
+// False if the element has moved since `aim`, or is no longer under the point.
+function witnessPress(element, { point, centre }, exactly) {
+  if (centreOf(element) !== centre || !isAt(element, point, exactly)) return false;
   const seen = { pressed: false, clicked: false, stoppedAt: null, releasedOn: null };
   const field = fieldOf(element);
   // A menu or a tab may well act on the press, and then no click follows.

@@ -1,4 +1,4 @@
-"""Pictures of a page, or of one element."""
+"""Pictures of a page, or of one element, with its secrets blacked out."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from repld_kernel.browser.acting.actor import Actor
 from repld_kernel.browser.acting.dom import Dom
 from repld_kernel.browser.acting.finding import NotYet, find_one, keep_trying
 from repld_kernel.browser.cdp.connection import Json
+from repld_kernel.browser.outline import secrets_in
 from repld_kernel.browser.page_values import Screenshot
 
 _LONGEST_SIDE = 16_000
 
 
-async def take(actor: Actor, selector: str | None, full_page: bool, timeout: float) -> Screenshot:
+async def take(actor: Actor, selector: str | None, full_page: bool, masked: bool, timeout: float) -> Screenshot:
     page = actor.page
     with Dom(actor) as dom:
         corners = None if selector is None else await keep_trying(dom, lambda: _corners(dom, selector), timeout)
@@ -27,8 +28,20 @@ async def take(actor: Actor, selector: str | None, full_page: bool, timeout: flo
             options = _clipped(area, beyond)
         elif full_page:
             options = _clipped(metrics["cssContentSize"], True)
-        reply = await page.session.call("Page.captureScreenshot", timeout, **options)
+        try:
+            if masked:
+                await keep_trying(dom, lambda: _cover(dom, options.get("captureBeyondViewport", False)), timeout)
+            reply = await page.session.call("Page.captureScreenshot", timeout, **options)
+        finally:
+            for library in actor.libraries.values():
+                library.post("uncoverSecrets")
     return Screenshot(base64.b64decode(reply["data"]))
+
+
+async def _cover(dom: Dom, whole_page: bool) -> None:
+    if secrets := await secrets_in(dom, whole_page=whole_page):
+        await dom.in_each_frame(lambda frame: dom.call(frame, "coverSecrets", secrets))
+        await dom.redrawn(after_change=False)  # a frame from another site draws in its own time
 
 
 def _clipped(area: Json, beyond_viewport: bool) -> Json:
