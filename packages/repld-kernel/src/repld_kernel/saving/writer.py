@@ -73,7 +73,7 @@ class Writer:
         self._owners: dict[int, int | tuple[str, str]] = {}
         self._owned: list[object] = []  # keeps their ids from passing to other objects
         self.reducers = Reducers(self._hides_source)
-        self._reducer_of: dict[type, Reducer | None] = {}
+        self._reducer_of: Callable[[type], Reducer | None] = cache(self._find_reducer)
         self._is_record = cache(self._pickles_as_its_fields)
         self._has_identity: dict[type, bool] = {str: False, bytes: False}
 
@@ -209,21 +209,19 @@ class Writer:
         if not kind.__flags__ & _CLASS_STATEMENT or kind in _Pickler.dispatch_table or reducer_for(kind):
             return False
         is_plain = kind.__reduce_ex__ is object.__reduce_ex__ and kind.__reduce__ is object.__reduce__
-        return is_plain and screening.is_inert(kind) and (issubclass(kind, tuple) or not self.reducers.for_type(kind))
+        return is_plain and screening.is_inert(kind) and (issubclass(kind, tuple) or not self._reducer_of(kind))
 
     def _reduce(self, value: object) -> Reduced | None:
-        kind = type(value)
         self._rules.check(self._end)
-        if kind in bulk.STAND_INS:
-            return None
-        if kind not in self._reducer_of:
-            reducer = self.reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
-            is_known = reducer or reducer_for(kind) or issubclass(kind, type)
-            if self._rules.inert_only and not (is_known or screening.is_inert(kind)):
-                raise RepldError(f"{kind.__name__} has its own pickling code, which only a checkpoint or keep runs")
-            self._reducer_of[kind] = reducer
-        reducer = self._reducer_of[kind]
+        reducer = None if type(value) in bulk.STAND_INS else self._reducer_of(type(value))
         return reducer(value) if reducer else None
+
+    def _find_reducer(self, kind: type) -> Reducer | None:
+        reducer = self.reducers.for_type(kind) or arrays.reducer_for(kind, self._views)
+        is_known = reducer or reducer_for(kind) or issubclass(kind, type)
+        if self._rules.inert_only and not (is_known or screening.is_inert(kind)):
+            raise RepldError(f"{kind.__name__} has its own pickling code, which only a checkpoint or keep runs")
+        return reducer
 
 
 class _Pickler(Pickler):
