@@ -21,6 +21,6 @@ async def test_an_edit_gives_what_a_fresh_interpreter_does(scene, files, cell, p
     scene.edit()
     note, *after = await scene.run(probe)
     assert after == [scene.fresh(cell + probe)] != [before], note
-    assert re.fullmatch(r"reloaded [^;]*(; unloaded [^;]*)?|unloaded [^;]*", note)
+    assert re.fullmatch(r"reloaded [^;]*(; (unloaded|emptied) [^;]*)?|unloaded [^;]*", note)
     scene.undo()
     assert (await scene.run(probe))[-1] == before

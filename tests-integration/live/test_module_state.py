@@ -5,15 +5,18 @@ import pytest
 RELOADED = "reloaded a.py"
 
 
-async def test_a_cache_of_old_results_is_named_until_it_is_reset(scene):
+async def test_a_cache_that_may_be_more_is_named_until_it_is_reset(scene):
     scene.write(
         a="""
-        _cache = {}
+        _known = {}
         _total = None
+        _cache = {}
         def price(x):
-            if x not in _cache:
-                _cache[x] = x * «2¦3»
-            return _cache[x]
+            if x not in _known:
+                _known[x] = x * «2¦3»
+            return _known[x]
+        def plain(x): return _cache.setdefault(x, price(x))
+        def summary(): return len(_known), _total
         def total():
             global _total
             if _total is None:
@@ -21,13 +24,13 @@ async def test_a_cache_of_old_results_is_named_until_it_is_reset(scene):
             return _total
         """
     )
-    await scene.run("import a; a.total()")
+    await scene.run("import a; a.total(), a.plain(1)")
     scene.edit()
-    cache = "`a._cache` still holds what the old code computed. `import a; a._cache.clear()` resets it."
+    cache = "`a._known` still holds what the old code computed. `import a; a._known.clear()` resets it."
     total = "`a._total` still holds what the old code computed. `import a; a._total = None` resets it."
-    assert await scene.show("a.total()") == ([RELOADED, cache, total], 2)
+    assert await scene.show("a.total()") == ([f"{RELOADED}; emptied `a._cache`", cache, total], 2)
     assert await scene.show("a.price(1)") == ([cache, total], 2)
-    assert await scene.run("import a; a._cache.clear(); print(a.price(0), a.price(1))") == [total, "0 3"]
+    assert await scene.run("import a; a._known.clear(); print(a.price(0), a.price(1))") == [total, "0 3"]
     await scene.run("import a; a._total = None")
     assert await scene.show("a.total()") == ([], 3)
 
@@ -72,6 +75,29 @@ async def test_keep_names_what_was_set_in_a_module_and_its_imports_still_follow(
     assert "(3000, 6000, 1)" in await kernel.run("RATE, fee, m.setting")
 
 
+async def test_restored_functions_follow_edits_from_before_and_after_the_restore(kernel):
+    def write(n):
+        source = f"""
+            def make(k):
+                def add(x, by={max(n, 2)}): return x + k + by * {n}
+                return add, lambda: k + {max(n, 2)}
+            def bare(f): return lambda: f()
+            @bare
+            def wrapped(): return {n}
+        """
+        kernel.project.write("closures.py", source)
+
+    write(1)
+    await kernel.run("import closures; add, lam = closures.make(10); held = [closures.wrapped]")
+    write(2)
+    assert "Older than" not in (await kernel.call("restart", keep=True)).text
+    probe = "print(add(0), lam(), held[0](), closures.wrapped(), closures.make(10)[0](0))"
+    assert await kernel.run(probe) == "14 12 2 2 14"
+    for n, expected in ((3, "19 13 3 3 19"), (4, "26 14 4 4 26")):
+        write(n)
+        assert (await kernel.run(probe)).splitlines() == ["reloaded closures.py", expected]
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -80,7 +106,7 @@ async def test_keep_names_what_was_set_in_a_module_and_its_imports_still_follow(
         "def f(x):\n if x in c: return\n c[x] = x\n c[x] *= «2¦3»",
         "def f(x):\n if x in c: return\n found = []\n c[x] = found\n found.append(«2¦3»)",
         "def f(x):\n inner = c.setdefault('key', {})\n inner[x] = «2¦3»",
-        "def memo(g): return lambda x: c.setdefault(x, g(x))\n@memo\ndef f(x): return «2¦3»",
+        "def memo(g): return lambda x: [c.setdefault(x, g(x))][1:]\n@memo\ndef f(x): return «2¦3»\ndef g(): return c",
     ],
 )
 async def test_a_cache_is_named_however_it_is_filled(scene, source):

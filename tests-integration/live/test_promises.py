@@ -63,6 +63,8 @@ EFFECTS = [
     "done = touch(LOG)",
     "done = getattr(LOG, 'touch')()",
     "done = make()()",
+    "done = Holder(write).go()",
+    "done = holder.go()",
     "done = list(steps)",
     "done = run(db)",
     "def f(x=write()): pass",
@@ -94,13 +96,17 @@ async def test_no_outside_effect_comes_unasked(scene, statement):
             def really(self): write()
             @property
             def lazily(self): write()
+        class Holder:
+            def __init__(self, f): self.f = f
+            def go(self): return self.f()
+        holder = Holder(write)
         later, ACTIONS, steps, db = Later(), dict(write=write), (write() for _ in "x"), sqlite3.connect(":memory:")
         «¦{statement}»
         """
     )
     await scene.run("import a")
     scene.edit()
-    pending = f"Pending in a.py: line 20 `{statement}`. `import a` runs it."
+    pending = f"Pending in a.py: line 24 `{statement}`. `import a` runs it."
     assert (await scene.run("pass"))[1][:60] == pending[:60]
     assert not (scene.folder / "a.log").exists()
 
@@ -124,7 +130,8 @@ async def test_what_is_pending_is_named_until_an_import_runs_it_once(scene):
     scene.edit()
     pending = "Pending in p/a.py: line 6 `rows = fetch(30)`, line 7 `total = sum(rows)`. `import p.a` runs it."
     assert await scene.show("b.COUNT") == (["reloaded p/a.py", pending], 1)
-    assert await scene.run("import b, json") == [pending]
+    assert await scene.run("import b, json; print(p.a.fetch.__name__)") == ["fetch"]
+    assert await scene.run("def size(): return b.COUNT") == await scene.run("size();") == [pending]
     ran = ["fetching 30", "ran what was pending in p/a.py"]
     assert await scene.run("import p; print(p.a.total, b.COUNT)") == [*ran, "60 2"]
     assert await scene.run("import p; print(b.COUNT)") == ["2"]
@@ -163,6 +170,26 @@ async def test_a_broken_edit_changes_nothing_and_holds_up_no_other(scene, line, 
     assert reply.is_error and "\n" + error.partition(": ")[2] in reply.text
     (scene.folder / "a.py").write_text((scene.folder / "a.py").read_text().replace(line, ""))
     assert await scene.show(state) == (RELOADED, (2, 2, 2, 2, False, 2))
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "error"),
+    [
+        ("«X = 1¦import b»\n«import b¦X = 1»", "from a import X", "b.py, line 1: ImportError: cannot import name 'X'"),
+        ("import b\nX = 1", "import a\n«¦Y = a.X»", "line 2: AttributeError: partially initialized module 'a'"),
+        ("from b import Y\ndef f(): pass", "«¦from a import f»\nY = 1", "line 1: ImportError: cannot import name 'f'"),
+        ("import b\nX = 1", "import a\n«¦try: from a import X\nexcept ImportError: pass»", None),
+        ("X = 1\nimport b", "import a\n«¦Y = a.X\ndef f(): return a.b»", None),
+    ],
+)
+async def test_an_import_cycle_fails_where_a_fresh_interpreter_does(scene, a, b, error):
+    scene.write(a=a, b=b)
+    await scene.run("import a")
+    scene.edit()
+    fresh = scene.fresh("try: import a\nexcept Exception as error: print(type(error).__name__)")
+    (note,) = await scene.run("pass")
+    assert (fresh and f"{fresh}:" in error and error in note) if error else (not fresh and note == "reloaded b.py")
+    assert (await scene.agent.exec("import a")).is_error == bool(error)
 
 
 async def test_tasks_inside_old_functions_are_named_while_they_are(scene):

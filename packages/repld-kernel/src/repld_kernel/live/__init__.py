@@ -9,7 +9,6 @@ from types import ModuleType
 
 from repld_kernel.handle import Kernel
 from repld_kernel.importing.patching import after_import
-from repld_kernel.importing.shadowing import standard_library_first
 from repld_kernel.live import importlib_bootstrap
 from repld_kernel.live.session import Session
 from repld_kernel.live.tracker import Tracker
@@ -21,13 +20,15 @@ def install(kernel: Kernel) -> None:
     session = Session(kernel, tracker)
 
     def adapt_pytest(pytest: ModuleType) -> None:
-        with standard_library_first(kernel.project):
-            from repld_kernel.live.testing import run_afresh
+        from repld_kernel.live.testing import run_afresh
+
         run_afresh(pytest, tracker)
 
     kernel.hooks.before_code.append(session.before_code)
     kernel.hooks.import_restored.append(session.note_restored)
+    kernel.hooks.function_restored.append(session.link_restored)
     kernel.hooks.set_in_modules.append(tracker.modules.set_since_import)
     kernel.serve(GetLiveCode, lambda request: session.status())
+    tracker.lru_caches.install()
     importlib_bootstrap.install(tracker, session.before_import)
     after_import({"pytest": adapt_pytest})

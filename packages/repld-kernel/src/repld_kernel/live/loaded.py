@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from threading import get_ident
 from types import CodeType, ModuleType
 from typing import Any
@@ -31,6 +31,8 @@ class Loaded:
         """The error that its top level raised."""
         self.moved = False
         """It is now found at another path, which its functions do not know yet."""
+        self.began = LiveLoader.generation = LiveLoader.generation + 1
+        """Its place in the order in which modules began to load."""
         self.rank = 0
         """Modules are ranked as they finish loading, so those that one imports come before it."""
         self.error: str | None = None
@@ -114,6 +116,16 @@ class Modules:
         names = self._importers.get(loaded.name, set()) | self._importers.get(top + dot, set())
         return [each for each in map(self.by_name.get, names) if each and is_running(each)]
 
+    def above(self, loaded: Loaded) -> set[Loaded]:
+        """The module, and all that import it, directly or not."""
+        names: set[str] = set()
+        fresh = {loaded.name}
+        while fresh:
+            names |= fresh
+            packages = [f"{top}." for top in self.packages.intersection(each.partition(".")[0] for each in fresh)]
+            fresh = union_of(self._importers, (*fresh, *packages)) - names
+        return {loaded, *filter(None, map(self.by_name.get, names))}
+
     def family(self, names: Iterable[str]) -> list[Loaded]:
         """These modules, and all that they import."""
         seen = set(names)
@@ -122,6 +134,10 @@ class Modules:
             seen |= (fresh := member.imports - seen)
             found += filter(None, map(self.by_name.get, fresh))
         return found
+
+
+def union_of(table: Mapping[str, set[str]], keys: Iterable[str]) -> set[str]:
+    return set().union(*filter(None, map(table.get, keys)))
 
 
 def is_running(loaded: Loaded) -> bool:

@@ -10,8 +10,8 @@ from typing import Any
 from repld_kernel.live.loaded import mark_of
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import MISSING
-from repld_kernel.live.updating.changes import Memo
-from repld_kernel.live.wording import RESTART, listed
+from repld_kernel.live.updating.changes import OldResult
+from repld_kernel.live.wording import RESTART
 from repld_kernel.protocol.live import Stale
 
 _SAMPLED = 20
@@ -19,15 +19,12 @@ _SAMPLED = 20
 
 class OldResults:
     def __init__(self) -> None:
-        self._caches: dict[str, tuple[Memo, object, set[object]]] = {}
+        self._caches: dict[str, tuple[OldResult, object, set[object]]] = {}
 
-    def take(self, memos: list[Memo]) -> list[str]:
-        """A cache is named with every reply. Returns what to say once of the others, which may be records."""
-        for memo in (each for each in memos if each.is_cache):
-            value = memo.loaded.namespace.get(memo.name, MISSING)
-            self._caches[memo.title] = memo, mark_of(value), _sample(value)
-        others = dict.fromkeys(f"`{each.title}`" for each in memos if each.title not in self._caches)
-        return [f"what the old code stored in {listed(others)} stays until you reset it"] if others else []
+    def take(self, found: list[OldResult]) -> None:
+        for each in found:
+            value = each.loaded.namespace.get(each.name, MISSING)
+            self._caches[each.title] = each, mark_of(value), _sample(value)
 
     def lines(self, cell: str) -> list[Stale]:
         """`cell` is about to run. It may empty a cache and fill it again with equal values."""

@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 import linecache
-import sys
 import traceback
 from collections import deque
 from collections.abc import Iterable
+from types import FunctionType
 
 from repld_kernel import clock
 from repld_kernel.execution import tracebacks
 from repld_kernel.handle import Kernel
 from repld_kernel.live.cells import CellNames
-from repld_kernel.live.following import follow
 from repld_kernel.live.leftovers import Leftovers
 from repld_kernel.live.loaded import Loaded, mark_of, namespace_of
 from repld_kernel.live.old_results import OldResults
+from repld_kernel.live.pending import Pending
 from repld_kernel.live.reading.harmless import is_a
-from repld_kernel.live.reading.outlines import Step
-from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.tracker import Tracker
 from repld_kernel.live.updating.changes import Changes
 from repld_kernel.live.updating.engine import Engine, pin_source
+from repld_kernel.live.updating.following import follow
 from repld_kernel.live.updating.update import Failed
-from repld_kernel.live.wording import RESTART, listed, relative
+from repld_kernel.live.wording import RESTART, listed, quoted, relative
 from repld_kernel.protocol.live import Reload, Stale
-from repld_kernel.records.preview import one_line
 
 _REMEMBERED = 20
 _UNEXPECTED = "repld could not apply the edit"
-_QUOTED_CHARS = 50
 
 
 class Reloader:
@@ -40,7 +37,8 @@ class Reloader:
         self._kernel = kernel
         self._tracker = tracker
         self._cells = cells
-        self._engine = Engine(tracker.modules, cells.main)
+        self._engine = Engine(tracker.modules, cells, tracker.lru_caches)
+        self._pending = Pending(self._engine, tracker.modules, cells, kernel.project)
         self._leftovers = Leftovers(kernel, tracker.modules)
         self._old_results = OldResults()
 
@@ -80,22 +78,24 @@ class Reloader:
                 if not failure.unexpected:
                     linecache.cache.pop(failure.loaded.path, None)
                     raise failure.error
-        if by_cell and (asked := self._asked_for(name, wanted)):
-            before = self._pending()
+        if by_cell and (asked := self._pending.asked_for(name, wanted)):
+            before = self._pending.steps()
             try:
-                changes = self._engine.run_pending(self._named_by(name, wanted))
+                changes = self._engine.run_pending(self._pending.named_by(name, wanted))
             except Failed as failure:
                 error = failure.error
             else:
                 said = [f"ran what was pending in {listed(map(self._file, asked))}"]
-                if left := [self._file(each) for each in self._pending() if each in asked or each not in before]:
+                if left := [self._file(each) for each in self._pending.steps() if each in asked or each not in before]:
                     said.append(f"more is pending in {listed(left)}")
                 self._finish(changes, said)
                 return
             raise error
 
-    def stale(self, first_imports: list[tuple[str, tuple[str, ...]]]) -> list[Stale]:
-        """`first_imports` are about to run, so what they mend is left out."""
+    def link_copy(self, function: FunctionType) -> None:
+        self._engine.link_copy(function)
+
+    def stale(self, *, for_task: bool) -> list[Stale]:
         broken: dict[str, list[str]] = {}
         for loaded in self._tracker.edited.copy().values():
             if loaded.error:
@@ -108,39 +108,8 @@ class Reloader:
             )
             for why, files in broken.items()
         ]
-        soon = {each for name, wanted in first_imports for each in self._asked_for(name, wanted)}
-        pending = self._pending()
-        has_start = any(not step.waits for steps in pending.values() for step in steps)
-        for loaded, steps in pending.items():
-            if obstacles := [name for step in steps for name in step.tables]:
-                reason = f"In {self._file(loaded)}, {listed(obstacles)} cannot change once mapped to a table."
-                lines.append(Stale(reason=reason, step=f"Use {RESTART}."))
-            elif loaded not in soon and not (soon and all(step.waits for step in steps)):
-                lines.append(self._describe_pending(loaded, steps, has_start))
+        lines += self._pending.lines_for_task() if for_task else self._pending.lines().values()
         return lines + self._leftovers.lines() + self._old_results.lines(self._cells.latest)
-
-    def _pending(self) -> dict[Loaded, list[Step]]:
-        current = self._tracker.modules.by_name
-        found = self._engine.pending.items()
-        return {each: steps for each, steps in found if current.get(each.name) is each and each.name in sys.modules}
-
-    def _asked_for(self, name: str, wanted: Iterable[str]) -> list[Loaded]:
-        """The modules whose pending statements an import would run."""
-        startable = [
-            each for each, steps in self._pending().items() if not all(one.tables or one.waits for one in steps)
-        ]
-        named = self._named_by(name, wanted) if startable else set()
-        return [each for each in startable if each in named]
-
-    def _named_by(self, name: str, wanted: Iterable[str]) -> set[Loaded]:
-        """The module, the packages around it, and the modules inside it. For a gist, the gists that it imports."""
-        modules = self._tracker.modules
-        submodules = [f"{name}.{each}" for each in wanted if f"{name}.{each}" in sys.modules]
-        inside = tuple(f"{each}." for each in submodules or [name])
-        if name in modules.by_name and modules.by_name[name].gist_loader:
-            return {each for each in modules.family([name]) if each.gist_loader}
-        every = modules.by_name.copy().values()
-        return {each for each in every if f"{each.name}.".startswith(inside) or f"{name}.".startswith(f"{each.name}.")}
 
     def _finish(self, changes: Changes, said: list[str]) -> None:
         self._follow(changes)
@@ -149,8 +118,14 @@ class Reloader:
         if replaced := [each.__name__ for each in classes if each.__name__ in namespace_of(each.__module__)]:
             said.append(f"{listed(replaced)} had to be replaced, and old instances remain")
         if changes.not_undone:
-            said.append(f"what the old {listed(map(_quote, changes.not_undone))} did is not undone")
-        said += self._old_results.take(changes.memos)
+            said.append(
+                f"what the old {listed(quoted(each.lines[0]) for each in changes.not_undone)} did is not undone"
+            )
+        if changes.emptied:
+            said.append(f"emptied {listed(f'`{each}`' for each in changes.emptied)}")
+        if records := [f"`{each}`" for each in changes.records if each not in changes.emptied]:
+            said.append(f"what the old code stored in {listed(records)} stays until you reset it")
+        self._old_results.take(changes.old_results)
         if said:
             self.history.append(Reload(time=clock.now(), text="; ".join(said)))
             self._kernel.display.note(self.history[-1]["text"])
@@ -168,16 +143,11 @@ class Reloader:
             if loaded := modules.by_namespace.get(key):
                 loaded.marks[name] = mark_of(loaded.namespace.get(name))
 
-    def _describe_pending(self, loaded: Loaded, steps: list[Step], has_start: bool) -> Stale:
-        quoted = (f"line {step.statement.line} {_quote(step.statement)}" for step in steps)
-        step = f"`import {loaded.name}` runs it."
-        if all(each.waits for each in steps):
-            step = "It waits for the rest." if has_start else "`importlib.reload` runs the whole file."
-        return Stale(reason=f"Pending in {self._file(loaded)}: {listed(quoted)}.", step=step)
-
     def _describe(self, failure: Failed) -> str:
         error = failure.error
         places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        if failure.line:
+            places.append((failure.loaded.path, failure.line))
         if isinstance(error, SyntaxError):
             places.append((error.filename or failure.loaded.path, error.lineno or 1))
         path, line = next(
@@ -188,7 +158,3 @@ class Reloader:
 
     def _file(self, loaded: Loaded) -> str:
         return relative(loaded.path, self._kernel.project)
-
-
-def _quote(statement: Statement) -> str:
-    return f"`{one_line(statement.lines[0].strip(), _QUOTED_CHARS)}`"

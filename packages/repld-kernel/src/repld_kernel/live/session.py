@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from repld_kernel import clock
 from repld_kernel.handle import Kernel
-from repld_kernel.importing.shadowing import standard_library_first
+from repld_kernel.importing.lazy import Lazy
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.tracker import Tracker
 from repld_kernel.live.wording import RESTART, listed, relative
@@ -31,18 +32,18 @@ class Session:
         self._kernel = kernel
         self._tracker = tracker
         self._cells = CellNames(kernel.namespace.names)
-        self._reloader: Reloader | None = None
+        self._reloader = Lazy(self._make_reloader)
         self._lock = threading.Lock()
         self._holder: int | None = None
         self._held_since = 0.0
         self._has_news = False
 
     def before_code(self, task: Task) -> None:
-        first_imports = self._cells.read(task.code if task.kind != "tool" else "")
+        self._cells.read(task.code if task.kind != "tool" else "")
 
         def work() -> None:
             self._refresh()
-            for each in self._stale(first_imports):
+            for each in self._stale(for_task=True):
                 self._say(each)
 
         if not self._exclusively(work):
@@ -51,11 +52,15 @@ class Session:
     def note_restored(self, alias: str, module: str, name: str) -> None:
         self._cells.imported[alias] = (module, name)
 
+    def link_restored(self, function: FunctionType) -> None:
+        if id(function.__globals__) in self._tracker.modules.by_namespace:
+            self._exclusively(lambda: self._reloader().link_copy(function))
+
     def before_import(self, name: str, wanted: Iterable[str], importer: dict[str, Any], at_top: bool) -> None:
         modules = self._tracker.modules
         if self._holder == threading.get_ident():
-            if self._reloader:
-                self._reloader.settle([name, *(f"{name}.{each}" for each in wanted)])
+            if reloader := self._reloader.loaded:
+                reloader.settle([name, *(f"{name}.{each}" for each in wanted)])
             return
         by_cell = importer is self._cells.main
         is_gist = name in modules.by_name and modules.by_name[name].gist_loader is not None
@@ -68,18 +73,18 @@ class Session:
 
         def work() -> None:
             self._refresh()
-            if self._tracker.edited or (self._reloader and by_cell):
-                self._engine().before_import(name, wanted, by_cell=by_cell)
+            if self._tracker.edited or (self._reloader.loaded and by_cell):
+                self._reloader().before_import(name, wanted, by_cell=by_cell)
 
         self._exclusively(work)
 
     def status(self) -> LiveCode:
-        reloads = list(self._reloader.history) if self._reloader else []
+        reloads = list(reloader.history) if (reloader := self._reloader.loaded) else []
         found = LiveCode(stale=[], edited=[], reloads=reloads, failed_imports={})
 
         def work() -> None:
             self._has_news |= self._tracker.look()
-            found["stale"] = self._stale([])
+            found["stale"] = self._stale(for_task=False)
             for each in self._tracker.modules.by_name.copy().values():
                 if each.failed and not each.behind:
                     found["failed_imports"][each.path] = each.failed
@@ -98,12 +103,12 @@ class Session:
         edited = self._tracker.edited.copy().values()
         ready = [each for each in edited if each.loading_on is None and (self._has_news or not each.error)]
         if ready and self._kernel.settings.reload and not self._tracker.paused:
-            self._engine().reload(ready)
+            self._reloader().reload(ready)
             self._has_news = False
 
-    def _stale(self, first_imports: list[tuple[str, tuple[str, ...]]]) -> list[Stale]:
+    def _stale(self, *, for_task: bool) -> list[Stale]:
         tracker = self._tracker
-        lines = self._reloader.stale(first_imports) if self._reloader else []
+        lines = reloader.stale(for_task=for_task) if (reloader := self._reloader.loaded) else []
         if (tracker.paused or not self._kernel.settings.reload) and (
             behind := [each for each in tracker.edited.copy().values() if each.behind and not each.failed]
         ):
@@ -116,12 +121,10 @@ class Session:
             lines.append(Stale(reason=reason, step=f"Use {RESTART}."))
         return lines
 
-    def _engine(self) -> Reloader:
-        if self._reloader is None:
-            with standard_library_first(self._kernel.project):
-                from repld_kernel.live.reloader import Reloader
-            self._reloader = Reloader(self._kernel, self._tracker, self._cells)
-        return self._reloader
+    def _make_reloader(self) -> Reloader:
+        from repld_kernel.live.reloader import Reloader
+
+        return Reloader(self._kernel, self._tracker, self._cells)
 
     @protected
     def _exclusively(self, work: Callable[[], None]) -> bool:

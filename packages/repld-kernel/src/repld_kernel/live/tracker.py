@@ -11,6 +11,7 @@ from types import ModuleType
 from repld_gist.folders import dependency_folder
 from repld_kernel.execution import frames
 from repld_kernel.live.loaded import Loaded, Modules
+from repld_kernel.live.lru_caches import LruCaches
 from repld_kernel.live.watching import Watcher, stamp_of
 from repld_kernel.protection import protected
 
@@ -20,6 +21,7 @@ _GIST_PACKAGE = os.path.dirname(sys.modules["repld_gist"].__file__ or "") + os.s
 class Tracker:
     def __init__(self) -> None:
         self.modules = Modules()
+        self.lru_caches = LruCaches(self.is_own)
         self.edited: dict[str, Loaded] = {}
         """By name: modules whose file has something that is not in effect."""
         self.unreloadable: dict[str, str] = {}
@@ -83,7 +85,7 @@ class Tracker:
                 if loaded and loaded.path == path:
                     news |= self._read_again(loaded)
         for loaded in self.edited.copy().values():
-            if loaded.on_disk is None:  # it may be on its way to another path
+            if loaded.on_disk is None or loaded.name not in sys.modules:  # on its way to another path, or thrown out
                 news |= self._read_again(loaded)
         for loaded in map(self.modules.by_name.get, self._elsewhere.copy()):
             if loaded and loaded.gist_loader and (spec := loaded.gist_loader.relocated()):

@@ -27,7 +27,7 @@ def changes_kind(pair: CodePair) -> bool:
     return bool((pair.old.co_flags ^ pair.new.co_flags) & _KIND)
 
 
-def swap_code(function: FunctionType, pair: CodePair, undo: Undo) -> bool:
+def swap_code(function: FunctionType, pair: CodePair, undo: Undo, *, is_copy: bool = False) -> bool:
     """False for a closure whose new code needs values that only a new call of the function around it can give."""
     cells = dict(zip(pair.old.co_freevars, function.__closure__ or (), strict=True))
     if "__class__" in pair.new.co_freevars and "__class__" not in cells:  # it has begun to use `super()`
@@ -36,10 +36,11 @@ def swap_code(function: FunctionType, pair: CodePair, undo: Undo) -> bool:
             return False
     if not cells.keys() >= set(pair.new.co_freevars):
         return False
-    if "<locals>" in pair.new.co_qualname and not _set_literal_defaults(function, pair, undo):
+    is_defined_again = not is_copy and "<locals>" not in pair.new.co_qualname  # which gives it its defaults
+    if not is_defined_again and not _set_literal_defaults(function, pair, undo):
         return False
-    undo.later(_set_code, function, pair.old, function.__closure__ or ())
-    _set_code(function, pair.new, tuple(cells[name] for name in pair.new.co_freevars))
+    undo.later(set_code, function, pair.old, function.__closure__ or ())
+    set_code(function, pair.new, tuple(cells[name] for name in pair.new.co_freevars))
     return True
 
 
@@ -54,12 +55,12 @@ def adopt(old: FunctionType, fresh: FunctionType, undo: Undo) -> FunctionType:
     for name in vars(old).keys() & {"__isabstractmethod__", "__signature__", "__click_params__", "pytestmark"}:
         undo.put(vars(old), name, MISSING)  # marks that decorators leave, and will leave again if they still apply
     if fresh.__closure__:
-        undo.later(_set_code, old, old.__code__, old.__closure__ or ())
-        _set_code(old, old.__code__, fresh.__closure__)
+        undo.later(set_code, old, old.__code__, old.__closure__ or ())
+        set_code(old, old.__code__, fresh.__closure__)
     return old
 
 
-def _set_code(function: FunctionType, code: CodeType, cells: tuple[CellType, ...]) -> None:
+def set_code(function: FunctionType, code: CodeType, cells: tuple[CellType, ...]) -> None:
     if (function.__code__.co_flags ^ code.co_flags) & _KIND:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             set_code_and_closure(function, code, cells)

@@ -10,7 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from repld_kernel.live.reading.harmless import ATOMS, is_a
-from repld_kernel.live.reading.lookup import parts_of
+from repld_kernel.live.reading.lookup import CONTAINERS, parts_of
 from repld_kernel.live.reading.outlines import Outline
 from repld_kernel.live.reading.statements import Statement
 
@@ -35,8 +35,11 @@ def find_functions(
 ) -> dict[int, list[FunctionType]]:
     """By the id of their code. Each place is searched only if those before it were not enough."""
     lacking = {id(code): counts[id(code)] for code in codes if id(code) in counts}
+    for key in (id(each.__code__) for each in outline.copies if "<" in each.__code__.co_qualname):
+        lacking[key] = lacking.get(key, 0) - 1
+    lacking = {key: count for key, count in lacking.items() if count > 0}
     found: dict[int, list[FunctionType]] = {key: [] for key in lacking}
-    seen: set[int] = set()
+    seen = set(map(id, outline.copies))
 
     def take(candidates: Iterable[Any]) -> None:
         for each in candidates:
@@ -68,7 +71,14 @@ def reachable(roots: Iterable[Any], most: int = MOST_OBJECTS) -> Iterator[Any]:
             seen.add(id(each))
             yield each
             if len(queue) < most:
-                queue += [part for part in parts_of(each, most // 4) or () if part is not type(each)]
+                queue += [part for part in _some_parts(each, most // 4) if part is not type(each)]
+
+
+def _some_parts(value: Any, most: int) -> list[Any]:
+    if (parts := parts_of(value, most)) is not None:
+        return parts
+    kind: Any = next(each for each in CONTAINERS if is_a(value, each))
+    return list(islice(dict.values(value) if kind is dict else kind.__iter__(value), most // 10))
 
 
 def latest_values(namespace: dict[str, Any]) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sized
 from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -17,8 +17,20 @@ from typing import Any
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading import harmless
 from repld_kernel.live.reading.arguments import changes_arguments, only_keeps
+from repld_kernel.live.reading.handing import Handed, Recipients
 from repld_kernel.live.reading.harmless import ATOMS, is_a
-from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Found, Symbol, closure_of, look_up, parts_of, wrapped_by
+from repld_kernel.live.reading.lookup import (
+    ANY_NAME,
+    MISSING,
+    Found,
+    Symbol,
+    attributes_of,
+    closure_of,
+    layers,
+    look_up,
+    parts_of,
+    wrapped_by,
+)
 from repld_kernel.live.reading.outlines import Outlines
 from repld_kernel.live.reading.statements import uses_of
 from repld_kernel.live.reading.uses import MUTATORS, Function, Reference, Role, Uses, parameters_of
@@ -26,7 +38,7 @@ from repld_kernel.live.reading.uses import MUTATORS, Function, Reference, Role, 
 IMPORTERS = frozenset({"import_module", "__import__"})
 _MOST_VALUES = 50_000
 _VALIDATED = ("model_config", "__attrs_attrs__")
-_CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
+CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
 _BUILTIN_METHODS = {name: f"__{name}__" for name in ("len", "str", "repr", "hash", "int", "float", "bool", "abs")}
 _BUILTIN_METHODS |= {"sorted": "__lt__", "min": "__lt__", "max": "__gt__", "sum": "__add__", "list": "__iter__"}
 
@@ -36,6 +48,9 @@ class Footprint:
         self.reads: set[Symbol] = set()
         self.uses: set[int] = set()
         """The ids of the objects that it looks into, and of the nodes of the functions that it runs."""
+        self.attributes: set[str] = set()
+        """Those that it may look up on any of its `owners`."""
+        self.called: list[Any] = []
         self.modifies: dict[Symbol, Any] = {}
         self.registers_with: list[Any] = []
         """What its decorators belong to, and its own base classes: they may keep what it defines."""
@@ -46,11 +61,17 @@ class Footprint:
         self._is_own = outlines.is_own
         self._source_of = outlines.source_of
         self._followed: set[int] = set()
-        self._attributes: set[str] = set()
+        self._calls_on_self: set[str] = set()
+        self._functions_held: list[Any] = []
         self._packages: set[str] = set()
         self._classes: dict[int, tuple[type, set[str]]] = {}
         """Those whose instances it may use, each with the attributes that have been followed."""
+        self._namespaces: dict[int, tuple[Mapping[str, Any], set[str]]] = {}
+        """The same for modules that it holds, and for instances that hold callbacks."""
         self._held: list[Any] = []
+        self._given: list[Any] = []
+        """The arguments of the function that it starts from."""
+        self._handed = Handed(outlines)
         self._inner: list[tuple[Function, Loaded, Mapping[str, Any], frozenset[str]]] = []
         self._calls_methods = self._calls_locals = self._holds_foreign = False
         self._budget = _MOST_VALUES
@@ -64,44 +85,103 @@ class Footprint:
         return self
 
     @classmethod
-    def of_call(cls, outlines: Outlines, function: object, owner: type | None) -> Footprint:
-        self = cls(outlines)
-        self._held.append(owner)
-        self._calls_methods = True
-        self._call(function)
+    def of_call(cls, outlines: Outlines, function: object, holder: object, given: Iterable[Any] = ()) -> Footprint:
+        """`holder` is the instance that it is a method of, or the class."""
+        self = cls._starting_with(outlines, holder, given)
+        for each in layers(function):  # a library's decorator need not say what is beneath it
+            self._call(each)
         self._finish()
         return self
 
     @classmethod
     def of_part(
-        cls, outlines: Outlines, function: FunctionType, owner: type | None, node: Function, part: list[ast.AST]
+        cls, outlines: Outlines, function: Any, node: Function, part: list[ast.AST], holder: object, given: list[Any]
     ) -> Footprint:
         """Of some statements in the body of one of the user's functions."""
-        self = cls(outlines)
-        self._held.append(owner)
-        self._calls_methods = True
+        self = cls._starting_with(outlines, holder, given)
         names = frozenset(each.arg for each in parameters_of(node))
-        loaded = outlines.modules.by_namespace[id(function.__globals__)]
-        self._walk(Uses(part, names), loaded, closure_of(function), names)
+        loaded = outlines.home_of(function) or outlines.cells
+        self._walk(Uses(part, names), loaded, closure_of(function), names, function.__name__)
         self._finish()
         return self
 
-    def _walk(self, uses: Uses, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str]) -> None:
+    @classmethod
+    def _starting_with(cls, outlines: Outlines, holder: object, given: Iterable[Any]) -> Footprint:
+        self = cls(outlines)
+        for each in given:  # a key is a tuple of arguments, or the only one
+            self._given += each if type(each) is tuple or is_a(each, list) else [each]
+        self._held += [holder, *self._given]
+        self._calls_methods = True
+        return self
+
+    @property
+    def classes(self) -> list[type]:
+        return [owner for owner, _ in self._classes.values()]
+
+    @property
+    def owners(self) -> set[int]:
+        """The ids of the classes, and of the namespaces of the modules, that it holds as values."""
+        return {*self._classes, *self._namespaces}
+
+    @property
+    def functions(self) -> set[Symbol]:
+        """Those that it calls, by their qualified names."""
+        return {(id(each.__globals__), each.__code__.co_qualname) for each in self.called if is_a(each, FunctionType)}
+
+    @property
+    def names(self) -> set[str]:
+        """A change that has none of these among its names cannot affect it."""
+        outermost = (name.partition(".")[0] for _, name in self.functions)
+        classes = (each.__qualname__.partition(".")[0] for each in self.classes)
+        return {*outermost, *classes, *self.attributes, *(name for _, name in self.reads)}
+
+    def _walk(
+        self, uses: Uses, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str], name: str = ""
+    ) -> None:
+        """`outer` are the locals whose values are not known, and `name` is that of the function."""
         local = {**local, **self._imported(uses, loaded)} if uses.imports else local
-        self._attributes |= uses.attributes
+        self.attributes |= uses.attributes
+        self._calls_on_self |= uses.calls_on_self
         self._calls_methods |= uses.calls_methods
         self._calls_locals |= uses.calls_locals
         self._inner += [(node, loaded, local, outer | uses.binds | uses.scratch) for node in uses.functions]
-        for name in uses.globals & uses.binds:
-            self.reads.add((id(loaded.namespace), name))
+        self.reads.update(zip(repeat(id(loaded.namespace)), uses.globals & uses.binds))
         if any(each.chain[-1] in IMPORTERS for each in uses.references):
-            imported = map(self._outlines.modules.by_name.get, loaded.imports.copy())
-            self.reads.update((id(each.namespace), ANY_NAME) for each in imported if each)
+            for each in filter(None, map(self._outlines.modules.by_name.get, loaded.imports.copy())):
+                self.reads.add((id(each.namespace), ANY_NAME))
+                self._namespaces.setdefault(id(each.namespace), (each.namespace, set()))
+        if any(each.chain == ("globals",) for each in uses.references):
+            self.attributes.add(ANY_NAME)
+            self._namespaces.setdefault(id(loaded.namespace), (loaded.namespace, set()))
         for reference in uses.references:
             found = look_up(reference.chain, loaded.namespace, local)
             self.reads.update(found.symbols)
             callee = look_up(reference.callee, loaded.namespace, local) if reference.callee else None
             self._refer(reference, found, callee)
+        for chain, arguments in uses.arguments.items():
+            callee = look_up(chain, loaded.namespace, local)
+            recipients = self._handed.recipient(callee, is_result_used=chain in uses.receivers)
+            for argument in arguments if recipients else ():
+                root, *attributes = argument.chain
+                if inner := [each for each in uses.functions if getattr(each, "name", None) == root]:
+                    self._run(inner[-1], loaded, local, outer | uses.binds | uses.scratch)
+                elif root not in outer and not (name and root in uses.binds - uses.globals):
+                    value = look_up(argument.chain, loaded.namespace, local).value
+                    self._hand([value] if argument.role is Role.PASS or is_a(value, type) else [], recipients)
+                elif attributes:
+                    self._handed.attributes.setdefault(attributes[-1], set()).update(recipients)
+                elif root in ("self", "cls"):
+                    self._handed.selves.setdefault(name, set()).update(recipients)
+                elif root in outer:
+                    self._hand(self._given, recipients)
+
+    def _hand(self, values: list[Any], recipients: Recipients) -> None:
+        for value in values:
+            if self._source_of(value):
+                self._call(value)
+            elif self._is_own(value) and self._handed.add_object(value, recipients):
+                self._held.append(value)
+                self._calls_methods = True
 
     def _imported(self, uses: Uses, loaded: Loaded) -> dict[str, Any]:
         names = {}
@@ -176,7 +256,7 @@ class Footprint:
                 if self._is_own(each):
                     self.registers_with += [each, type(each)]
                     self._call(vars(each).get("__init_subclass__", MISSING))
-                    for name in _CONSTRUCTORS[:2]:
+                    for name in CONSTRUCTORS[:2]:
                         self._call(vars(each if issubclass(each, type) else type(each)).get(name, MISSING))
         else:
             start, self.acts = len(self._inner), False
@@ -195,30 +275,31 @@ class Footprint:
             return
         self._followed.add(id(value))
         self.uses.add(id(value))
+        self.called.append(value)
         for inner in (beneath := wrapped_by(value)):
             self._call(inner)
         if is_a(value, MethodType):
             self._held.append(value.__self__)
-        if is_a(value, FunctionType) and (loaded := self._outlines.modules.by_namespace.get(id(value.__globals__))):
+        if loaded := self._outlines.home_of(value):
             self._held += parts_of(value, _MOST_VALUES) or ()
             if node := self._outlines.node_of(loaded, value.__code__):
                 self._run(node, loaded, closure_of(value), frozenset())
             else:  # written by `dataclass` and the like, or left over from an older source
-                self.acts |= value.__code__.co_filename == loaded.path
+                self.acts |= value.__code__.co_filename == loaded.path or loaded is self._outlines.cells
         elif self._is_own(value):
-            self._construct(value) if is_a(value, type) else self._attributes.add("__call__")
+            self._construct(value) if is_a(value, type) else self.attributes.add("__call__")
             self._held.append(value)
         elif value is MISSING or not harmless.is_harmless(value):
             self.acts |= not (beneath and is_a(value, MethodType))
         else:
             module, name = harmless.home_of(value)
             self._packages.add(module.partition(".")[0])
-            self._attributes.add(_BUILTIN_METHODS.get(name, "__init__"))
+            self.attributes.add(_BUILTIN_METHODS.get(name, "__init__"))
             self._held += [value] if beneath else []
 
     def _construct(self, made: type) -> None:
         for each in made.__mro__:
-            self.reads.update((id(each), name) for name in _CONSTRUCTORS)
+            self.reads.update((id(each), name) for name in CONSTRUCTORS)
             if not self._is_own(each):
                 self._call(each)
                 continue
@@ -229,21 +310,23 @@ class Footprint:
             for function in (
                 *factories,
                 *validators,
-                *(vars(each)[name] for name in _CONSTRUCTORS if name in vars(each)),
+                *(vars(each)[name] for name in CONSTRUCTORS if name in vars(each)),
             ):
                 self._call(function)
 
     def _run(self, node: Function, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str]) -> None:
         if id(node) not in self.uses:
             self.uses.add(id(node))
-            self._walk(uses_of(node, outer), loaded, local, outer | {each.arg for each in parameters_of(node)})
+            parameters = {each.arg for each in parameters_of(node)}
+            self._walk(uses_of(node, outer), loaded, local, outer | parameters, getattr(node, "name", "<lambda>"))
 
     def _finish(self) -> None:
         """Follow whatever the calls on local values might reach."""
         seen: set[int] = set()
         idle: list[Any] = []
         size = None
-        while size != (size := (len(self.uses), len(self._attributes), len(self._classes), len(seen))) or self._held:
+        growing: tuple[Sized, ...] = (self.uses, self.attributes, self._classes, self._handed, seen)
+        while size != (size := [*map(len, growing), self._calls_locals, self._calls_methods]) or self._held:
             self._held, idle = self._held + idle, []
             while self._held:
                 if type(value := self._held.pop()) in ATOMS or id(value) in seen:
@@ -256,21 +339,42 @@ class Footprint:
                 else:
                     idle.append(value)
             for owner, tried in list(self._classes.values()):
-                tried |= (names := self._attributes.difference(_CONSTRUCTORS, tried))
-                self.reads.update(zip(repeat(id(owner)), names))
-                for member in map(vars(owner).get, names & vars(owner).keys()):
-                    self._call(member) if self._source_of(member) else self._held.append(member)
+                self._follow_members(vars(owner), tried, self._handed.methods_of(owner, self.attributes))
+            for namespace, tried in list(self._namespaces.values()):
+                self._follow_members(namespace, tried, set())
+            known = (*map(vars, self.classes), *(namespace for namespace, _ in self._namespaces.values()))
+            calls_callback = self._calls_on_self.difference(*known)  # one that an instance has yet to be given
+            while (self._calls_locals or calls_callback) and self._functions_held:
+                self._call(self._functions_held.pop())
             while self._calls_locals and self._inner:
                 self._run(*self._inner.pop())
         self.acts |= self._holds_foreign and (self._calls_methods or self._calls_locals)
-        self.acts |= any(self._attributes & harmless.acting_methods(each) for each in self._packages)
+        self.acts |= any(self.attributes & harmless.acting_methods(each) for each in self._packages)
+
+    def _follow_members(self, members: Mapping[str, Any], tried: set[str], hooks: set[str]) -> None:
+        for name in members.keys() - tried:
+            member = members.get(name)
+            # A method that `getattr` fetches runs only if the result is called.
+            is_fetched = ANY_NAME in self.attributes and (self._calls_locals or not callable(member))
+            is_hook = name in hooks and self._source_of(member)
+            if (is_fetched or is_hook or name in self.attributes) and name not in CONSTRUCTORS:
+                tried.add(name)
+                if self._source_of(member):
+                    self._call(member)
+                else:
+                    self._held.append(member)
+                    if callable(member) and not is_a(member, type) and self._is_own(member):
+                        self.attributes.add("__call__")
+        for name in self._handed.attributes.keys() & members.keys():
+            self._hand([members.get(name)], self._handed.attributes[name])
 
     def _look_into(self, value: Any) -> None:
+        if is_a(value, ModuleType) and id(vars(value)) in self._outlines.modules.by_namespace:
+            self._namespaces.setdefault(id(vars(value)), (vars(value), set()))
         if value is MISSING:
             self._holds_foreign = True
         elif self._source_of(value):
-            if self._calls_locals:
-                self._call(value)
+            self._functions_held.append(value)
         elif is_a(value, type) and self._is_own(value):
             for each in value.__mro__:
                 if self._is_own(each):
@@ -287,6 +391,9 @@ class Footprint:
                 self._holds_foreign |= parts is None
                 self._held += parts or ()
                 self._look_into(type(value))
+                own = attributes_of(value) if self._is_own(value) else {}
+                if any(callable(each) or self._is_own(each) for each in own.values()):
+                    self._namespaces.setdefault(id(own), (own, set()))
         else:
             self._holds_foreign = True
 

@@ -52,6 +52,8 @@ _ACTING_METHODS = {
 }
 _ACTING = {package: frozenset(names.split()) for package, names in _ACTING_METHODS.items()}
 
+_COMPILERS = ("numba", "jax", "jaxlib", "torch", "tensorflow")
+
 
 def is_a(value: object, kind: type[T]) -> TypeGuard[T]:
     """Unlike `isinstance`, it does not wake a lazy proxy."""
@@ -69,6 +71,11 @@ def home_of(value: Any) -> tuple[str, str]:
 
 def package_of(value: object) -> str:
     return home_of(value)[0].partition(".")[0]
+
+
+def is_compiled(value: object) -> bool:
+    """Its decorator has compiled the function once, so that new code in that changes nothing."""
+    return package_of(value) in _COMPILERS
 
 
 def is_harmless(value: object) -> bool:

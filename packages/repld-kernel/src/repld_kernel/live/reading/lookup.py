@@ -12,10 +12,11 @@ from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from repld_kernel.live.reading.harmless import ATOMS, is_a
+from repld_kernel.live.reading.uses import ANY_NAME as ANY_NAME
 from repld_kernel.live.reading.uses import Chain
 
 MISSING: Any = object()
-ANY_NAME = "*"
+CONTAINERS = (dict, list, tuple, set, frozenset)
 
 Symbol = tuple[int, str]
 """A variable: the id of its module's namespace, or of its class, and its name."""
@@ -53,7 +54,12 @@ def look_up(chain: Chain, namespace: Mapping[str, Any], local: Mapping[str, Any]
 
 
 def _is_computed(value: object, owner: object) -> bool:
-    return (is_a(value, property) or is_a(value, functools.cached_property)) and not is_a(owner, type)
+    return (is_a(value, property) or is_cached_property(value)) and not is_a(owner, type)
+
+
+def is_cached_property(value: object) -> bool:
+    """Those of Django, Werkzeug and others also keep the result in the instance's `__dict__`, under their own name."""
+    return type(value).__name__ == "cached_property" or is_a(value, functools.cached_property)
 
 
 def class_of(value: object) -> type:
@@ -86,12 +92,11 @@ def wrapped_by(value: Any) -> list[Any]:
         return [value.__func__]
     if is_a(value, property):
         return [each for each in (value.fget, value.fset, value.fdel) if each]
-    if any(is_a(value, kind) for kind in (functools.partial, functools.cached_property)):
+    if is_a(value, functools.partial) or (is_cached_property(value) and "func" in attributes_of(value)):
         return [value.func]
     own = {} if is_a(value, type) or is_a(value, ModuleType) else attributes_of(value)
-    registry = (
-        own.get("registry") if is_a(value, FunctionType) and "dispatch" in own else None
-    )  # of `functools.singledispatch`
+    dispatches = is_a(value, FunctionType) and "dispatch" in own  # as by `functools.singledispatch`
+    registry = own.get("registry") if dispatches else None
     return list(registry.values()) if registry else [own["__wrapped__"]] if "__wrapped__" in own else []
 
 
@@ -113,7 +118,7 @@ def parts_of(value: object, most: int) -> list[Any] | None:
         return [*closure_of(value).values(), *defaults, *vars(value).values()]
     if is_a(value, type):
         return [*vars(value).copy().values()]
-    for kind in (dict, list, tuple, set, frozenset):
+    for kind in CONTAINERS:
         if is_a(value, kind) and kind.__len__(value) > most:  # type: ignore[arg-type]
             return None
     return gc.get_referents(value)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import linecache
+import sys
+import warnings
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -43,14 +47,20 @@ class Outline:
     steps: list[Step]
     functions: WeakSet[FunctionType] = field(default_factory=WeakSet)
     """The module's functions that a search has found, so that none has to be searched for twice."""
+    copies: WeakSet[FunctionType] = field(default_factory=WeakSet)
+    """Those that came back from saved state. Each shares its code with one that the module made, if that is alive."""
 
 
 class Outlines:
-    def __init__(self, modules: Modules) -> None:
+    def __init__(self, modules: Modules, main: dict[str, Any]) -> None:
         self.modules = modules
+        self.cells = Loaded(sys.modules["__main__"], "__main__", "", b"")
+        """Stands for the module of the functions that cells define."""
+        self.cells.namespace = main
         self.nodes: dict[int, tuple[weakref.ref[CodeType], Function | None]] = {}
         """What `node_of` has found during this update."""
         self._outlines: WeakKeyDictionary[Loaded, Outline] = WeakKeyDictionary()
+        self._mentions: WeakKeyDictionary[Loaded, set[str]] = WeakKeyDictionary()
 
     def of(self, loaded: Loaded) -> Outline:
         if loaded not in self._outlines:
@@ -69,17 +79,27 @@ class Outlines:
         """A quick test that spares most modules from being parsed."""
         if loaded in self._outlines or loaded.first_code is None or any(each.endswith(".*") for each in loaded.imports):
             return True
-        return any(not names.isdisjoint(code.co_names) for code in nested_code(loaded.first_code))
+        if loaded not in self._mentions:
+            self._mentions[loaded] = {name for code in nested_code(loaded.first_code) for name in code.co_names}
+        return not names.isdisjoint(self._mentions[loaded])
 
     def is_own(self, value: object) -> bool:
         """Whether it is a class of the user's, or an instance of one."""
-        return vars(class_of(value)).get("__module__") in self.modules.by_name
+        module = vars(class_of(value)).get("__module__")
+        return type(module) is str and (module in self.modules.by_name or module == "__main__")
+
+    def home_of(self, value: object) -> Loaded | None:
+        """The module, if it is a function of the user's."""
+        if not is_a(value, FunctionType):
+            return None
+        is_of_a_cell = value.__globals__ is self.cells.namespace
+        return self.cells if is_of_a_cell else self.modules.by_namespace.get(id(value.__globals__))
 
     def source_of(self, value: Any) -> Function | None:
         """The node of the user's function that `value` is, or plainly wraps."""
         while inner := wrapped_by(value):
             value = inner[0]
-        loaded = self.modules.by_namespace.get(id(value.__globals__)) if is_a(value, FunctionType) else None
+        loaded = self.home_of(value)
         return self.node_of(loaded, value.__code__) if loaded else None
 
     def node_of(self, loaded: Loaded, code: CodeType) -> Function | None:
@@ -88,14 +108,28 @@ class Outlines:
         reference, node = self.nodes[id(code)]
         return node if reference() is code else self._search(loaded, code)
 
+    def statements_around(self, loaded: Loaded, code: CodeType) -> list[Statement]:
+        """Those of the module or the cell that has this code."""
+        if loaded is self.cells:
+            return _parse_cell("".join(linecache.getlines(code.co_filename)))
+        return [step.statement for step in self.of(loaded).steps]
+
     def _search(self, loaded: Loaded, code: CodeType) -> Function | None:
-        for step in self.of(loaded).steps:
-            for statement in filter(None, (step.statement, step.in_effect)):
-                if statement.line <= code.co_firstlineno <= statement.last_line and (
-                    node := statement.function_of(code)
-                ):
-                    return node
-        return None
+        statements = self.statements_around(loaded, code)
+        if loaded is not self.cells:
+            statements += [step.in_effect for step in self.of(loaded).steps if step.in_effect and step.due]
+        around = (each for each in statements if each.line <= code.co_firstlineno <= each.last_line)
+        found = (each.function_at(code) if loaded is self.cells else each.function_of(code) for each in around)
+        return next(filter(None, found), None)
+
+
+@functools.lru_cache(maxsize=64)
+def _parse_cell(source: str) -> list[Statement]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse(source.encode(errors="replace"), "<cell>")
+    except SyntaxError:
+        return []
 
 
 def own_classes(loaded: Loaded, statement: Statement, names: Iterable[str]) -> dict[str, type]:

@@ -77,6 +77,10 @@ class Statement:
     def skeleton(self) -> object:
         return shape(self.nodes)
 
+    def runs_like(self, other: Statement) -> bool:
+        """They differ at most in their layout and in the bodies of their functions."""
+        return self.text == other.text or self.skeleton == other.skeleton
+
     @property
     def definition(self) -> Definition | None:
         return self.nodes[0] if isinstance(self.nodes[0], Definition) else None
@@ -102,6 +106,11 @@ class Statement:
         """The node behind one of its code objects. A class's body and a comprehension have none."""
         return self._functions.get(id(code))
 
+    def function_at(self, code: CodeType) -> Function | None:
+        """The node behind code that was compiled elsewhere, as a cell's is."""
+        found = (each for node in self.nodes for each in ast.walk(node) if isinstance(each, Function))
+        return next((each for each in found if _place_of(each) == (code.co_firstlineno, code.co_name)), None)
+
     @cached_property
     def _functions(self) -> dict[int, Function]:
         found: dict[tuple[int, str], list[Function]] = {}
@@ -110,7 +119,7 @@ class Statement:
         while pending:
             node = pending.pop()
             if isinstance(node, Function):
-                found.setdefault((first_line(node), getattr(node, "name", "<lambda>")), []).append(node)
+                found.setdefault(_place_of(node), []).append(node)
             pending += [each for each in ast.iter_child_nodes(node) if lambdas or not isinstance(each, ast.expr)][::-1]
         places = ((code, found.get((code.co_firstlineno, code.co_name))) for code in self.codes)
         return {id(code): nodes.pop(0) for code, nodes in places if nodes}
@@ -148,6 +157,10 @@ def parse(content: bytes, path: str, loaded: CodeType | None = None) -> list[Sta
 def first_line(node: ast.stmt | Function) -> int:
     decorators: list[ast.expr] = getattr(node, "decorator_list", [])
     return decorators[0].lineno if decorators else node.lineno
+
+
+def _place_of(node: Function) -> tuple[int, str]:
+    return first_line(node), getattr(node, "name", "<lambda>")
 
 
 def shape(node: object) -> object:

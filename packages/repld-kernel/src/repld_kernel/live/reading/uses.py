@@ -11,6 +11,7 @@ from typing import NamedTuple
 Chain = tuple[str, ...]
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+ANY_NAME = "*"
 MUTATORS = frozenset(
     {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse"}
     | {"pop", "popleft", "popitem", "remove", "discard", "clear", "register", "move_to_end"}
@@ -18,6 +19,7 @@ MUTATORS = frozenset(
 _OPERATORS = {"Mult": "mul", "Div": "truediv", "BitOr": "or", "BitAnd": "and", "BitXor": "xor", "MatMult": "matmul"}
 _OPERATORS |= {"USub": "neg", "UAdd": "pos", "NotEq": "eq", "LtE": "le", "GtE": "ge", "Not": "bool"}
 _OPERATORS |= {"In": "contains", "NotIn": "contains"}
+_GETTERS = {"getattr": slice(1, 2), "attrgetter": slice(None), "methodcaller": slice(1)}
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
 
 
@@ -59,8 +61,14 @@ class Uses:
         self.scratch: set[str] = set()
         """Names that a `for`, `with` or `except` binds."""
         self.globals: set[str] = set()
+        self.nonlocals: set[str] = set()
         self.attributes: set[str] = set()
-        """Every attribute that it names, and the special methods behind its operators."""
+        """Every attribute that it names, and the special methods behind its operators. A computed one is ANY_NAME."""
+        self.arguments: dict[Chain, list[Reference]] = {}
+        """By callee, with locals too. The role is CALL for an argument that a call of that name has made."""
+        self.calls_on_self: set[str] = set()
+        self.receivers: set[Chain] = set()
+        """It calls a method of what these have made."""
         self.imports: list[Import] = []
         self.functions: list[Function] = []
         self.calls_methods = False
@@ -71,6 +79,7 @@ class Uses:
         self._parameters = set(parameters)
         self._local = {*self._parameters, *outer}
         self._at_top = True
+        self._assigned: dict[str, ast.expr] = {}
         self._each(nodes)
 
     def _each(self, nodes: Iterable[ast.AST | None], role: Role = Role.READ) -> None:
@@ -126,6 +135,8 @@ class Uses:
             case ast.Assign() | ast.NamedExpr() | ast.Return():
                 self._each([node.value], Role.HOLD)
                 self._each(getattr(node, "targets", None) or [getattr(node, "target", None)])
+                if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                    self._assigned[node.targets[0].id] = node.value
             case ast.AnnAssign():
                 self._each([node.annotation], Role.ANNOTATE)
                 self._each([node.value, node.value and node.target], Role.HOLD)
@@ -154,6 +165,8 @@ class Uses:
                     self.binds.update(each.alias for each in found if each.alias != "*")
             case ast.Global():
                 self.globals.update(node.names)
+            case ast.Nonlocal():
+                self.nonlocals.update(node.names)
             case _:
                 self.loops_freely |= isinstance(node, ast.While)
                 if isinstance(node, ast.FormattedValue):
@@ -174,6 +187,10 @@ class Uses:
         changes = role is Role.STORE or (calls and bool(attributes) and attributes[-1] in MUTATORS)
         self.calls_methods |= role in (Role.ITERATE, Role.PASS) or (calls and bool(attributes))
         self.calls_locals |= calls and not attributes
+        if calls and len(attributes) == 1 and getattr(root, "id", None) == "self":
+            self.calls_on_self.add(attributes[0])
+        if calls and attributes and isinstance(maker := self._origin(root), ast.Call):
+            self.receivers.add(_chain(maker.func))
         if isinstance(root, ast.Name):
             self.changes_arguments |= changes and root.id in self._parameters
         else:
@@ -187,8 +204,26 @@ class Uses:
         callee = (root.id, *attributes) if isinstance(root, ast.Name) and root.id not in self._local else None
         if role is Role.STORE and attributes:  # `table.setdefault(key, []).append(value)`
             self._visit(getattr(node.func, "value"), role)  # noqa: B009
-        for argument in (*node.args, *node.keywords):
+        for argument in (*node.args, *(each.value for each in node.keywords)):
             self._visit(argument, Role.PASS, callee)
+            if callee:
+                self._note_argument(argument, callee)
+        if callee and callee[-1] in _GETTERS:
+            for name in node.args[_GETTERS[callee[-1]]]:
+                self.attributes.update(str(name.value).split(".") if isinstance(name, ast.Constant) else [ANY_NAME])
+            self.calls_locals |= callee[-1] == "methodcaller"
+
+    def _note_argument(self, node: ast.expr, callee: Chain) -> None:
+        parts = [self._origin(node)]
+        for part in parts:
+            role, named = (Role.CALL, part.func) if isinstance(part, ast.Call) else (Role.PASS, part)
+            parts += getattr(part, "elts", ())
+            if (chain := _chain(named))[0]:
+                self.arguments.setdefault(callee, []).append(Reference(chain, role))
+
+    def _origin(self, node: ast.expr) -> ast.expr:
+        """What was last assigned to it, if it is a local."""
+        return self._assigned.get(node.id, node) if isinstance(node, ast.Name) else node
 
     def _function(self, node: Function) -> None:
         self.functions.append(node)
@@ -241,6 +276,12 @@ def _split(node: ast.expr) -> tuple[ast.expr, Chain]:
         attributes = (node.attr, *attributes)
         node = node.value
     return node, attributes
+
+
+def _chain(node: ast.expr) -> Chain:
+    """It starts with an empty name if the expression does not start with one."""
+    root, attributes = _split(node)
+    return (root.id if isinstance(root, ast.Name) else "", *attributes)
 
 
 def _never_holds(test: ast.expr) -> bool:

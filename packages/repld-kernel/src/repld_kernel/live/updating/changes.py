@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from repld_kernel.live.loaded import Loaded
-from repld_kernel.live.reading.footprint import IMPORTERS, Footprint
+from repld_kernel.live.reading.footprint import CONSTRUCTORS, IMPORTERS, Footprint
 from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
 from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.reading.uses import Function
@@ -35,15 +35,13 @@ class Change(NamedTuple):
         return line < place.line if writer is reader else not (self.onward_only and writer.rank > reader.rank)
 
 
-class Memo(NamedTuple):
-    """A module's variable that holds what old code computed."""
+class OldResult(NamedTuple):
+    """A module's variable that holds what old code computed, and that may be more than a cache."""
 
     loaded: Loaded
     name: str
     reset: str
     """Code that gives it its first value, if any can."""
-    is_cache: bool
-    """The function that stores in it also looks there for earlier results."""
 
     @property
     def title(self) -> str:
@@ -65,13 +63,22 @@ class Changes:
     old_code: list[CodeType] = field(default_factory=list)
     old_nodes: dict[int, Function] = field(default_factory=dict)
     """What each function of an edited file was, by the id of its new node."""
-    memos: list[Memo] = field(default_factory=list)
+    edited: set[Symbol] = field(default_factory=set)
+    """The functions whose bodies differ, by their qualified names."""
+    calls_differ: bool = False
+    """Something may now call other functions than before."""
+    emptied: dict[str, None] = field(default_factory=dict)
+    """The titles of hand-written caches."""
+    records: dict[str, None] = field(default_factory=dict)
+    """The titles of what else the old code stored in."""
+    old_results: list[OldResult] = field(default_factory=list)
     retired: list[Any] = field(default_factory=list)
     """Functions and classes that no longer follow the source."""
     lacking: list[tuple[type, list[str]]] = field(default_factory=list)
     """Attributes that a class's new instances get, and older ones may not have."""
     not_undone: list[Statement] = field(default_factory=list)
     """Old statements whose effect outside the module lasts."""
+    _rebound_in: dict[int, set[str]] = field(default_factory=dict)
     _alive: list[object] = field(default_factory=list)
 
     def now(self, place: Place) -> Change:
@@ -83,8 +90,10 @@ class Changes:
         change = self.now(place)
         for each in (name, ANY_NAME):
             self.rebound.setdefault((id(owner), each), []).append(change)
+        self._rebound_in.setdefault(id(owner), {ANY_NAME}).add(name)
         self.before.setdefault((id(owner), name), before)
-        self.names |= {name, *IMPORTERS}
+        self.names |= {name, ANY_NAME, *IMPORTERS}
+        self.calls_differ = True
         self._alive.append(owner)
 
     def alter(self, value: object, place: Place) -> None:
@@ -104,5 +113,8 @@ class Changes:
         # One statement's addition to a registry is no reason for another's to be made again.
         looked_into = footprint.uses.difference(map(id, footprint.modifies.values()))
         found = [self.rebound[each] for each in footprint.reads if each in self.rebound]
+        for key in footprint.owners & self._rebound_in.keys():
+            names = self._rebound_in[key] & footprint.attributes
+            found += [self.rebound[key, name] for name in names.difference(CONSTRUCTORS)]
         found += [self.altered[each] for each in looked_into if each in self.altered]
         return any(change.reaches(place, since) for changes in found for change in changes)

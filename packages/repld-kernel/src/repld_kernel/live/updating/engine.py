@@ -6,13 +6,18 @@ import linecache
 import sys
 from collections.abc import Collection, Iterable
 from importlib.util import decode_source
-from typing import Any
+from types import FunctionType
 
 from repld_kernel.importing.loaders import LiveLoader
+from repld_kernel.live.cells import CellNames
 from repld_kernel.live.loaded import Loaded, Modules, is_running
+from repld_kernel.live.lru_caches import LruCaches
 from repld_kernel.live.patching.classes import discard
+from repld_kernel.live.patching.copies import link_copy
+from repld_kernel.live.reading.dependents import Dependents
 from repld_kernel.live.reading.outlines import Outlines, Step
 from repld_kernel.live.updating.apps import ServedApps
+from repld_kernel.live.updating.caching.caches import Caches, Known
 from repld_kernel.live.updating.changes import Changes
 from repld_kernel.live.updating.update import Failed, Update
 from repld_kernel.live.updating.workbench import Workbench
@@ -22,12 +27,14 @@ from repld_kernel.protection import call_user, protected
 class Engine:
     """One thread at a time."""
 
-    def __init__(self, modules: Modules, main: dict[str, Any]) -> None:
+    def __init__(self, modules: Modules, cells: CellNames, lru_caches: LruCaches) -> None:
         self.pending: dict[Loaded, list[Step]] = {}
         self.current: Update | None = None
         self._modules = modules
-        self._main = main
-        self._outlines = Outlines(modules)
+        self._cells = cells
+        self._outlines = Outlines(modules, cells.main)
+        self._known = Known(self._outlines, lru_caches)
+        self._dependents = Dependents(self._outlines)
         self._apps = ServedApps(modules)
 
     def apply(self, edited: Iterable[Loaded]) -> tuple[Changes | None, dict[Loaded, Failed]]:
@@ -50,11 +57,24 @@ class Engine:
         """Raises `Failed`."""
         return self._transact([], asked)
 
+    def link_copy(self, function: FunctionType) -> None:
+        link_copy(self._outlines, function)
+
+    def awaiting(self, loaded: Loaded) -> set[str]:
+        """The names whose values or results may depend on the module's pending statements."""
+        statements = [step.statement for step in self.pending[loaded]]
+        if not all(each.uses.binds or each.modifies for each in statements):  # `setup()` may matter to any of them
+            statements = [step.statement for step in self._outlines.of(loaded).steps]
+        names = {name for each in statements if not each.only_imports for name in each.uses.binds | each.modifies}
+        names.update(*(step.statement.uses.binds for step in self.pending[loaded]))
+        self._dependents.spread(names, self._modules.above(loaded), through_modules=False)
+        return names
+
     @protected
     def _transact(self, edited: list[Loaded], asked: Collection[Loaded]) -> Changes:
-        bench = Workbench(self._outlines, self._main)
+        bench = Workbench(self._outlines, self._dependents, self._cells)
         unsettled = [each for each in self.pending if self._modules.by_name.get(each.name) is each]
-        update = self.current = Update(bench, unsettled, asked)
+        update = self.current = Update(bench, Caches(bench, self._known), unsettled, asked)
         for loaded in edited:
             linecache.cache.pop(loaded.path, None)
         try:
@@ -68,6 +88,7 @@ class Engine:
         finally:
             self.current = None
             self._outlines.nodes.clear()
+            self._dependents.let_go()
             LiveLoader.generation += 1
             for interim in bench.interims:
                 discard(interim)

@@ -37,7 +37,7 @@ def revise(bench: Workbench, loaded: Loaded, content: bytes) -> list[Step]:
     bench.undo.assign(outline, "steps", steps)
     for step in steps:
         old, new = step.in_effect, step.statement
-        if old and old is not new and (old.text == new.text or old.skeleton == new.skeleton):
+        if old and old is not new and old.runs_like(new):
             pairs = bench.carry_over(old, new, loaded)[0] if old.codes else []
             annotated = old.flags != new.flags and any(each.role is Role.ANNOTATE for each in new.uses.references)
             step.in_effect = new

@@ -13,13 +13,14 @@ from dataclasses import dataclass
 
 from repld_kernel.live.loaded import Loaded, is_running, namespace_of
 from repld_kernel.live.reading.footprint import Footprint
-from repld_kernel.live.reading.harmless import package_of
+from repld_kernel.live.reading.harmless import is_compiled
 from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
 from repld_kernel.live.reading.outlines import Step
 from repld_kernel.live.reading.statements import Statement
-from repld_kernel.live.updating.caches import Caches
+from repld_kernel.live.updating.caching.caches import Caches
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
-from repld_kernel.live.updating.memos import Memos
+from repld_kernel.live.updating.cycles import BrokenCycle, check_cycles
+from repld_kernel.live.updating.following import followers
 from repld_kernel.live.updating.prerequisites import prerequisites, saw_other_code
 from repld_kernel.live.updating.removing import remove
 from repld_kernel.live.updating.revising import revise, set_presence
@@ -27,8 +28,6 @@ from repld_kernel.live.updating.running import Run
 from repld_kernel.live.updating.workbench import Workbench
 
 _MOST_RUNS = 8
-# Their decorators compile a function once, so that new code in it changes nothing.
-_COMPILERS = ("numba", "jax", "jaxlib", "torch", "tensorflow")
 
 
 @dataclass
@@ -37,21 +36,26 @@ class Failed(Exception):
     error: BaseException
     unexpected: bool = False
     """No statement raised it."""
+    line: int = 0
+    """Where a fresh import would raise it, if it has no traceback."""
 
 
 class Update:
-    def __init__(self, bench: Workbench, unsettled: Collection[Loaded], asked: Collection[Loaded] = ()) -> None:
+    def __init__(
+        self, bench: Workbench, caches: Caches, unsettled: Collection[Loaded], asked: Collection[Loaded]
+    ) -> None:
         """`unsettled` have pending statements. Those of `asked` may run, whatever they do."""
         self._bench = bench
         self._changes = bench.changes
         self._modules = bench.outlines.modules
         self._asked = asked
-        self._caches = Caches(bench)
-        self._memos = Memos(bench)
+        self._caches = caches
         self._deleted: dict[Loaded, list[Step]] = {}
+        self._rearranged: list[Loaded] = []
+        """The edited modules in which more has changed than the bodies of functions."""
         self._active: set[Loaded] = set()
-        self._touched: dict[Loaded, int] = {}
-        self._unconcerned: dict[Loaded, list[Statement]] = {}
+        self._importers: dict[Loaded, set[Loaded]] = {}
+        self._spread_at = (0, 0)
         self._errors: dict[Step, Failed] = {}
         self._runs: Counter[Step] = Counter()
         self._held_up: dict[Step, Loaded] = {}
@@ -60,7 +64,7 @@ class Update:
         self.visited: set[Loaded] = set()
         self._unsettled = unsettled
 
-    def run(self, edited: Iterable[Loaded]) -> None:
+    def run(self, edited: Collection[Loaded]) -> None:
         """Raises `Failed`. Taking the changes back is up to the caller."""
         for loaded in edited:
             try:
@@ -79,8 +83,16 @@ class Update:
             self._visit(min(self._bench.to_visit, key=lambda each: each.rank))
         if self._errors:
             raise next(iter(self._errors.values()))
-        self._caches.clear_stale()
-        self._changes.memos += self._memos.stale()
+        for loaded in self._rearranged:
+            try:
+                check_cycles(self._bench.outlines, loaded)
+            except BrokenCycle as broken:
+                raise Failed(broken.loaded, broken.error, line=broken.line) from None
+        main = self._bench.cells.main
+        for alias, _, _ in followers(self._bench.cells, self._changes, self._modules):
+            self._changes.rebind(main, alias, main.get(alias, MISSING), EVERYWHERE)
+        self._spread()
+        self._caches.empty_the_rest(self.visited)
 
     def settle(self, names: Iterable[str]) -> None:
         """A statement is about to import these modules."""
@@ -96,22 +108,28 @@ class Update:
             for name, was in superseded.items():
                 if loaded.namespace.get(name, MISSING) is not was and not name.startswith("__"):
                     self._changes.rebind(loaded.namespace, name, was, EVERYWHERE)
-            bench.to_visit.update(self._modules.importers(loaded))
+            self._pass_on(loaded, has_rebound=True)
         if loaded.failed or (content is None) != (loaded.content is None):
-            bench.to_visit.update(self._modules.importers(loaded))
             set_presence(bench, loaded, present=content is not None and not loaded.failed)
+            self._pass_on(loaded, has_rebound=True)
         if content is not None and not loaded.failed and loaded.behind:
             if loaded.gist_loader:
                 loaded.gist_loader.prepare(content)
+            before = [step.statement for step in bench.steps(loaded)]
             self._deleted[loaded] = revise(bench, loaded, content)
+            after = [step.statement for step in bench.steps(loaded)]
+            if len(before) != len(after) or not all(map(Statement.runs_like, before, after)):
+                self._rearranged.append(loaded)
             bench.to_visit.add(loaded)
         bench.undo.assign(loaded, "content", content)
         bench.undo.assign(loaded, "moved", False)
 
     def _visit(self, loaded: Loaded) -> None:
-        bench, names = self._bench, self._changes.names
+        bench = self._bench
         bench.to_visit.discard(loaded)
-        if not is_running(loaded) or not (self._changes.modules or bench.outlines.may_mention(loaded, names)):
+        if not is_running(loaded):
+            return
+        if not self._changes.modules and not bench.outlines.may_mention(loaded, self._changes.names):
             return
         self.visited.add(loaded)
         self.busy_with = loaded
@@ -120,41 +138,44 @@ class Update:
         try:
             for step in bench.steps(loaded):
                 step.statement.expand_stars(loaded)
+            bench.dependents.add_module(loaded)
+            self._above(loaded)
             for step in deleted or ():
                 remove(bench, loaded, step.in_effect or step.statement, step.classes.values())
             bench.to_visit.discard(loaded)
-            concerned = self._spread(loaded)
+            self._spread(anew=deleted is not None)
             for step in bench.steps(loaded):
                 if self._is_due(loaded, step):
                     self._attempt(loaded, step)
-                    concerned = self._spread(loaded)
+                    self._spread()
                     if step.waits and loaded in bench.to_visit:  # later statements would spoil what it waits for
                         break
         finally:
             self._active.discard(loaded)
-        if deleted is not None or self._runs.total() != runs or concerned > self._touched.get(loaded, 0):
-            self._touched[loaded] = concerned
-            names.add(loaded.name.rpartition(".")[2])
+        if deleted is not None or self._runs.total() != runs:
+            self._pass_on(loaded, has_rebound=bool(deleted) or self._runs.total() != runs)
+
+    def _pass_on(self, loaded: Loaded, *, has_rebound: bool) -> None:
+        """Visit the modules that may have used what has changed in this one."""
+        bench = self._bench
+        above = self._above(loaded)
+        self._spread()
+        bench.to_visit.update(set(bench.dependents.readers(self._changes.names, above)) - {loaded})
+        if has_rebound:
             bench.to_visit.update(self._modules.importers(loaded))
 
-    def _spread(self, loaded: Loaded) -> int:
-        """Whatever mentions a changed name may behave differently itself. Returns how many statements do."""
-        names = self._changes.names
-        steps = self._bench.steps(loaded)
-        rest = self._unconcerned.setdefault(loaded, [step.statement for step in steps])
-        while found := [each for each in rest if each.has_star or not names.isdisjoint(each.mentions)]:
-            rest[:] = [each for each in rest if each not in found]
-            for statement in found:
-                names |= statement.uses.binds | statement.modifies
-                if statement.definition and statement.definition.decorator_list:
-                    names.update(name for _, name in self._bench.footprint(statement.uses, loaded).modifies)
-                self._watch_caches(loaded, statement)
-        return len(steps) - len(rest)
+    def _above(self, loaded: Loaded) -> set[Loaded]:
+        if loaded not in self._importers:
+            self._importers[loaded] = self._modules.above(loaded)
+            self._bench.scope |= self._importers[loaded]
+        return self._importers[loaded]
 
-    def _watch_caches(self, loaded: Loaded, statement: Statement) -> None:
-        for name in statement.uses.binds if not statement.only_imports else ():
-            self._caches.watch(loaded.namespace.get(name))
-            self._memos.watch(loaded.namespace.get(name))
+    def _spread(self, *, anew: bool = False) -> None:
+        """Whatever mentions a changed name may behave differently itself."""
+        names, scope = self._changes.names, self._bench.scope
+        if anew or self._spread_at != (len(names), len(scope)):
+            self._bench.dependents.spread(names, scope)
+            self._spread_at = len(names), len(scope)
 
     def _is_due(self, loaded: Loaded, step: Step) -> bool:
         if not step.due and self._is_affected(loaded, step):
@@ -180,7 +201,7 @@ class Update:
             return True
         if statement.definition and statement.definition.name in changes.names:
             value = loaded.namespace.get(statement.definition.name)
-            if package_of(value) in _COMPILERS and (source := getattr(value, "__wrapped__", None)):
+            if is_compiled(value) and (source := getattr(value, "__wrapped__", None)):
                 return changes.affect(Footprint.of_call(bench.outlines, source, None), place, since)
         if changes.names.isdisjoint(statement.names):
             return False
@@ -217,7 +238,7 @@ class Update:
             stale_members = step.stale_members or (step.outdated and not needed)
             bench.mark(step, waits=bool(waits or needed), tables=tables, stale_members=stale_members)
             return
-        self._caches.clear_stale(footprint)
+        self._caches.empty_before(footprint)
         savepoint = len(bench.undo)
         try:
             run.execute(footprint)
@@ -234,7 +255,8 @@ class Update:
         bench.ran_at[step] = self._changes.now(EVERYWHERE).tick
         bench.mark(step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=())
         del self._held_up[step]
-        self._watch_caches(loaded, statement)
+        bench.dependents.add(loaded, statement)
+        self._spread_at = (0, 0)
 
 
 def _symbols(loaded: Loaded, step: Step) -> set[Symbol]:

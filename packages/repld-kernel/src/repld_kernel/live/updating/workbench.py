@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
+from repld_kernel.live.cells import CellNames
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.patching.functions import swap_code
 from repld_kernel.live.patching.registries import Registries
 from repld_kernel.live.patching.searching import count_functions, find_functions, latest_values
 from repld_kernel.live.patching.undo import Undo
+from repld_kernel.live.reading.dependents import Dependents
 from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import look_up
@@ -25,12 +27,15 @@ from repld_kernel.live.updating.changes import EVERYWHERE, Changes
 @dataclass
 class Workbench:
     outlines: Outlines
-    main: dict[str, Any]
+    dependents: Dependents
+    cells: CellNames
     undo: Undo = field(default_factory=Undo)
     changes: Changes = field(default_factory=Changes)
     ran_at: dict[Step, int] = field(default_factory=dict)
     """The tick at which each statement last ran in this update."""
     to_visit: set[Loaded] = field(default_factory=set)
+    scope: set[Loaded] = field(default_factory=set)
+    """The modules that have changed, and all that import them."""
     required: set[Step] = field(default_factory=set)
     """Those that run for the sake of another."""
     interims: list[type] = field(default_factory=list)
@@ -61,14 +66,18 @@ class Workbench:
         counts = count_functions(statement)
         codes = [code for code in statement.codes if statement.function_of(code)]
         own = [loaded.namespace.get(name) for name in statement.uses.binds]
-        places = (own, loaded.namespace.copy().values(), latest_values(self.main))
+        places = (own, loaded.namespace.copy().values(), latest_values(self.cells.main))
         return find_functions(codes, counts, self.outlines.of(loaded), *places)
 
     def carry_over(self, old: Statement, new: Statement, loaded: Loaded) -> tuple[list[CodePair], dict[int, list[Any]]]:
         """Give the old statement's functions the new one's code. Returns them by the id of the code they now have."""
         live = self.functions_of(old, loaded)
         pairs = match_functions(old, new)
+        copies = list(self.outlines.of(loaded).copies)
         for pair in pairs:
+            for copy in (each for each in copies if each.__code__ is pair.old):
+                if not swap_code(copy, pair, self.undo, is_copy=True):
+                    self.changes.retired.append(copy)
             functions = live.pop(id(pair.old), [])
             live[id(pair.new)] = [each for each in functions if swap_code(each, pair, self.undo)]
             self.changes.retired += [each for each in functions if each.__code__ is not pair.new]
@@ -77,7 +86,11 @@ class Workbench:
                 self.changes.old_code.append(pair.old)
                 self.changes.alter(pair.new_node, EVERYWHERE)
                 self.changes.names |= new.uses.binds
+                self.changes.edited.add((id(loaded.namespace), pair.new.co_qualname))
+                self.changes.calls_differ |= pair.old.co_names != pair.new.co_names
                 self._note_new_attributes(pair, loaded)
+        unmatched = set(map(id, old.codes)).difference(id(pair.old) for pair in pairs)
+        self.changes.retired += [each for each in copies if id(each.__code__) in unmatched]
         for code in old.codes:
             if id(code) in live:
                 self.changes.old_code.append(code)

@@ -1,0 +1,71 @@
+"""The caches that say what they are."""
+
+from __future__ import annotations
+
+import gc
+from itertools import islice
+from typing import Any, Protocol
+
+from repld_kernel.live.lru_caches import LruCache
+from repld_kernel.live.reading.footprint import Footprint
+from repld_kernel.live.reading.lookup import attributes_of
+from repld_kernel.live.updating.caching.sites import Site
+from repld_kernel.live.updating.changes import EVERYWHERE
+from repld_kernel.live.updating.workbench import Workbench
+
+MOST_KEYS = 1000
+
+
+class Cache(Protocol):
+    """`holder` is an instance. For a cache that they all share, and to ask about all of them, it is the class."""
+
+    is_per_instance: bool
+
+    def is_filled(self, holder: Any) -> bool: ...
+
+    def is_stale(self, holder: Any, since: int) -> bool: ...
+
+    def empty(self, holder: Any) -> None: ...
+
+
+class CachedFunction:
+    is_per_instance = False
+
+    def __init__(self, bench: Workbench, function: Any) -> None:
+        self._bench = bench
+        self._function = function
+
+    def is_filled(self, holder: Any) -> bool:
+        return True
+
+    def is_stale(self, holder: Any, since: int) -> bool:
+        return self._bench.changes.affect(self.footprint(holder), EVERYWHERE, since)
+
+    def empty(self, holder: Any) -> None:
+        self._function.cache_clear()
+
+    def footprint(self, holder: Any = None) -> Footprint:
+        """The keys show what it was called with, such as `self` or a callback."""
+        function, attributes = self._function, attributes_of(self._function)
+        parts = gc.get_referents(function) if type(function) is LruCache else [attributes.get("cache")]
+        tables = [each.copy() for each in parts if type(each) is dict and each is not attributes]
+        keys = [key for table in tables for key in islice(table, MOST_KEYS)]
+        return Footprint.of_call(self._bench.outlines, function, holder, keys)
+
+
+class CachedProperty:
+    is_per_instance = True
+
+    def __init__(self, bench: Workbench, site: Site) -> None:
+        self._bench = bench
+        self._site = site
+
+    def is_filled(self, holder: Any) -> bool:
+        return self._site.name in attributes_of(holder)
+
+    def is_stale(self, holder: Any, since: int) -> bool:
+        footprint = Footprint.of_call(self._bench.outlines, self._site.value, holder)
+        return self._bench.changes.affect(footprint, EVERYWHERE, since)
+
+    def empty(self, holder: Any) -> None:
+        vars(holder).pop(self._site.name, None)
