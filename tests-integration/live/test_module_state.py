@@ -61,7 +61,7 @@ async def test_a_login_and_a_log_are_not_named_and_a_record_is_named_once(scene)
     assert await scene.show("a.answers") == ([], [2])
 
 
-async def test_keep_names_what_was_set_in_a_module_and_its_imports_still_follow(kernel):
+async def test_keep_carries_what_was_set_in_a_module_and_its_imports_still_follow(kernel):
     def write(rate):
         (kernel.project.path / "m.py").write_text(f"RATE = {rate}\nFEE = RATE * 2\nsetting = 1\nrows = []\n")
 
@@ -70,9 +70,9 @@ async def test_keep_names_what_was_set_in_a_module_and_its_imports_still_follow(
     write(2000)
     assert "(2000, 4000)" in await kernel.run("RATE, fee")
     reply = await kernel.call("restart", keep=True)
-    assert not reply.is_error and "Not restored: m.setting, m.extra: set inside a module" in reply.text
+    assert not reply.is_error and "m.setting" in reply.text
     write(3000)
-    assert "(3000, 6000, 1)" in await kernel.run("RATE, fee, m.setting")
+    assert "(3000, 6000, 5)" in await kernel.run("RATE, fee, m.setting")
 
 
 async def test_restored_functions_follow_edits_from_before_and_after_the_restore(kernel):

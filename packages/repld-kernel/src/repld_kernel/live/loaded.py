@@ -6,10 +6,11 @@ import importlib.util
 import sys
 from collections.abc import Iterable, Mapping
 from threading import get_ident
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from repld_kernel.importing.loaders import LiveLoader
+from repld_kernel.work.contents import digest_of
 
 
 class Loaded:
@@ -85,7 +86,7 @@ class Modules:
         self.by_name[loaded.name] = self.by_namespace[id(loaded.namespace)] = loaded
 
     def finish(self, loaded: Loaded) -> None:
-        loaded.marks = {name: mark_of(value) for name, value in loaded.namespace.copy().items()}
+        loaded.marks = {name: deep_mark_of(name, value) for name, value in loaded.namespace.copy().items()}
         LiveLoader.generation += 1
         loaded.rank, loaded.loading_on = LiveLoader.generation, None
 
@@ -98,10 +99,9 @@ class Modules:
         """The full names of the variables that a fresh import would not give their present values."""
         return [
             f"{loaded.name}.{name}"
-            for loaded in filter(is_running, self.by_name.copy().values())
+            for loaded in sorted(filter(is_running, self.by_name.copy().values()), key=lambda each: each.rank)
             for name, value in loaded.namespace.copy().items()
-            if loaded.marks.get(name) != mark_of(value)
-            and not (str(name).startswith("__") or issubclass(type(value), ModuleType))
+            if loaded.marks.get(name) != deep_mark_of(name, value)
         ]
 
     def note_import(self, importer: Loaded, name: str, fromlist: Iterable[str] | None) -> None:
@@ -148,6 +148,13 @@ def is_running(loaded: Loaded) -> bool:
 def mark_of(value: object) -> object:
     """Tells a value from the next one in its place, and does not keep it alive. A number's id is soon used again."""
     return type(value), hash(value) if type(value) in (float, str) else value if type(value) is int else id(value)
+
+
+def deep_mark_of(name: object, value: object) -> object:
+    """It also changes with what is inside the value. None for what is no state of the module's."""
+    if str(name).startswith("__") or issubclass(type(value), ModuleType):
+        return None
+    return mark_of(value), None if type(value) is FunctionType else digest_of(value)
 
 
 def namespace_of(module: str) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from repld_kernel.live.loaded import mark_of
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import MISSING
 from repld_kernel.live.updating.changes import OldResult
-from repld_kernel.live.wording import RESTART
 from repld_kernel.protocol.live import Stale
 
 _SAMPLED = 20
+_RELOAD = "`importlib.reload` of its module resets it."
 
 
 class OldResults:
@@ -37,7 +37,7 @@ class OldResults:
         return [
             Stale(
                 reason=f"`{title}` still holds what the old code computed.",
-                step=f"`import {memo.loaded.name}; {memo.reset}` resets it." if memo.reset else f"Use {RESTART}.",
+                step=f"`import {memo.loaded.name}; {memo.reset}` resets it." if memo.reset else _RELOAD,
             )
             for title, (memo, _, _) in self._caches.items()
         ]

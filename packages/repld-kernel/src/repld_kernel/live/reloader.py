@@ -13,7 +13,7 @@ from repld_kernel.execution import tracebacks
 from repld_kernel.handle import Kernel
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.leftovers import Leftovers
-from repld_kernel.live.loaded import Loaded, mark_of, namespace_of
+from repld_kernel.live.loaded import Loaded, deep_mark_of, namespace_of
 from repld_kernel.live.old_results import OldResults
 from repld_kernel.live.pending import Pending
 from repld_kernel.live.reading.harmless import is_a
@@ -141,7 +141,7 @@ class Reloader:
                 authors.assign(name, main[name], author)
         for key, name in changes.before:
             if loaded := modules.by_namespace.get(key):
-                loaded.marks[name] = mark_of(loaded.namespace.get(name))
+                loaded.marks[name] = deep_mark_of(name, loaded.namespace.get(name))
 
     def _describe(self, failure: Failed) -> str:
         error = failure.error
