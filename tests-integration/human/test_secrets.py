@@ -31,7 +31,9 @@ async def test_a_secret_reaches_the_code_and_nothing_else(kernel, next_gate):
         f"{SECRET!r}",
     ):
         assert "[a secret]" in (await kernel.exec(code)).text, code
-    await kernel.exec("print(token); import os; os._exit(1)")
+    # A PyDLL keeps the GIL, so the kernel dies without having read this.
+    dying = "print(token); import ctypes; libc, data = ctypes.PyDLL(None), b'from C ' + token.encode()"
+    assert "from C [a secret]" in (await kernel.exec(f"{dying}; libc.write(2, data, len(data)); libc.abort()")).text
     project.cli("log", "--export", "out.ipynb", check=0)
     assert "hunter2" not in str(kernel.pushes)
     assert files_holding(project, "hunter2") == []

@@ -6,6 +6,8 @@ import itertools
 import json
 import operator
 import re
+from contextlib import suppress
+from mmap import mmap
 from typing import Any
 
 # Not valid as code, so an export can tell that a cell was masked.
@@ -44,12 +46,27 @@ class _Register:
 
 
 _register: _Register | None = None
+_shared: mmap | None = None
 
 
 def remember(*secrets: str) -> None:
     global _register
     if new := {secret for secret in secrets if len(secret.strip()) >= SHORTEST_CHARS}.difference(values()):
         _register = _Register((*values(), *new))
+        if _shared is not None:
+            with suppress(ValueError):  # it is full
+                _shared.write(json.dumps([*new]).encode() + b"\n")
+
+
+def share_through(memory: mmap) -> None:
+    """Copy each secret there, for the keeper, which saves the output that the kernel could not read."""
+    global _shared
+    _shared = memory
+
+
+def learn_from(memory: mmap) -> None:
+    *lines, _ = memory[: memory.find(b"\0", 0)].split(b"\n")
+    remember(*(secret for line in lines for secret in json.loads(line)))
 
 
 def values() -> tuple[str, ...]:

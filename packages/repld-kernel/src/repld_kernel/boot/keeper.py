@@ -15,6 +15,7 @@ from repld_kernel.paths import KernelPaths, open_private
 
 _STALL_SECONDS = 0.05
 _EXIT_SECONDS = 2.0
+_SECRETS_BYTES = 4 * 1024 * 1024
 _REPLACED = "another program took its place, or its descriptors were closed"
 
 
@@ -35,21 +36,25 @@ def fork_kernel(settings: str, lock: int) -> Inherited:
         os._exit(0)
     pipe = RawPipe(*os.pipe(), mmap.mmap(-1, 3))
     os.set_blocking(pipe.reader, False)
+    secrets = mmap.mmap(-1, _SECRETS_BYTES)
     # The kernel's end is closed by an exec, after which the process lives on but is no kernel.
     lifeline, kernels_end = os.pipe()
     kernel = os.fork()
     if not kernel:
         os.close(lifeline)
         os.setpgid(0, 0)
+        from repld_kernel import known_secrets  # late: an idle keeper stays small
+
+        known_secrets.share_through(secrets)
         return Inherited(lock, pipe)
     try:
         os.close(kernels_end)
-        _keep(kernel, settings, pipe, lifeline)
+        _keep(kernel, settings, pipe, secrets, lifeline)
     finally:
         os._exit(0)
 
 
-def _keep(kernel: int, settings: str, pipe: RawPipe, lifeline: int) -> None:
+def _keep(kernel: int, settings: str, pipe: RawPipe, secrets: mmap.mmap, lifeline: int) -> None:
     import fcntl  # late: only after the fork, so the kernel does not wait for these
     import signal
     from contextlib import suppress
@@ -76,27 +81,25 @@ def _keep(kernel: int, settings: str, pipe: RawPipe, lifeline: int) -> None:
         drains = pipe.flags[DRAINS]
         select.select([child_changed], [], [], _STALL_SECONDS)
         if pipe.flags[DRAINS] == drains and not select.select([], [pipe.writer], [], 0)[1]:
-            _rescue(pipe, _paths(settings))
+            _rescue(pipe, secrets, _paths(settings))
     try:
-        code = os.waitstatus_to_exitcode(ended[1])
-        _record_exit(kernel, _REPLACED if replaced and code == -signal.SIGKILL else str(code), pipe, _paths(settings))
+        paths, code = _paths(settings), os.waitstatus_to_exitcode(ended[1])
+        if _owner_of(paths) in (kernel, None):  # else ours was to replace that kernel, or has been replaced by it
+            with open(paths.exit_code, "w", opener=open_private) as file:
+                file.write(_REPLACED if replaced and code == -signal.SIGKILL else str(code))
+            _rescue(pipe, secrets, paths)
     finally:
         os.killpg(kernel, signal.SIGKILL)
 
 
-def _record_exit(kernel: int, status: str, pipe: RawPipe, paths: KernelPaths) -> None:
-    """Unless the folder is another kernel's: one that ours was to replace, or that has replaced it."""
+def _owner_of(paths: KernelPaths) -> int | None:
     import json
 
     try:
         with open(paths.info) as file:
-            owner = json.load(file)["pid"]
+            return int(json.load(file)["pid"])
     except (OSError, ValueError):
-        owner = kernel
-    if owner == kernel:
-        with open(paths.exit_code, "w", opener=open_private) as file:
-            file.write(status)
-        _rescue(pipe, paths)
+        return None
 
 
 def _paths(settings: str) -> KernelPaths:
@@ -105,9 +108,14 @@ def _paths(settings: str) -> KernelPaths:
     return KernelPaths(json.loads(settings)["folder"])
 
 
-def _rescue(pipe: RawPipe, paths: KernelPaths) -> None:
+def _rescue(pipe: RawPipe, secrets: mmap.mmap, paths: KernelPaths) -> None:
     """Move the pipe's content to a file, until the pipe is quiet or the kernel is back."""
-    drains = pipe.flags[DRAINS]
+    if not select.select([pipe.reader], [], [], 0)[0]:
+        return
+    from repld_kernel import known_secrets
+
+    known_secrets.learn_from(secrets)
+    drains, held = pipe.flags[DRAINS], b""
     give_up = time.monotonic() + 0.5
     pipe.flags[KEEPER_READS] = pipe.flags[RESCUED] = 1
     try:
@@ -116,18 +124,24 @@ def _rescue(pipe: RawPipe, paths: KernelPaths) -> None:
             and time.monotonic() < give_up
             and select.select([pipe.reader], [], [], 0.005)[0]
         ):
-            data = os.read(pipe.reader, 1 << 20)
-            with open(open_private(paths.rescued_output, os.O_RDWR), "r+b") as file:
-                size = file.seek(0, os.SEEK_END)
-                if size > limits.SPILL_HEAD_BYTES + limits.SPILL_TAIL_BYTES:
-                    # The middle becomes a hole, which takes no room and still has its length.
-                    file.seek(size - limits.SPILL_TAIL_BYTES)
-                    tail = file.read()
-                    file.truncate(limits.SPILL_HEAD_BYTES)
-                    file.seek(size - len(tail))
-                    file.write(tail)
-                file.write(data)
+            data, held = known_secrets.mask_stream(held + os.read(pipe.reader, 1 << 20))
+            _append(paths.rescued_output, data)
+        if held:
+            _append(paths.rescued_output, held)
     except OSError:
         pass  # with a full disk the bytes are lost, but the writer is free again
     finally:
         pipe.flags[KEEPER_READS] = 0
+
+
+def _append(path: str, data: bytes) -> None:
+    with open(open_private(path, os.O_RDWR), "r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        if size > limits.SPILL_HEAD_BYTES + limits.SPILL_TAIL_BYTES:
+            # The middle becomes a hole, which takes no room and still has its length.
+            file.seek(size - limits.SPILL_TAIL_BYTES)
+            tail = file.read()
+            file.truncate(limits.SPILL_HEAD_BYTES)
+            file.seek(size - len(tail))
+            file.write(tail)
+        file.write(data)
