@@ -124,6 +124,12 @@ async def test_a_cell_that_touches_a_library_waits_for_the_main_thread(kernel):
     assert [(await kernel.finished(each))["text"].split(" = ")[1] for each in waiting] == ["(7,)\n", "'manual'\n"]
 
 
+async def test_a_cell_too_deep_to_read_waits_its_turn(kernel):
+    deep = await kernel.queue(" + ".join("1" * 700), behind=await kernel.begin("await pause()"))
+    kernel.release()
+    assert (await kernel.finished(deep))["text"].endswith("= 700\n")
+
+
 async def test_a_queued_cell_can_be_cancelled(kernel):
     slow = await kernel.begin("hold(); value = 1")
     queued = await kernel.queue("value = 2", behind=slow)

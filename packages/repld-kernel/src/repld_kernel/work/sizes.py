@@ -94,7 +94,7 @@ def _look_at(value: Any) -> tuple[int, list[Any], int]:
     base: Any = next((each for each in _BUILT_IN if issubclass(kind, each)), object)
     if base is object and (found := _buffer_of(value)):
         return found
-    size = base.__sizeof__(value) + 16
+    size = (kind.__basicsize__ if base is object else base.__sizeof__(value)) + 16
     count = 0 if base is object else base.__len__(value)
     with suppress(RuntimeError):  # another thread changed it
         if count <= _SAMPLE:

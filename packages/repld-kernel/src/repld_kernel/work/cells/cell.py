@@ -67,3 +67,10 @@ class Cell:
             statements = compiled.statements if isinstance(compiled, Compiled) else []
             self._reading = Reading(statements, self.task.cell, self._names)
         return self._reading.footprint(self._reached, coming)
+
+    def is_plain(self) -> bool:
+        """Whether any thread will do. Code that cannot be read is not."""
+        try:
+            return self.footprint().plain
+        except Exception:
+            return False

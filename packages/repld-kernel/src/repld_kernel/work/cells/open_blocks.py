@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from threading import get_ident
 
 from repld_kernel.control.thread import Control
@@ -29,9 +30,9 @@ class OpenBlocks:
         """Whether the cell has to wait. If so, `try_again` is called soon, with the lock."""
         task = cell.task
         wait = self._obstacle(task)
-        must_wait = wait is not None and not cell.footprint().plain
+        wait = None if wait is None or cell.is_plain() else wait
         with self._control.lock:
-            if wait is None or not must_wait or task.done:
+            if wait is None or task.done:
                 self._held = [each for each in self._held if each is not task and not each.done]
                 return False
             if task not in self._held:
@@ -49,8 +50,9 @@ class OpenBlocks:
                 if each.in_foreground and each.state != "queued" and each.run.thread in (None, get_ident())
             }
         for other, stack in stacks.items():
-            from repld_kernel.work.cells.ordering import blocks  # late: most cells overlap no other
+            with suppress(Exception):  # no descriptors, memory or stack left to read its source with
+                from repld_kernel.work.cells.ordering import blocks  # late: most cells overlap no other
 
-            if block := blocks.open_in(stack):
-                return Wait(other, f"is inside {block}")
+                if block := blocks.open_in(stack):
+                    return Wait(other, f"is inside {block}")
         return None if first is task else Wait(first, "came first")

@@ -83,10 +83,7 @@ class CellQueue:
             for entry in waiting:
                 # Only cells that succeeded are dropped. A cell that failed before this one arrived is not listed.
                 entry.behind = [each for each in entry.behind if each.cell.task.state != "done"]
-                known |= {each.cell: each.cell.footprint() for each in entry.behind if each.cell not in known}
-                mine = known[entry.cell] = entry.cell.footprint([known[each.cell] for each in entry.behind])
-                reasons = ((each, mine.conflict_with(known[each.cell])) for each in entry.behind)
-                conflicts = [(each, reason) for each, reason in reasons if reason]
+                conflicts = _conflicts(entry, known)
                 with self._control.lock:
                     self._decide(entry, conflicts)
         except Exception:
@@ -117,3 +114,13 @@ class CellQueue:
             start, entry.start, entry.behind = entry.start, None, []
             self._tasks.release(task)
             start()
+
+
+def _conflicts(entry: _Entry, known: dict[Cell, Footprint]) -> list[tuple[_Entry, str]]:
+    """The earlier cells that it has to wait for, each with the reason. It adds to the `known` footprints."""
+    try:
+        known |= {each.cell: each.cell.footprint() for each in entry.behind if each.cell not in known}
+        mine = known[entry.cell] = entry.cell.footprint([known[each.cell] for each in entry.behind])
+    except Exception:  # such as code that is nested too deeply to read
+        return [(each, "came first") for each in entry.behind]
+    return [(each, reason) for each in entry.behind if (reason := mine.conflict_with(known[each.cell]))]

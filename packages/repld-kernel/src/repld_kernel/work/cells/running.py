@@ -92,7 +92,7 @@ class Cells:
             elif pause and not pause.over:
                 self._pauses.submit(pause, task, lambda: self._run(cell))
             else:
-                self._scheduler.submit(task, run_unless_held, lambda: now or cell.footprint().plain)
+                self._scheduler.submit(task, run_unless_held, lambda: now or cell.is_plain())
 
         def run_unless_held() -> None:
             if now or threading.get_ident() != self._main_thread or not self._open_blocks.hold_back(cell, submit):
