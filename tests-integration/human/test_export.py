@@ -86,3 +86,15 @@ def test_a_script_has_the_env_files_variables_or_does_not_run(project):
     without_packages = run_script(project, "-S")
     assert without_packages.stdout == "" and "Set REGION" in without_packages.stderr
     assert run_script(project, "-S", REGION="Oslo").stdout == "Oslo\n"
+
+
+def test_a_cell_means_in_the_script_what_it_meant_in_the_kernel(project):
+    for code in (
+        "import asyncio, decimal\nclass Early:\n    x: int\nraise ValueError('a\\rprint(666)')",
+        "from __future__ import annotations\nawait asyncio.sleep(0); decimal.setcontext(decimal.Context(prec=3))",
+        "await asyncio.sleep(0); exec('made = 5')\nclass Late:\n    y: Unknown",
+        "print(made, decimal.Decimal(1) / 3, Early.__annotations__, Late.__annotations__)",
+    ):
+        said = project.cli("exec", code).stdout
+    project.cli("log", "--export", "out.py", check=0)
+    assert run_script(project, "-S").stdout == said == "5 0.333 {'x': <class 'int'>} {'y': 'Unknown'}\n"

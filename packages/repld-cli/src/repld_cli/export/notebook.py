@@ -26,7 +26,7 @@ Json = dict[str, Any]
 
 def as_notebook(replay: Replay) -> str:
     entries = [entry for step in replay.steps for entry in _entries(step, replay.shown)]
-    set_up = ["allow_inner_loops()"]
+    set_up = ["allow_inner_loops()", "drop_arguments()"]
     if "defer" in replay.surroundings.words:
         # Jupyter's loop stands still during a cell that blocks, so jobs use it only if cells may share their objects.
         shared = any(step.reading.needs_loop() for step in replay.steps)

@@ -106,6 +106,12 @@ class Functions(Loops):
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
 
+    def drop_arguments(self) -> None:
+        """A kernel has none, and Jupyter's would trip a parser."""
+        import sys
+
+        del sys.argv[1:]
+
     def note_streams(self) -> None:
         import sys
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from repld_cli.export.standin.variables import Variables
@@ -28,16 +28,30 @@ class Loops(Variables):
             self.turner = threading.Thread(target=self.loop.run_forever, daemon=True)
             self.turner.start()
 
-    def run(self, cell: Awaitable[Any]) -> None:
-        """Run a cell that awaits, on this thread."""
+    def run(self, cell: Coroutine[Any, Any, Any]) -> None:
+        """Run a cell that awaits, on this thread. The context variables that it sets last."""
         import asyncio
+        import contextvars
 
         if self.turner:
             self.loop.call_soon_threadsafe(self.loop.stop)
             self.turner = self.turner.join()
-        self.loop.run_until_complete(cell)
+        context = contextvars.copy_context()
+        self.loop.run_until_complete(self.loop.create_task(cell, context=context))
+        for variable, value in context.items():
+            variable.set(value)
         if getattr(self, "jobs", None) and asyncio.all_tasks(self.loop):
             self.turn()
+
+    def evaluate(self, code: str) -> Any:
+        """Run a cell that would mean something else inside a function, or under this file's future import."""
+        import ast
+
+        return eval(compile(code, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True), self.names)
+
+    async def evaluate_on_loop(self, code: str) -> None:
+        if coroutine := self.evaluate(code):
+            await coroutine
 
     def allow_inner_loops(self) -> None:
         """Jupyter runs every cell in an event loop, where starting another fails. So that one gets a thread."""
