@@ -13,7 +13,7 @@ async def test_sqlite_is_shared_by_blocking_and_awaiting_cells(kernel):
     assert await kernel.value("db.execute('select sum(n) from t').fetchone()") == [10]
 
 
-async def test_decimal_and_context_variables_last(kernel):
+async def test_decimal_and_context_variables_last_also_if_set_beside_a_running_cell(kernel):
     await kernel.run("import asyncio, contextvars, decimal\nuser = contextvars.ContextVar('user', default='nobody')")
     await kernel.run("decimal.getcontext().prec = 3")
     await kernel.run("await asyncio.sleep(0); token = user.set('ada')")
@@ -21,21 +21,13 @@ async def test_decimal_and_context_variables_last(kernel):
     await kernel.run("user.reset(token)")
     assert await kernel.value("user.get()") == "nobody"
 
-
-async def test_a_context_variable_set_beside_a_running_cell_lasts(kernel):
-    await kernel.run("import asyncio, contextvars\nuser = contextvars.ContextVar('user'); go = asyncio.Event()")
+    await kernel.run("go = asyncio.Event()")
     waiting = await kernel.begin("await go.wait()")
     await kernel.run("user.set('ada')")
     assert await kernel.value("user.get()") == "ada"
     await kernel.run("go.set()")
     await kernel.finished(waiting)
     assert await kernel.value("user.get()") == "ada"
-
-
-async def test_signal_handlers_can_be_set(kernel):
-    await kernel.run("import signal; caught = []\nsignal.signal(signal.SIGUSR1, lambda *_: caught.append(1))")
-    await kernel.run("signal.raise_signal(signal.SIGUSR1)")
-    assert await kernel.value("caught") == [1]
 
 
 async def test_asyncio_run_then_create_task(kernel):

@@ -11,7 +11,7 @@ from harness import eventually
 
 async def test_every_source_is_recorded_in_order_from_the_first_byte(kernel):
     reply = await kernel.exec("""
-        import concurrent.futures, ctypes, logging, os, subprocess, sys, threading
+        import concurrent.futures, contextvars, ctypes, logging, os, subprocess, sys, threading
         print('print')
         logging.warning('logged')
         os.write(1, b'descriptor\\n')
@@ -19,12 +19,17 @@ async def test_every_source_is_recorded_in_order_from_the_first_byte(kernel):
         subprocess.run(['echo', 'child'])
         os.system('echo shell > /dev/stderr')
         ctypes.CDLL(None).puts(b'C code')
+        print('line'); os.write(1, b'before a blank line\\n'); print()
+        contextvars.Context().run(print, 'no task')
         sys.stdout.buffer.write(b'buffer\\n')
         thread = threading.Thread(target=print, args=['thread']); thread.start(); thread.join()
         with concurrent.futures.ThreadPoolExecutor() as pool: pool.submit(print, 'pool').result()
         os.write(sys.stderr.fileno(), b'last moment');
     """)
-    expected = "print\nWARNING:root:logged\ndescriptor\nstderr\nchild\nshell\nC code\nbuffer\nthread\npool\nlast moment"
+    expected = (
+        "print\nWARNING:root:logged\ndescriptor\nstderr\nchild\nshell\nC code\nline\nbefore a blank line\n\n"
+        "no task\nbuffer\nthread\npool\nlast moment"
+    )
     assert reply.text == expected
     pid = await kernel.value("os.getpid()")
     spill = kernel.project.runtime / "repld" / f"{pid}-{reply.meta['task_id']}.out"
@@ -41,7 +46,7 @@ async def test_overlapping_cells_keep_their_own_output(kernel):
     assert (await kernel.finished(first))["text"] == "one\nchild one\n"
 
 
-async def test_a_thread_that_outlives_its_cell_writes_ambient_output(kernel):
+async def test_a_thread_or_a_child_that_outlives_its_cell_writes_ambient_output(kernel):
     await kernel.run("""
         import threading
         go = threading.Event()
@@ -49,6 +54,13 @@ async def test_a_thread_that_outlives_its_cell_writes_ambient_output(kernel):
     """)
     assert await kernel.run("go.set(); thread.join()") == "(no output)"
     assert (await kernel.task("ambient"))["text"] == "straggler\n"
+    await kernel.run("import subprocess\nchild = subprocess.Popen(['cat'], stdin=subprocess.PIPE)")
+    assert await kernel.run("child.communicate(b'late\\n');") == "(no output)"
+
+    async def ambient():
+        return (await kernel.task("ambient"))["text"] == "straggler\nlate\n"
+
+    await eventually(ambient)
 
 
 async def test_long_output_shows_head_and_tail_within_the_budget(kernel):
@@ -60,16 +72,13 @@ async def test_long_output_shows_head_and_tail_within_the_budget(kernel):
     assert Path(reply.meta["spill_path"]).read_text() == "".join(f"line {n}\n" for n in range(100_000))
 
 
-async def test_preview_drops_colour_and_collapses_progress_bars(kernel):
+async def test_preview_drops_colour_collapses_progress_bars_and_keeps_the_exception_line(kernel):
     reply = await kernel.exec("""
         print('\\x1b[31mred\\x1b[0m', end='\\r\\n')
         for n in range(3001): print(f'\\r{n}/3000', end='')
     """)
     assert reply.text == "red\n3000/3000"
     assert b"\x1b[31m" in Path(reply.meta["spill_path"]).read_bytes()
-
-
-async def test_preview_keeps_the_exception_line_under_a_huge_message(kernel):
     reply = await kernel.exec("print('x\\n' * 9000); raise ValueError('the cause\\n' + 'detail\\n' * 9000)")
     assert "ValueError: the cause" in reply.text and len(reply.text) <= 8000
 
@@ -138,16 +147,6 @@ async def test_a_broken_picture_is_never_sent(kernel):
     for data, told in ((b"not a picture", "neither a PNG"), (b"\x89PNG truncated", "cannot be shown")):
         reply = await kernel.exec(code.format(data))
         assert reply.images == [] and told in "".join(block.text for block in reply.result.content)
-
-
-async def test_a_child_that_outlives_its_cell_writes_ambient_output(kernel):
-    await kernel.run("import subprocess\nchild = subprocess.Popen(['cat'], stdin=subprocess.PIPE)")
-    assert await kernel.run("child.communicate(b'late\\n');") == "(no output)"
-
-    async def ambient():
-        return (await kernel.task("ambient"))["text"] == "late\n"
-
-    await eventually(ambient)
 
 
 async def test_threads_that_write_at_once_lose_nothing(kernel):

@@ -11,7 +11,7 @@ from harness import eventually
 from harness.installing import program, uv
 
 PROGRAMS = Path(__file__).parent / "programs"
-LIBRARIES = "sqlalchemy[asyncio] aiosqlite django joblib polars pyarrow duckdb trio gevent playwright"
+LIBRARIES = "sqlalchemy[asyncio] aiosqlite django joblib polars pyarrow duckdb trio gevent playwright uvloop"
 
 # One loop for all the cells that await, and otherwise a script.
 PLAIN_PYTHON = """
@@ -147,6 +147,12 @@ async def test_trio_is_cancelled_as_by_ctrl_c(agent):
     await eventually(lambda: agent.value("steps", now=True))
     assert (await agent.cancel(task_id))["cancelled"]
     assert await agent.value("[trio.run(main, 0), steps][1]") == ["started", "finally"] * 2
+
+
+@pytest.mark.heavy
+async def test_uvloops_policy_leaves_subprocesses_working(agent):
+    await agent.run("import asyncio, uvloop; asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())")
+    assert await agent.run("print(await (await asyncio.create_subprocess_exec('echo', 'child')).wait())") == "child\n0"
 
 
 @pytest.mark.heavy

@@ -1,11 +1,13 @@
 """Things that a script may do, and a cell therefore too."""
 
+import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
-from harness import eventually, is_alive
+from harness import eventually
 
 
 async def test_logging_from_finalizers_beside_prints_does_not_deadlock(kernel):
@@ -45,48 +47,57 @@ async def test_a_compilers_warning_may_wait_for_logging(kernel):
     assert "SyntaxWarning" in (await kernel.finished(warned))["text"]
 
 
-@pytest.mark.parametrize(
-    "target",
-    [
-        "time.monotonic",
-        "time.time",
-        "select.poll",
-        "threading.Thread",
-        "threading.Thread.start",
-        "os.stat",
-        "os.write",
-        "json.loads",
-    ],
-)
-async def test_a_mock_does_not_reach_the_kernel(kernel, target):
+async def test_a_mock_does_not_reach_the_kernel(kernel):
     await kernel.run("import os, time; from unittest import mock; access = os.access")
-    code = f"with mock.patch({target!r}, side_effect=[0, 10]):\n    while not access({target!r}, 0): time.sleep(0.01)"
-    mocking = await kernel.begin(code, at="sleep")
-    assert await kernel.value("await __import__('asyncio').sleep(0.01, 2)") == 2
-    kernel.project.write(target, "")
-    assert (await kernel.finished(mocking))["state"] == "done"
+    # The first is in place while the kernel imports what it needs to order cells.
+    targets = "os.stat os.write json.loads time.monotonic time.time select.poll threading.Thread threading.Thread.start"
+    for target in targets.split():
+        wait = f"while not access({target!r}, 0): time.sleep(0.01)"
+        mocking = await kernel.begin(f"with mock.patch({target!r}, side_effect=[0, 10]):\n    {wait}", at="sleep")
+        assert await kernel.value("await __import__('asyncio').sleep(0.01, 2)") == 2, target
+        kernel.project.write(target, "")
+        assert (await kernel.finished(mocking))["state"] == "done", target
     assert await kernel.pushes_so_far() == kernel.pushed(kind="task_done")
 
 
-@pytest.mark.parametrize("error", ["TimeoutError", "RuntimeError"])
-async def test_a_signal_handlers_exception_gets_out_of_print(kernel, error):
-    await kernel.run(f"import signal\ndef ring(*_): raise {error}('rang')\nsignal.signal(signal.SIGALRM, ring)")
-    code = f"""
-        for _ in range(20):
+async def test_a_signal_handlers_exception_gets_out_of_print(kernel):
+    await kernel.run("import signal\ndef ring(*_): raise error('rang')\nsignal.signal(signal.SIGALRM, ring)")
+    reply = await kernel.exec("""
+        for error in [TimeoutError, RuntimeError] * 20:
             try:
                 signal.setitimer(signal.ITIMER_REAL, 0.002)
-                while True: print('x' * 3000)
-            except {error}: pass
-    """
-    reply = await kernel.exec(code)
+                while True: print('x' * 1500)
+            except error: pass
+    """)
     assert reply.meta["done"] and not reply.is_error and "dropped" not in reply.text
     assert await kernel.value("signal.getsignal(signal.SIGALRM) is ring")
 
 
+async def test_a_signal_handlers_exception_reaches_a_cell_that_awaits(kernel):
+    await kernel.run("import asyncio, os, signal\ndef ring(*_): raise LookupError('rang')")
+    await kernel.run("signal.signal(signal.SIGALRM, ring); job = asyncio.create_task(asyncio.sleep(60))")
+    pid = await kernel.value("os.getpid()")
+    for signum, error, wait in (
+        (signal.SIGALRM, "LookupError", "await asyncio.gather(asyncio.sleep(60))"),
+        (signal.SIGALRM, "LookupError", "asyncio.get_event_loop().run_forever()"),
+        (signal.SIGINT, "KeyboardInterrupt", "await asyncio.sleep(60)"),
+    ):
+        task_id = await kernel.begin(f"try: {wait}\nexcept {error}: print('caught')", at=wait)
+        os.kill(pid, signum)
+        assert (await kernel.finished(task_id))["text"] == "caught\n"
+    assert not await kernel.value("job.done()")
+
+
 async def test_reopening_descriptor_1_costs_no_file(kernel):
-    await kernel.run("import os, sys; sys.stdout = os.fdopen(sys.stdout.fileno(), 'w', 1); print('through')")
-    await kernel.run("with os.fdopen(2, 'w'): pass")
-    assert await kernel.value("[(file := open('data', 'w')).fileno() > 2, os.system('echo >&2 -n')]") == [True, 0]
+    await kernel.run("import io, os, sys; sys.stdout = io.TextIOWrapper(io.FileIO(1, 'w')); print('through')")
+    text = await kernel.run("""
+        for reopen in (open, io.open, os.fdopen):
+            with reopen(sys.stdout.fileno(), 'w') as out, reopen(2, 'w'), reopen(0): out.write('reopened ')
+        file = open('data', 'w')
+        os.write(1, b'raw');
+    """)
+    assert text == "reopened reopened reopened raw"
+    assert await kernel.value("[file.fileno() > 2, os.system('echo >&2 -n')]") == [True, 0]
 
 
 async def test_replaced_streams_behave_as_in_a_script(kernel):
@@ -110,18 +121,11 @@ async def test_names_indents_and_sources(kernel):
     assert (await kernel.call("exec", code="# pasted\n    if True:\n        x = 1\n    x", timeout=30)).text == "_1 = 1"
     await kernel.run("import dataclasses, inspect\n@dataclasses.dataclass\nclass Point:\n    x: int\nfirst = Point")
     await kernel.run("class Line:\n    def old(self): pass\nold = Line")
-    await kernel.run("class Line:\n    def new(self): pass")
-    sources = await kernel.value("[inspect.getsource(each) for each in (Point, old, Line)]")
-    assert [text.split("\n")[-2].strip() for text in sources] == [
-        "x: int",
-        "def old(self): pass",
-        "def new(self): pass",
-    ]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a child gets `os.environ`")
-async def test_a_child_inherits_what_putenv_has_set(kernel):
-    assert await kernel.run("import os; os.putenv('MODE', 'é=1'); os.system('echo $MODE');") == "é=1"
+    await kernel.run("class Line:\n    def new(self): pass\nclass Point:\n    y: int")
+    assert (await kernel.exec("1 / 0\nclass Point:\n    z: int")).is_error
+    sources = await kernel.value("[inspect.getsource(each) for each in (first, Point, old, Line)]")
+    last_lines = [text.split("\n")[-2].strip() for text in sources]
+    assert last_lines == ["x: int", "y: int", "def old(self): pass", "def new(self): pass"]
 
 
 async def test_exec_is_refused_and_the_variables_stay(kernel):
@@ -189,10 +193,12 @@ async def test_a_ticker_in_a_function_can_name_itself(kernel):
     await kernel.push("ticked", kind="every")
 
 
-async def test_the_platforms_start_method_is_left_alone(kernel):
+async def test_children_get_the_platforms_start_method_and_what_putenv_has_set(kernel):
     probe = "import multiprocessing; print(multiprocessing.get_start_method())"
     python = await kernel.value("__import__('sys').executable")
     assert await kernel.run(probe) == subprocess.check_output([python, "-c", probe], text=True).strip()
+    if sys.platform == "linux":  # elsewhere a child gets `os.environ`
+        assert await kernel.run("import os; os.putenv('MODE', 'é=1'); os.system('echo $MODE');") == "é=1"
 
 
 async def test_a_function_that_names_repld_loads_where_there_is_none(kernel):
@@ -212,37 +218,6 @@ async def test_a_function_that_names_repld_loads_where_there_is_none(kernel):
     """
     ran = subprocess.run([python, "-c", worker], cwd=kernel.project.path, capture_output=True, text=True)
     assert ran.stdout == "7\n" and "RuntimeError: repld.notify works only in a repld kernel" in ran.stderr
-
-
-@pytest.mark.parametrize(
-    "start",
-    [
-        "(process := context.Process(target=work)).start(); process.join()",
-        "pool = context.Pool(1); pool.map(work, range(5))",
-        "list(concurrent.futures.ProcessPoolExecutor(1, context).map(work, range(5)))",
-        "os.system('sleep 60 >/dev/null 2>&1 & echo $!'); time.sleep(60)",
-    ],
-)
-async def test_cancel_ends_workers_and_a_shells_jobs(kernel, start):
-    await kernel.run("""
-        import concurrent.futures, multiprocessing, os, time
-        context = multiprocessing.get_context('fork')
-        def work(_=None): print(os.getpid()); time.sleep(60)
-    """)
-    task_id = await kernel.begin(start)
-
-    async def worker():
-        return (await kernel.task(task_id))["text"].strip()
-
-    pid = int(await eventually(worker))
-    outcome = await kernel.cancel(task_id)
-    assert outcome["cancelled"] and "process" not in outcome["message"] and not is_alive(pid)
-
-
-async def test_work_left_in_an_earlier_cells_pool_is_not_called_stopped(kernel):
-    await kernel.run("import multiprocessing, time; pool = multiprocessing.get_context('fork').Pool(1)")
-    outcome = await kernel.cancel(await kernel.begin("pool.map(time.sleep, [60])", at="pool.map"))
-    assert not outcome["cancelled"] and "in a pool" in outcome["message"]
 
 
 async def test_tickers_replace_only_themselves(kernel):

@@ -10,39 +10,45 @@ from harness import eventually, is_alive
 SET_UP = "import asyncio, os, re, socket, subprocess, sys, threading, time; kept = 'state'"
 
 
+async def printed_line(kernel, task_id):
+    async def whole_line():
+        text = (await kernel.task(task_id))["text"]
+        return text.endswith("\n") and text
+
+    return await eventually(whole_line)
+
+
 @pytest.mark.parametrize("prefix", ["", "await asyncio.sleep(0)\n"], ids=["blocking", "after-await"])
-@pytest.mark.parametrize(
-    "line",
-    [
+async def test_runaway_code_is_named_and_stopped(kernel, prefix):
+    await kernel.run(SET_UP)
+    for line in (
         "re.match('(a+)+$', 'a' * 64 + 'b')",
         "10**10**8",
         "while True: pass",
         "while True: print('spam')",
-        "while True: notify('spam')",
         "(pair := socket.socketpair())[0].recv(1)",
         "threading.Event().wait()",
-    ],
-)
-async def test_runaway_code_is_named_and_stopped(kernel, prefix, line):
-    await kernel.run(SET_UP)
-    task_id = await kernel.begin(prefix + line, at=line)
-    assert (await kernel.cancel(task_id))["cancelled"] is True
-    assert await kernel.value("kept") == "state"
+        "while True: notify('spam')",
+    ):
+        task_id = await kernel.begin(prefix + line, at=line)
+        assert (await kernel.cancel(task_id))["cancelled"] is True, line
+        assert await kernel.value("kept") == "state"
 
 
-@pytest.mark.parametrize("line", ["while True: pass", "time.sleep(60)", "await asyncio.sleep(0); time.sleep(60)"])
-async def test_cancel_reaches_code_off_the_main_thread_and_spares_its_holder(kernel, line):
+async def test_cancel_reaches_code_off_the_main_thread_and_spares_its_holder(kernel):
     await kernel.run(SET_UP)
     holder = await kernel.begin("time.sleep(60)", at="sleep")
-    assert (await kernel.cancel(await kernel.begin(line, at=line)))["cancelled"] is True
-    assert (await kernel.task(holder))["state"] == "running"
+    for line in ("while True: pass", "time.sleep(60)", "await asyncio.sleep(0); time.sleep(60)"):
+        assert (await kernel.cancel(await kernel.begin(line, at=line)))["cancelled"] is True, line
+        assert (await kernel.task(holder))["state"] == "running"
 
 
 async def test_cancel_reaches_work_in_a_thread_pool_and_in_a_gathered_task(kernel):
     await kernel.run(f"""
         {SET_UP}
         from concurrent.futures import ThreadPoolExecutor
-        spinning = set()
+        from multiprocessing.pool import ThreadPool
+        spinning, earlier = set(), ThreadPool(2)
         def spin(name):
             try:
                 spinning.add(name)
@@ -54,6 +60,7 @@ async def test_cancel_reaches_work_in_a_thread_pool_and_in_a_gathered_task(kerne
     for code in (
         "await asyncio.to_thread(spin, 'helper')",
         "with ThreadPoolExecutor(2) as pool: list(pool.map(spin, range(50)))",
+        "earlier.map(spin, range(50))",
         "await asyncio.gather(spin_on_loop(), asyncio.sleep(60))",
         "asyncio.run(spin_on_loop())",
     ):
@@ -61,6 +68,7 @@ async def test_cancel_reaches_work_in_a_thread_pool_and_in_a_gathered_task(kerne
         await eventually(lambda: kernel.value("len(spinning)", now=True))
         assert (await kernel.cancel(task_id))["cancelled"] is True, code
         assert await kernel.value("len(spinning)") == 0
+    assert await kernel.value("earlier.map(abs, [-1, -2])") == [1, 2]
 
 
 async def test_a_cell_gets_through_while_a_regex_holds_the_interpreter(kernel):
@@ -119,25 +127,40 @@ async def test_a_cell_sent_to_a_frozen_kernel_runs_once_and_reports(kernel):
     assert await kernel.value("runs") == [1]
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
+async def test_cancel_ends_the_child_processes_being_waited_on(kernel):
+    await kernel.run(f"{SET_UP}; COMMAND = 'sleep 60 & echo $$ $!; wait'")
+    for call in (
         "subprocess.run(COMMAND, shell=True)",
         "os.system(COMMAND)",
         "await (await asyncio.create_subprocess_shell(COMMAND)).wait()",
         "subprocess.Popen('trap \"\" TERM; ' + COMMAND, shell=True).wait()",
-    ],
-)
-async def test_cancel_ends_the_child_processes_being_waited_on(kernel, call):
-    await kernel.run(f"{SET_UP}; COMMAND = 'sleep 60 & echo $$ $!; wait'")
-    task_id = await kernel.begin(call)
+    ):
+        task_id = await kernel.begin(call)
+        pids = map(int, (await printed_line(kernel, task_id)).split())
+        stopped = {"task_id": task_id, "cancelled": True, "done": True, "message": "Stopped."}
+        assert await kernel.cancel(task_id) == stopped, call
+        assert not any(map(is_alive, pids)), call
 
-    async def printed_pids():
-        return list(map(int, (await kernel.task(task_id))["text"].split()))
 
-    pids = await eventually(printed_pids)
-    assert await kernel.cancel(task_id) == {"task_id": task_id, "cancelled": True, "done": True, "message": "Stopped."}
-    assert not any(map(is_alive, pids))
+async def test_cancel_ends_workers_and_a_shells_jobs_but_not_an_earlier_cells_pool(kernel):
+    await kernel.run("""
+        import concurrent.futures, multiprocessing, os, time
+        context = multiprocessing.get_context('fork')
+        def work(_=None): print(os.getpid()); time.sleep(60)
+    """)
+    for start in (
+        "(process := context.Process(target=work)).start(); process.join()",
+        "pool = context.Pool(1); pool.map(work, range(5))",
+        "list(concurrent.futures.ProcessPoolExecutor(1, context).map(work, range(5)))",
+        "os.system('sleep 60 >/dev/null 2>&1 & echo $!'); time.sleep(60)",
+    ):
+        task_id = await kernel.begin(start)
+        pid = int(await printed_line(kernel, task_id))
+        outcome = await kernel.cancel(task_id)
+        assert outcome["cancelled"] and "process" not in outcome["message"] and not is_alive(pid), start
+    await kernel.run("pool = context.Pool(1)")
+    outcome = await kernel.cancel(await kernel.begin("pool.map(time.sleep, [60])", at="pool.map"))
+    assert not outcome["cancelled"] and "in a pool" in outcome["message"]
 
 
 async def test_cancel_names_what_it_leaves_running(kernel):

@@ -1,7 +1,5 @@
 """Whatever a task does wrong costs that task at most."""
 
-import pytest
-
 from harness import eventually
 
 BYSTANDER = """
@@ -15,7 +13,7 @@ BYSTANDER = """
 
 async def assert_unharmed(kernel):
     assert await kernel.run("print('out'); print('err', file=sys.stderr)") == "out\nerr"
-    before = await kernel.value("await asyncio.sleep(0, len(ticks))")
+    before = await kernel.value("await asyncio.to_thread(len, ticks)")
     await eventually(lambda: kernel.value(f"len(ticks) > {before}"))
 
 
@@ -27,10 +25,14 @@ async def test_fifty_sleeping_cells_delay_nothing(kernel):
     assert {(await kernel.task(sleeper))["state"] for sleeper in sleepers} == {"running"}
 
 
-@pytest.mark.parametrize("error", ["SystemExit(3)", "KeyboardInterrupt", "StopIteration", "GeneratorExit"])
-async def test_exceptions_that_end_programs_end_only_their_task(kernel, error):
-    name = error.partition("(")[0]
+async def test_exceptions_that_end_programs_end_only_their_task(kernel):
     await kernel.run(BYSTANDER)
+    for error in ("SystemExit(3)", "KeyboardInterrupt", "StopIteration", "GeneratorExit"):
+        await assert_ends_only_its_task(kernel, error)
+
+
+async def assert_ends_only_its_task(kernel, error):
+    name = error.partition("(")[0]
     await kernel.run(f"def blocking(): raise {error}\nasync def awaiting(): raise {error}")
     for code in ("blocking()", "await awaiting()"):
         reply = await kernel.exec(code)
@@ -49,12 +51,13 @@ async def test_exceptions_that_end_programs_end_only_their_task(kernel, error):
     await assert_unharmed(kernel)
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
+async def test_tampering_does_not_outlast_its_cell(kernel):
+    await kernel.run(BYSTANDER)
+    for code in (
         "asyncio.get_event_loop().stop()",
         "asyncio.get_running_loop().stop(); await asyncio.sleep(0.01)",
         "asyncio.get_event_loop().close()",
+        "await (loop := asyncio.get_running_loop()).shutdown_default_executor(); await loop.shutdown_asyncgens()",
         "asyncio.set_event_loop(None)",
         "sys.stdout = io.StringIO(); sys.stderr = None",
         "del sys.stdout",
@@ -63,12 +66,9 @@ async def test_exceptions_that_end_programs_end_only_their_task(kernel, error):
         "os.chdir('/'); os.umask(0o777)",
         "sys.exit()",
         "exit(0)",
-    ],
-)
-async def test_tampering_does_not_outlast_its_cell(kernel, code):
-    await kernel.run(BYSTANDER)
-    await kernel.run(code)
-    await assert_unharmed(kernel)
+    ):
+        await kernel.run(code)
+        await assert_unharmed(kernel)
 
 
 async def test_bad_reprs_and_bad_exceptions(kernel):
@@ -101,13 +101,18 @@ async def test_deep_recursion_loses_no_output(kernel):
     await assert_unharmed(kernel)
 
 
-@pytest.mark.parametrize("ending", ["", "if pid: await asyncio.sleep(0.01)", "if not pid: sys.exit(0)"])
-async def test_a_forked_child_ends_with_the_cell(kernel, ending):
+async def test_a_forked_child_ends_with_the_cell(kernel):
     await kernel.run(f"{BYSTANDER}\n    import warnings; warnings.simplefilter('ignore')")
-    text = await kernel.run(f"pid = os.fork()\nif pid: status = os.waitpid(pid, 0)[1]\nelse: print('child')\n{ending}")
-    assert text == "child"
-    assert await kernel.value("status") == 0
-    await assert_unharmed(kernel)
+    start = "pid = os.fork()\nif pid: status = os.waitpid(pid, 0)[1] >> 8\nelse: print('child')\n"
+    for ending, text, status in (
+        ("", "child", 0),
+        ("if pid: await asyncio.sleep(0.01)", "child", 0),
+        ("if not pid: sys.exit(0)", "child", 0),
+        ("if not pid: (file := open('child.txt', 'w')).write('unflushed'); sys.exit('why')", "child\nwhy", 1),
+    ):
+        assert (await kernel.run(start + ending), await kernel.value("status")) == (text, status)
+        await assert_unharmed(kernel)
+    assert (kernel.project.path / "child.txt").read_text() == "unflushed"
 
 
 async def test_running_out_of_descriptors_is_survived(kernel):

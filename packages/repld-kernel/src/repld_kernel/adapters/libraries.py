@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from repld_kernel.adapters import descriptors, displays, green_threads
+from repld_kernel.adapters import displays, green_threads
 from repld_kernel.adapters.plots import adapt_pyplot
 from repld_kernel.adapters.prompts import adapt_getpass
 from repld_kernel.adapters.servers import adapt_uvicorn
@@ -17,7 +17,6 @@ from repld_kernel.internals.figures import PLOTLY_RENDERERS
 
 
 def install(kernel: Kernel) -> None:
-    descriptors.install(kernel)
     os.environ.setdefault("MPLBACKEND", "agg")
     hooks: dict[str, Callable[[Any], None]] = {
         "matplotlib.pyplot": functools.partial(adapt_pyplot, kernel),

@@ -173,10 +173,10 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
     threads.install(control, runner, interrupts, asyncio_tasks)
     children = Children(control, output)
     children.install()
-    pools = Pools(project, children)
+    pools = Pools(children)
     pools.install()
     tasks.on_change.append(pools.on_task_change)
-    sources.install(compiler.class_sources, namespace.restored_classes)
+    hooks.before_code.append(sources.install(compiler.class_sources, namespace.restored_classes))
     if settings["adopts_venv"]:
         venv.install(kernel)
     sys.path.insert(0, paths.packages)  # for spawned workers, ahead of any repld that the project has installed

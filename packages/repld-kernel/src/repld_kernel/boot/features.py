@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from repld_kernel import bearings, browser, debugging, gists, live, saving
-from repld_kernel.adapters import completion, libraries, project_folder, prompts, stops
+from repld_kernel.adapters import completion, descriptors, libraries, project_folder, prompts, stops
 from repld_kernel.handle import Kernel
 from repld_kernel.importing import shadowing
 
@@ -11,6 +11,7 @@ FEATURES: tuple[Callable[[Kernel], None], ...] = (
     lambda kernel: shadowing.install(kernel.project),
     project_folder.install,
     prompts.install,
+    descriptors.install,
     libraries.install,
     completion.install,
     stops.install,

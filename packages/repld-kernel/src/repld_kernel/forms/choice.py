@@ -45,7 +45,7 @@ class Forms(NamedTuple):
     """The other forms, for a page or a notebook."""
 
 
-def forms_of(value: Any, plain: Callable[[], str], attempt: Attempt, project: str = "") -> Forms:
+def forms_of(value: Any, plain: Callable[[], str], attempt: Attempt) -> Forms:
     """`plain` gives the repr, which is not asked for if there is a picture."""
     bundle = drawing.figure_bundle(value, attempt)
     if bundle is None:

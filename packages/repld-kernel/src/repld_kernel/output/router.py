@@ -7,9 +7,9 @@ import os
 import sys
 from collections.abc import Callable
 
-from repld_kernel import known_secrets
 from repld_kernel.control.server import Server
 from repld_kernel.control.thread import Control, Timer
+from repld_kernel.known_secrets import may_start_in
 from repld_kernel.output.author import Author, Redirected, Source
 from repld_kernel.output.marks import Tag
 from repld_kernel.output.pipes import Pipes
@@ -98,6 +98,8 @@ class Output:
                     data, length, mid_line = b"\n", 1, False
                 elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[RESCUED]):
                     data, mid_line = text.encode(), text != "\n"
+                    if may_start_in(data):
+                        data = b""
                 else:
                     data = b""
                 if data and running_task() is self._writer:
@@ -172,8 +174,8 @@ class Output:
             self._writer = _NOBODY
             self._pipes.read_all()  # what a child or C code wrote earlier comes first
             self._append(task, data)
-            is_plain = not (redirected.streams or redirected.descriptors or known_secrets.values())
-            if is_plain and _HAS_GIL and self._buffered is not None and not self._control.backlog:
+            is_plain = self._buffered is not None and not redirected.streams and not redirected.descriptors
+            if is_plain and _HAS_GIL and not self._control.backlog:
                 self._writer = task
 
         if not self._control.hand_over(record):

@@ -85,7 +85,7 @@ def _make_sender() -> Sender:
 
 
 class Pools:
-    def __init__(self, project: str, children: Children) -> None:
+    def __init__(self, children: Children) -> None:
         self._children = children
         self._sender = Lazy(_make_sender)
 
