@@ -6,8 +6,8 @@ import builtins
 import io
 from typing import Any
 
-from repld_kernel.adapters.stand_ins import stand_in
 from repld_kernel.handle import Kernel
+from repld_kernel.importing.patching import replace
 
 
 def install(kernel: Kernel) -> None:
@@ -27,4 +27,5 @@ def install(kernel: Kernel) -> None:
             closefd = False
         return open_file(file, mode, buffering, encoding, errors, newline, closefd, opener)
 
-    builtins.open = io.open = stand_in(io, "open", open)
+    replace(io, "open", open)
+    builtins.open = io.open

@@ -7,7 +7,6 @@ import threading
 import time
 
 from repld_kernel.adapters import thread_pools, work_queues
-from repld_kernel.adapters.stand_ins import stand_in
 from repld_kernel.control.thread import Control
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.interrupts import Interrupts
@@ -55,7 +54,7 @@ def install(control: Control, runner: Runner, interrupts: Interrupts, asyncio_ta
     threading.excepthook = on_thread_error
     replace(threading, "enumerate", users_threads)
     replace(threading, "active_count", lambda: len(users_threads()))
-    time.sleep = stand_in(time, "sleep", sleep)
+    replace(time, "sleep", sleep)
     thread_pools.install(control, runner)
     work_queues.install()
 
