@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from types import FrameType
 
 from repld_kernel.execution import frames
 from repld_kernel.execution.asyncio_tasks import AsyncioTasks
 from repld_kernel.execution.loop import Home, KernelLoop
+from repld_kernel.execution.runner import Runner
 from repld_kernel.execution.scheduler import Scheduler
 from repld_kernel.internals.interpreter import frames_by_thread
 from repld_kernel.protection import protected
@@ -14,6 +16,7 @@ from repld_kernel.tasks.task import Task, Wait
 
 _BLOCKED_SECONDS = 0.5
 _BRANCHES = 100
+_RUN_UNTIL_COMPLETE = Runner.run_until_complete.__code__
 
 
 @protected
@@ -31,7 +34,11 @@ class Whereabouts:
             return list(frames.stack(task.run.paused_at))
         if (thread := self._thread_of(task)) is not None:
             return list(frames.stack(frames_by_thread().get(thread)))
-        return frames.awaiting(task.run.future and task.run.future.get_coro())
+        awaiting = frames.awaiting(task.run.future and task.run.future.get_coro())
+        if self._scheduler.holder() is not task:
+            return awaiting
+        main = frames.stack(frames_by_thread().get(self._loop.main_thread))
+        return [*awaiting, *itertools.dropwhile(lambda frame: frame.f_code is not _RUN_UNTIL_COMPLETE, main)]
 
     def branches(self, task: Task) -> list[FrameType]:
         """The frames of the asyncio tasks that it has started, as with `gather` or `wait_for`."""
