@@ -36,6 +36,7 @@ async def test_frames_and_models(project, connect, pandas):
                 "t": pd.date_range("2026", periods=n, freq="s", tz="UTC"), "c": pd.Categorical(["u", "v"] * (n // 2)),
             })
         frame = build()
+        typed = build().convert_dtypes(dtype_backend="pyarrow")
         renamed = frame.rename(columns={"s": "text"})
         quick, exact = pl.from_pandas(build()[["a", "s", "t"]]), pl.from_pandas(build())
         table = pa.Table.from_pandas(build())
@@ -55,12 +56,30 @@ async def test_frames_and_models(project, connect, pandas):
             agent,
             "frame.equals(build()) and table.equals(pa.Table.from_pandas(build()))",
             "exact.equals(pl.from_pandas(build())) and quick.schema == exact.select('a', 's', 't').schema",
+            "typed.equals(build().convert_dtypes(dtype_backend='pyarrow'))",
             "quick.equals(exact.select('a', 's', 't'))",
             "model.predict_proba(points).tolist() == predicted",
             "item == Item(size='1')",
         )
     await agent.run("frame.loc[0, ['a', 'n']] = -1")
     await holds(agent, "frame.a[0] == frame.n[0] == -1 and renamed.a[0] == renamed.n[0] == 0")
+
+
+async def test_an_autosave_has_no_frame_that_holds_a_secret(project, connect, saves):
+    install(project, "pandas", "polars", "pyarrow")
+    agent = await connect()
+    await agent.run("""
+        import os, pandas as pd, polars as pl, pyarrow as pa
+        os.environ["DB_PASSWORD"] = "tr0ub4dor-and-three"
+        def column(size): return {"text": [f"row {n}" for n in range(size)] + ["?p=" + os.environ["DB_PASSWORD"]]}
+        for size in (1, 200_000):
+            for name, make in dict(pandas=pd.DataFrame, polars=pl.DataFrame, arrow=pa.table).items():
+                globals()[f"{name}_{size}"] = make(column(size))
+        clean = pandas_200000[:150_000]
+    """)
+    report = await undone_restart(agent)
+    assert not any(b"tr0ub4" in path.read_bytes() for path in saves(project).iterdir())
+    assert "arrow_200000 (cell 1): it holds a secret" in report and await agent.value("len(clean)") == 150_000
 
 
 async def undone_restart(agent):

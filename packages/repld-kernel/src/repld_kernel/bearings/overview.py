@@ -22,6 +22,8 @@ from repld_kernel.work.namespace import Namespace
 from repld_kernel.work.sizes import measure
 
 _VARIABLE_CHARS = 4000
+# Only the newest variables are measured with care.
+_NEWEST = 100
 _GLANCE_VISITS = 100
 _WORTH_SAYING_BYTES = 100 * 1024
 _LARGEST = 10
@@ -60,11 +62,14 @@ def _variables(kernel: Kernel) -> list[str]:
             imports.append(one_line(name if name == original else f"{original} as {name}", _NAME_CHARS))
         else:
             values[name] = value
-    sizes = {name: measure(value, _GLANCE_VISITS).bytes for name, value in values.items()}
+    sizes = {
+        name: measure(value, variables.VISITS if age < _NEWEST else _GLANCE_VISITS).bytes
+        for age, (name, value) in enumerate(reversed(values.items()))
+    }
     largest = [name for name in nlargest(_LARGEST, sizes, sizes.__getitem__) if sizes[name] >= _WORTH_SAYING_BYTES]
     shown, room = {}, _VARIABLE_CHARS
     for name in dict.fromkeys([*largest, *reversed(values)]):
-        line = _line(variables.describe(namespace, name, values[name]))
+        line = _line(variables.describe(namespace, name, values[name], sizes[name]))
         if (room := room - len(line) - 1) < 0:
             break
         shown[name] = line

@@ -21,7 +21,7 @@ _SIZED = (str, bytes, bytearray, list, tuple, dict, set, frozenset, deque)
 _SHAPED_LIBRARIES = ("numpy", "pandas", "polars", "torch", "scipy", "pyarrow", "xarray", "jax")
 _COLUMNS = 12
 _DETAIL_CHARS = 160
-_VISITS = 500
+VISITS = 500
 
 
 def newest(namespace: Namespace, limit: int, text: str) -> Variables:
@@ -34,17 +34,17 @@ def newest(namespace: Namespace, limit: int, text: str) -> Variables:
         return all(word in facts for word in words)
 
     found = [(name, value) for name, value in every.items() if not words or matches(name, value)]
-    shown = [describe(namespace, name, value) for name, value in found[-limit:]]
+    shown = [describe(namespace, name, value, measure(value, VISITS).bytes) for name, value in found[-limit:]]
     return Variables(variables=shown, matching=len(found), total=len(every))
 
 
-def describe(namespace: Namespace, name: str, value: object) -> Variable:
+def describe(namespace: Namespace, name: str, value: object, size: int) -> Variable:
     author = namespace.authors.of(name, value)
     return Variable(
         name=name,
         type=_type(value),
         size="" if masking.holds_secret(value if type(value) is int else None, name) else _size(value),
-        bytes=measure(value, _VISITS).bytes,
+        bytes=size,
         detail=one_line(_detail(value), _DETAIL_CHARS),
         place=author.place,
         client=author.client,

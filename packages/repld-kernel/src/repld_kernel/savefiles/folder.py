@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from glob import escape, glob
 
 from repld_gist.folders import xdg_folder
@@ -60,23 +61,7 @@ class SaveFolder:
         for name in self._names():
             with suppress(FileNotFoundError):
                 status = os.stat(path := self.file_of(name))
-                view = SaveView(
-                    name=name,
-                    automatic=name.startswith(AUTOSAVE_PREFIX),
-                    time=status.st_mtime,
-                    bytes=status.st_size,
-                    kernel="",
-                    cell=0,
-                    variables=[],
-                    problem=None,
-                )
-                try:
-                    with layout.opened(path) as (_, index):
-                        view |= {"time": index["time"], "kernel": index["kernel"], "cell": index["cell"]}
-                        view["variables"] = layout.saved_names(index)
-                except (RepldError, PermissionError) as error:
-                    view["problem"] = str(error)
-                views.append(view)
+                views.append(_view_of(name, path, status.st_size, status.st_mtime, status.st_ctime_ns))
         return sorted(views, key=lambda view: view["time"])
 
     def new_autosave_name(self, kernel: str) -> str:
@@ -141,6 +126,28 @@ class SaveFolder:
         """Newest first."""
         pattern = re.escape(f"{AUTOSAVE_PREFIX}{kernel}{'-' if kernel else ''}") + "[0-9a-f]+"
         return sorted((name for name in self._names() if re.fullmatch(pattern, name)), key=_time_in, reverse=True)
+
+
+@lru_cache(maxsize=64)
+def _view_of(name: str, path: str, size: int, modified: float, last_change: int) -> SaveView:
+    """An index can be megabytes long, so it is read again only after its file has changed."""
+    view = SaveView(
+        name=name,
+        automatic=name.startswith(AUTOSAVE_PREFIX),
+        time=modified,
+        bytes=size,
+        kernel="",
+        cell=0,
+        variables=[],
+        problem=None,
+    )
+    try:
+        with layout.opened(path) as (_, index):
+            view |= {"time": index["time"], "kernel": index["kernel"], "cell": index["cell"]}
+            view["variables"] = layout.saved_names(index)
+    except (RepldError, PermissionError) as error:
+        view["problem"] = str(error)
+    return view
 
 
 def _time_in(autosave: str) -> float:

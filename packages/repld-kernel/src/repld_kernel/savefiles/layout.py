@@ -61,6 +61,8 @@ class Entry(TypedDict):
     """The entry is a dict of many variables. These are their names, each between two spaces."""
     target: NotRequired[Target]
     """The value belongs there, and not in `__main__`."""
+    copy_of: NotRequired[str]
+    """The variable of a module that held the same object."""
     source: NotRequired[list[str]]
     """The name and the text of the cell that defined a class."""
     module: NotRequired[str]

@@ -28,6 +28,8 @@ def reducer_for(kind: type, views: Container[int]) -> Reducer | None:
             return _mapped_file
         case "pandas", "DataFrame" | "Series":
             return _pandas
+        case "pandas", "ArrowStringArray" | "ArrowExtensionArray":
+            return _arrow_column
         case "polars", "DataFrame":
             return _polars_frame
         case "polars", "Series":
@@ -97,6 +99,14 @@ def _pandas(frame: Any) -> Reduced:
     """Frames share arrays until one is written to, and a pickle forgets that they do. A slice has its own."""
     reduced: Reduced = frame.iloc[0 : len(frame)].__reduce_ex__(5)
     return reduced
+
+
+def _arrow_column(column: Any) -> Reduced | None:
+    """pandas' own way copies it, which is worth it only for a slice of something larger."""
+    data = column.__arrow_array__()
+    if data.nbytes < LARGE_BYTES or data.get_total_buffer_size() > 1.1 * data.nbytes:
+        return None
+    return column.dtype.__from_arrow__, (data,)
 
 
 def _polars_frame(frame: Any) -> Reduced | None:

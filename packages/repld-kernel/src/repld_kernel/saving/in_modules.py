@@ -10,7 +10,7 @@ import ast
 import importlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -46,6 +46,17 @@ def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
             carried[expression] = target, value
     named = [name for name in named if name not in carried]
     return Changes(carried, named, {name: _digest(name) for name in named if name in changed})
+
+
+def shared_with(variables: dict[str, object], carried: Container[str]) -> dict[str, str]:
+    """After `options = config.SETTINGS`, a restore gives a copy. This has each such variable, with the module's."""
+    names = {id(value): name for name, value in variables.items() if _can_change(type(value))}
+    return {
+        names[id(value)]: f"{module}.{attribute}"
+        for module in filter(is_users_module, sys.modules.copy().keys() - {"__main__", "__mp_main__"})
+        for attribute, value in getattr(sys.modules.get(module), "__dict__", {}).copy().items()
+        if id(value) in names and f"{module}.{attribute}" not in carried
+    }
 
 
 def lost(index: Index) -> list[str]:
@@ -96,6 +107,11 @@ def _value_at(target: Target) -> object:
         else:
             found = found[key] if type(found) is list and key in range(len(found)) else NOTHING
     return found
+
+
+def _can_change(kind: Any) -> bool:
+    is_instance = is_users_module(kind.__module__) and not issubclass(kind, type)
+    return kind.__hash__ is None or (is_instance and kind.__hash__ is object.__hash__)
 
 
 def _variable(full_name: str) -> object:

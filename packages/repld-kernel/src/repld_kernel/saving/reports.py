@@ -69,6 +69,8 @@ def restored(outcome: Outcome, source: str) -> str:
     if outcome.outdated:
         old = [f"{listed(definitions, 3)} (in {name})" for name, definitions in outcome.outdated.items()]
         lines.append(f"Older than their files, so make again whatever holds them: {listed(old, _NAMES)}")
+    if copies := [f"{name} ({entries[name]['copy_of']})" for name in names if "copy_of" in entries[name]]:
+        lines.append(f"Now copies, which their modules no longer share: {listed(copies, _NAMES)}")
     if outcome.replaced:
         lines.append(f"That replaced this kernel's own {listed(outcome.replaced, _NAMES)}")
     if outcome.made_by_init:

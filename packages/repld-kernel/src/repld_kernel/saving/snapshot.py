@@ -77,6 +77,10 @@ class Snapshot:
             sizes = self._sort_out(writer)
             self._trim(sizes, older_of)
             self._write_values(writer, sizes)
+            pickled = {name: self.values[name] for name, entry in self._entries.items() if "part" in entry}
+            carried = self._in_modules.carried
+            for name, original in in_modules.shared_with(pickled, carried).items():
+                self._entries[name]["copy_of"] = original
             parts, end = writer.finish()
             for name, entry in self._entries.items():
                 if entry.get("left_out", SECRET) != SECRET and (older := older_of(name)):

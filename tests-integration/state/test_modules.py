@@ -1,0 +1,48 @@
+"""What cells and the modules themselves have changed inside modules since their import."""
+
+CONFIG = """
+import dataclasses, logging, os, pathlib, time
+log, STARTED = logging.getLogger("config"), time.time()
+SETTINGS = {"x": 0, "db": {"host": "old"}, "root": pathlib.Path("/"), "tags": {"a", "b", "c"}}
+HANDLERS, ITEMS, debug, _ready = [], [], False, False
+@dataclasses.dataclass
+class Options:
+    retries: int = 1
+    @property
+    def twice(self): return 2 * self.retries
+options, other = Options(), Options()
+def prepare():
+    global _ready
+    _ready = True
+    other.retries = 7
+    log.info("ready")
+"""
+
+
+async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(kernel):
+    project = kernel.project
+    project.write("config.py", CONFIG)
+    project.write("plugin.py", "from config import HANDLERS, ITEMS\nHANDLERS.append(lambda: 1)\n")
+    await kernel.run("""
+        import config, os, plugin
+        from config import SETTINGS as chosen
+        rows, alias = [1], config.other
+        config.SETTINGS["x"] = rows; chosen["db"]["host"] = "new"
+        config.options.retries += 2; config.Options.retries = 9; config.debug = True
+        from config import debug
+        config.ITEMS.append(1); config.prepare(); os.environ["STAGE"] = "test"
+    """)
+    carried = "[chosen['x'] is rows, config.SETTINGS['db'], config.options.twice, config.Options.retries, config.debug]"
+    lost = "config.ITEMS, config._ready, config.other, os.environ['STAGE']"
+    report = (await kernel.call("restart", keep=True)).text
+    assert f"Not restored: {lost}: changed inside a module" in report and report.count("Not restored") == 1
+    assert "no longer share: alias (config.other)\n" in report
+    assert await kernel.value(carried) == [True, {"host": "new"}, 6, 9, True]
+    assert await kernel.value("[debug, config._ready, len(config.HANDLERS)]") == [True, False, 1]
+
+    # They pass through an autosave too, and an edit beside them takes effect.
+    await kernel.run("config.SETTINGS['password'] = 'hunter22'")
+    await kernel.call("restart")
+    project.write("config.py", CONFIG.replace('"old"', '"old", "port": 5'))
+    assert "config.SETTINGS['password'] (cell 3): it holds a secret" in await kernel.run("repld.restore()")
+    assert await kernel.value(carried) == [True, {"host": "new", "port": 5}, 6, 9, True]
