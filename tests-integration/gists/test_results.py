@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections import namedtuple
+from collections import UserDict, namedtuple
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -68,6 +69,16 @@ def test_a_plain_object_shows_its_public_fields():
             self.line.count = 2
 
     assert shown([Order()]) == [{"line": {"count": 2}, "client": "<object>", "itself": "<circular reference>"}]
+
+
+def test_showing_an_object_neither_drains_it_nor_fails():
+    class Pool(UserDict):
+        def __iter__(self):
+            raise NotImplementedError
+
+    reader = SimpleNamespace(name="log", lines=iter(["first"]), pool=Pool())
+    assert shown(reader) == {"name": "log", "lines": "<list_iterator>", "pool": "<Pool>"}
+    assert shown(reader.lines) == ["first"]
 
 
 def test_only_a_secret_that_nobody_chose_to_show_is_masked():

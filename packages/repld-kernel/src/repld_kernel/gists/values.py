@@ -102,11 +102,12 @@ class _Flattener:
         if id(value) in self._open:
             return "<circular reference>"
         self._open.add(id(value))
-        data = (
-            self._pairs(value.items()) if kind is dict else self._items(value) if kind is list else self._other(value)
-        )
-        self._open.remove(id(value))
-        return data
+        try:
+            if kind is dict:
+                return self._pairs(value.items())
+            return self._items(value) if kind is list else self._other(value)
+        finally:
+            self._open.remove(id(value))
 
     def _items(self, items: Iterable[Any]) -> list[Any]:
         return [item if type(item) in _PLAIN else self.flatten(item) for item in items]
@@ -135,8 +136,10 @@ class _Flattener:
             return self.flatten(whole)
         if (pairs := _named_parts(value)) is not None:
             return self._pairs(pairs)
-        if isinstance(value, list | tuple | Set | deque | range | ValuesView | Iterator):
+        if isinstance(value, list | tuple | Set | deque | range | ValuesView):
             return self._items(value)
+        if isinstance(value, Iterator):  # one that an object holds, such as its open file, must not be used up
+            return f"<{kind.__name__}>" if self._levels else self._items(value)
         return self._single(value)
 
     def _single(self, value: Any) -> Any:
@@ -168,9 +171,16 @@ class _Flattener:
         if not public or self._levels == _OBJECT_LEVELS:
             return f"<{kind.__name__}>"
         self._levels += 1
-        data = self.flatten(public)
+        data = {name: self._attribute(item) for name, item in public.items()}
         self._levels -= 1
         return _masked(data)
+
+    def _attribute(self, value: object) -> Any:
+        """The tool has run, and a part of its result that refuses to be read must not cost the rest."""
+        try:
+            return self.flatten(value)
+        except Exception:
+            return f"<{type(value).__name__}>"
 
     def _key(self, key: object) -> str:
         data = self.flatten(key)
