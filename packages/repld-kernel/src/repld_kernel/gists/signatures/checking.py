@@ -17,6 +17,7 @@ Fault = tuple[tuple[object, ...], str]
 """The keys and indexes that lead to a value, and what is wrong with it."""
 
 _JSON_TYPES = shapes.JSON_TYPES | {list: "array", dict: "object"}
+_UNCHANGED = {"str": str, "int": int, "bool": bool}
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _BOUNDS: dict[str, tuple[Callable[[Any, Any], object], str]] = {
     "ge": (operator.ge, "be at least {}"),
@@ -40,6 +41,8 @@ class Checker:
         self._definitions = definitions
 
     def check(self, shape: Shape, value: Json) -> Any:
+        if _passes_as_it_is(shape, value):
+            return value
         # Models often send a list or an object as its JSON text.
         if isinstance(value, str) and value.lstrip().startswith(("[", "{", "null")) and not self._takes(shape, value):
             with suppress(ValueError):
@@ -120,6 +123,8 @@ class Checker:
 
     def _either(self, options: tuple[Shape, ...], value: Json) -> Any:
         """The options that take the value as it is come first, so that `int | str` leaves "1" a string."""
+        if _passes_as_it_is(options[0], value):
+            return value
         refusals: list[Fault] = []
         for option in sorted(options, key=lambda each: not self._takes(each, value)):
             try:
@@ -138,6 +143,13 @@ class Checker:
             case shapes.Scalar() | shapes.Choice() | shapes.Delegated():
                 return _lists(shapes.json_schema(shape), value)
         return isinstance(value, list if isinstance(shape, shapes.Array | shapes.Tuple) else dict)
+
+
+def _passes_as_it_is(shape: Shape, value: Json) -> bool:
+    """Most values of a large argument do, and this is far quicker than the full check."""
+    if type(shape) is not shapes.Scalar or shape.bounds:
+        return False
+    return shape.kind == "any" or _UNCHANGED.get(shape.kind) is type(value)
 
 
 def _lists(schema: Schema, value: Json) -> bool:
