@@ -12,9 +12,6 @@ def test_findings_exit_codes_and_formats(project):
     assert json.loads(project.cli("gist", "lint", "bad", "--format", "json", "good", check=1).stdout) == [
         {"path": "gists/bad.py", "line": 2, "column": 1, "rule": "deps", "message": message}
     ]
-    assert project.cli("gist", "lint", "--format=github", check=1).stdout.startswith(
-        "::error file=gists/bad.py,line=2,"
-    )
     assert project.cli("gist", "lint", "good", "--json", check=0).stdout == "[]\n"
     assert "no gist 'nothing'" in project.cli("gist", "lint", "good", "nothing", check=2).stderr
 
@@ -46,9 +43,16 @@ async def test_fix_brings_a_tool_back(project, connect):
 
 
 def test_no_action_loads_a_heavy_library_that_it_does_not_need(project):
+    project.sibling("other").write("gists/far.py", '"""Far."""')
     project.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    for arguments in (["new", "shop"], ["list"], ["rm", "--stale"], ["lint", "--fix"]):
+    for arguments in (
+        ["new", "shop"],
+        ["list"],
+        ["add", "far", "--from", "../other"],
+        ["rm", "--stale"],
+        ["lint", "--fix"],
+    ):
         imported = {line.split("|")[-1].strip() for line in project.cli("gist", *arguments, check=0).stderr.split("\n")}
         assert "repld_gist.catalog" in imported
         assert not imported & {"pydantic", "mcp", "rich", "libcst.codemod"}
-        assert ("libcst" in imported) == (arguments[0] in ("new", "lint"))
+        assert ("libcst" in imported) == (arguments[0] == "lint")

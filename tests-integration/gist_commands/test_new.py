@@ -27,6 +27,7 @@ def test_project_is_accepted_at_any_place_and_global_needs_none(project):
         ("my-app", "not a valid module name"),
         ("../up", "not a valid module name"),
         ("json", "standard library"),
+        ("compression", "standard library"),
         ("settings", "the project has its own module"),
         ("_helper", "private"),
         ("blåbær", "ASCII"),

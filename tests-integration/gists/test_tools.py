@@ -214,25 +214,22 @@ async def test_during_a_blocking_cell_only_a_tool_that_needs_the_main_thread_wai
     assert (await waiting).text == "7"
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def _tool_hang():\n    while True: 'stuck'",
-        "import asyncio\nasync def _tool_hang():\n    await asyncio.sleep(600, 'stuck')",
-        "def _tool_hang(): pass\nwhile True: 'stuck'",
-        "import time\nasync def _tool_hang(): pass\ntime.sleep(600) or 'stuck'",
-    ],
-)
-async def test_a_call_is_a_task_that_blocks_nobody(kernel, gist, source):
-    gist("slow", source)
+async def test_a_call_is_a_task_that_blocks_nobody(kernel, gist):
     gist("sums", ADD + "async def _tool_ping(): return 'pong'")
-    call = asyncio.create_task(kernel.call("hang"))
-    task_id = await running_tool(kernel, "stuck")
-    assert (await kernel.call("ping")).text == "pong"
-    assert (await kernel.call("add", a=2)).text == "2"
-    assert await kernel.run("import asyncio; print(await asyncio.sleep(0, 1))") == "1"
-    assert (await kernel.cancel(task_id))["cancelled"]
-    assert (await call).is_error
+    for name, source in {
+        "busy": "def _tool_busy():\n    while True: 'stuck'",
+        "awaiting": "import asyncio\nasync def _tool_awaiting():\n    await asyncio.sleep(600, 'stuck')",
+        "busy_import": "def _tool_busy_import(): pass\nwhile True: 'stuck'",
+        "asleep_import": "import time\nasync def _tool_asleep_import(): pass\ntime.sleep(600) or 'stuck'",
+    }.items():
+        gist(name, source)
+        call = asyncio.create_task(kernel.call(name))
+        task_id = await running_tool(kernel, "stuck")
+        assert (await kernel.call("ping")).text == "pong"
+        assert (await kernel.call("add", a=2)).text == "2"
+        assert await kernel.run("import asyncio; print(await asyncio.sleep(0, 1))") == "1"
+        assert (await kernel.cancel(task_id))["cancelled"]
+        assert (await call).is_error
 
 
 async def test_a_gist_that_fails_or_hangs_on_import_recovers_with_an_edit(kernel, gist):
@@ -268,6 +265,7 @@ async def test_a_slow_call_is_handed_back_as_a_task(project, monkeypatch):
 async def test_a_change_after_the_host_has_left_harms_nothing(project, monkeypatch):
     monkeypatch.setenv("HOME", str(project.home))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(project.runtime))
+    monkeypatch.setattr(toolbox, "_POLL_SECONDS", 0.02)
     async with Bridge(project.path) as bridge:
         async with Client(bridge.server, mode="legacy") as client:
             await client.list_tools()
@@ -277,7 +275,15 @@ async def test_a_change_after_the_host_has_left_harms_nothing(project, monkeypat
         assert "broken.py does not parse" in (await bridge.call_tool("missing")).content[-1].text
 
 
-async def test_each_change_is_announced(project, agent):
+async def test_each_change_is_announced(project, monkeypatch):
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(toolbox, "_POLL_SECONDS", 0.02)
+    heard = []
+
+    async def hear(message):
+        heard.append(getattr(message, "method", None))
+
     linked = project.sibling("other").write("gists/far.py", "def _tool_far(): return 'far'")
     changes = [
         (lambda: project.write("gists/sums.py", ADD), ["add"]),
@@ -285,12 +291,14 @@ async def test_each_change_is_announced(project, agent):
         (lambda: project.write("gists/.links", json.dumps({"far": str(linked)})), ["sum", "far"]),
         (lambda: (project.path / "gists/sums.py").unlink(), ["far"]),
     ]
-    for change, names in changes:
-        agent.notifications.clear()
-        change()
-        await eventually(lambda: "notifications/tools/list_changed" in agent.notifications)
-        assert list(await listed(agent)) == names
-    assert (await agent.call("far")).text == "far"
+    async with Bridge(project.path) as bridge, Client(bridge.server, mode="legacy", message_handler=hear) as client:
+        await client.list_tools()
+        for change, names in changes:
+            heard.clear()
+            change()
+            await eventually(lambda: "notifications/tools/list_changed" in heard)
+            assert [tool.name for tool in (await client.list_tools()).tools if tool.name not in BUILT_IN] == names
+        assert (await client.call_tool("far")).content[0].text == "far"
 
 
 async def test_the_agent_is_told_once_of_what_is_withheld(kernel, gist):

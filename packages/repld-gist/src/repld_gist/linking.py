@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from repld_gist import catalog, store
+from repld_gist.concrete import source_of
 from repld_gist.errors import GistError
 from repld_gist.folders import StrPath, global_folder, local_folder, project_of
-from repld_gist.source import read_bytes
+from repld_gist.source import imported_names, read_bytes
 
 
 class Added(NamedTuple):
@@ -98,19 +99,15 @@ def _is_named(project: str, origin: str) -> bool:
 
 def _with_siblings(name: str, path: str, warnings: list[str]) -> dict[str, str]:
     """The gist and, in turn, whatever it imports that is a local or linked gist in its own project."""
-    # libcst is slow to import, and listing or removing links needs none.
-    from repld_gist.concrete.imports import imported_modules
-    from repld_gist.concrete.tree import Tree
-
     found, pending = {name: path}, [path]
     while pending:
         path = pending.pop()
         try:
-            modules = imported_modules(Tree(read_bytes(path)))
+            statements = source_of(read_bytes(path)).every_statement()
         except GistError as error:
             warnings.append(f"The imports of {path} are unknown ({error}). Once it is repaired, add {name} again.")
             continue
-        for module in modules:
+        for module in (dotted.partition(".")[0] for each in statements for dotted in imported_names(each)):
             if module not in found and (sibling := _sibling(path, module)):
                 found[module] = sibling
                 pending.append(sibling)

@@ -9,7 +9,9 @@ from repld_gist import catalog
 from repld_gist.errors import GistError
 from repld_gist.files import write_files
 from repld_gist.folders import StrPath, global_folder, local_folder
-from repld_gist.lint.engine import lint_source
+from repld_gist.lint import stdlib
+from repld_gist.source import Source
+from repld_gist.tools import read_tools
 
 _TEMPLATE = Path(__file__).parent / "templates" / "gist.py.txt"
 
@@ -29,8 +31,10 @@ def _objection(name: str, text: str, path: Path, project: StrPath | None) -> str
         return conflict
     if name.startswith("_"):
         return "a name that starts with _ is a private helper's, which has no tools"
-    if findings := lint_source(text, path.name):
-        return findings[0].message
+    if name in stdlib.RESERVED:
+        return f"{name} is a module of the standard library in another version of Python"
+    if withheld := read_tools(Source(text)).withheld:
+        return withheld[0].problem.message
     if project is not None and (existing := catalog.first_file(project, name)):
         return f"the {existing.origin} gist {existing.path} exists"
     return f"{path} exists" if path.exists() else None

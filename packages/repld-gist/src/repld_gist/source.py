@@ -140,6 +140,16 @@ def assignments(statement: ast.stmt) -> dict[str, ast.expr]:
     return {}
 
 
+def imported_names(statement: ast.AST) -> list[str]:
+    """Gives "a.b" for `import a.b` and for `from a import b`, and nothing for a relative import."""
+    match statement:
+        case ast.Import(names):
+            return [each.name for each in names]
+        case ast.ImportFrom(module, names, level=0):
+            return [f"{module}.{each.name}" for each in names]
+    return []
+
+
 def parameters(arguments: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr | None]]:
     """Each named parameter, with its default."""
     positional = arguments.posonlyargs + arguments.args

@@ -147,6 +147,8 @@ def test_the_packages_own_command(write, capsys):
     write("gists/a.py", DOC + "__repld_tools__ = []\n")
     assert main([]) == 1
     assert capsys.readouterr().out.startswith("gists/a.py:2:1: [legacy] ")
+    assert main(["--format=github"]) == 1
+    assert capsys.readouterr().out.startswith("::error file=gists/a.py,line=2,")
     assert main(["gists/a.py", "--fix", "--format=json"]) == 0
     assert capsys.readouterr() == ("[]\n", "Fixed gists/a.py.\n")
 

@@ -21,10 +21,6 @@ def modules_of(node: cst.CSTNode) -> list[str]:
     return []
 
 
-def imported_modules(tree: Tree) -> list[str]:
-    return list(dict.fromkeys(module for node in tree.statements for module in modules_of(node)))
-
-
 def is_guarded(tree: Tree, statement: cst.CSTNode) -> bool:
     """Whether its failure is handled, or only a type checker sees it."""
     for ancestor, child in tree.lineage(statement):

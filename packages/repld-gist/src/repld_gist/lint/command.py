@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import repld_gist
@@ -16,6 +18,19 @@ from repld_gist.lint.finding import FORMATS, Finding, printable
 from repld_gist.lint.selection import expand, select
 
 
+@contextmanager
+def _with_few_collections() -> Iterator[None]:
+    """libcst makes a great many objects, as it loads and as it parses, and hardly any form a cycle."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.freeze()  # spares the collection at exit
+        gc.set_threshold(*usual)
+
+
+@_with_few_collections()
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser("repld-gist-lint", description="Check repld gists without running them.")
     parser.add_argument(
@@ -33,6 +48,7 @@ def main(argv: list[str] | None = None) -> int:
         return 2
 
 
+@_with_few_collections()
 def check_project(project: str, names: Sequence[str], style: str, *, local: bool, fix: bool) -> int:
     """Lint the named gists, or all that a kernel would import, and return the exit code."""
     try:

@@ -6,7 +6,7 @@ import ast
 import functools
 
 from repld_gist import catalog
-from repld_gist.source import Source, Unparsable
+from repld_gist.source import Source, Unparsable, imported_names
 from repld_gist.watch import File
 from repld_kernel.gists.finder import rival_of
 from repld_kernel.work.cells.ordering.libraries import is_plain_name
@@ -41,14 +41,8 @@ def _outside_names(file: File) -> set[str]:
         nodes = list(ast.walk(Source(file.content).tree))
     except Unparsable:
         return set()  # its import fails on any thread
-    names: set[str] = set()
-    modules: dict[str, str] = {}
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            names |= {each.name for each in node.names}
-            modules |= {each.asname or each.name: each.name for each in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {f"{node.module}.{each.name}" for each in node.names}
+    names = {name for node in nodes for name in imported_names(node)}
+    modules = {each.asname or each.name: each.name for node in nodes if type(node) is ast.Import for each in node.names}
     for node in nodes:
         match node:
             case ast.Attribute(ast.Name(module), attribute) if module in modules:

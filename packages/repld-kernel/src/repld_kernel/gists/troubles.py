@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 import importlib.util
 import sys
-from collections.abc import Iterator
 
-from repld_gist.source import Source, Unparsable
+from repld_gist.source import Source, Unparsable, imported_names
 from repld_gist.watch import File
 from repld_kernel.gists import requirements
 from repld_kernel.gists.finder import rival_of
@@ -34,14 +32,7 @@ def _imports(file: File) -> list[str]:
         statements = Source(file.content).tree.body
     except Unparsable:
         return []
-    return list(dict.fromkeys(name.partition(".")[0] for each in statements for name in _imported_by(each)))
-
-
-def _imported_by(statement: ast.stmt) -> Iterator[str]:
-    if isinstance(statement, ast.Import):
-        yield from (each.name for each in statement.names)
-    elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
-        yield statement.module
+    return list(dict.fromkeys(name.partition(".")[0] for each in statements for name in imported_names(each)))
 
 
 def _exists(package: str) -> bool:

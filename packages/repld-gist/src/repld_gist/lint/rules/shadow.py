@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from repld_gist import catalog
-from repld_gist.concrete.imports import imported_modules
+from repld_gist.concrete.imports import modules_of
 from repld_gist.lint import distributions, stdlib
 from repld_gist.lint.rule import Example, Rule, Subject
 
@@ -38,4 +38,4 @@ class Shadow(Rule):
 
 def _needs_its_namesake(gist: Subject) -> bool:
     declares_it = any(distributions.provides(each.name, gist.name) for each in gist.dependencies.requirements)
-    return declares_it and gist.name in imported_modules(gist.tree)
+    return declares_it and any(gist.name in modules_of(each) for each in gist.tree.statements)
