@@ -40,19 +40,23 @@ def test_two_gists_of_one_name_need_from(project, other):
     assert listing(project) == [("weather", "linkable")] * 2
     error = project.cli("gist", "add", "weather", check=1).stderr
     assert all(each in error for each in (str(other.path), str(third.path), "--from PROJECT"))
+    third.write("gists/weather.py", "import units")
+    third.write("gists/units.py", "")
     project.cli("gist", "add", "weather", "--from", "third", check=0)
-    assert links(project) == {"weather": f"{third.path}/gists/weather.py"}
+    assert links(project) == {name: f"{third.path}/gists/{name}.py" for name in ("weather", "units")}
     project.cli("gist", "add", "weather", "--from", "../other", check=0)
     project.cli("gist", "add", "weather", check=0)
-    assert links(project)["weather"] == f"{other.path}/gists/weather.py"
+    assert links(project) == {name: f"{other.path}/gists/{name}.py" for name in ("weather", "units", "_http", "retry")}
 
 
 def test_add_takes_no_name_that_is_in_use(project, other):
     project.write("gists/units.py", "")
     assert "would get the local gist" in project.cli("gist", "add", "weather", check=1).stderr
     assert not (project.path / "gists/.links").exists()
-    assert "would get the local gist" in project.cli("gist", "add", "weather", "--force", check=0).stderr
-    assert "units" not in links(project)
+    project.write("../home/.repld/gists/_http.py", "")
+    warnings = project.cli("gist", "add", "weather", "--force", check=0).stderr
+    assert "would get the local gist" in warnings and "would hide the global gist" in warnings
+    assert list(links(project)) == ["_http", "retry", "weather"]
     assert "has its own" in project.cli("gist", "add", "units", "--from", other.path, check=1).stderr
     assert "No project is known" in project.cli("gist", "add", "nothing", check=1).stderr
     assert "These do" in project.cli("gist", "add", "weather", "--from", "nowhere", check=1).stderr

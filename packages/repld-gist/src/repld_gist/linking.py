@@ -22,7 +22,7 @@ class Added(NamedTuple):
 def add(project: StrPath, name: str, origin: str | None = None, *, force: bool = False) -> Added:
     """Link a gist and its siblings. `origin` is the folder, or just the folder's name, of the project that has it.
 
-    If a sibling's name is taken here, the gist would run with the wrong code, which only `force` allows.
+    If a sibling's name is taken here, some gist would run with the wrong code, which only `force` allows.
     """
     if conflict := catalog.name_conflict(name, project):
         raise GistError(f"Cannot link that gist: {conflict}.")
@@ -33,14 +33,18 @@ def add(project: StrPath, name: str, origin: str | None = None, *, force: bool =
     path = present.path if present and relinking else _locate(project, name, origin)
     added = Added({}, [])
     wanted = _with_siblings(name, path, added.warnings)
+    # When a link moves to another project, the siblings that came with it move too.
+    earlier = _with_siblings(name, present.path, []) if present and present.origin == "linked" else {}
     with store.editing_links(project) as links:
         for each, target in wanted.items():
-            if each != name and (obstacle := _obstacle(project, each, target)):
+            is_free = each == name or (each in earlier and links.get(each) == earlier[each])
+            obstacle, can_link = (None, True) if is_free else _obstacle(project, each, target)
+            if obstacle:
                 clash = f"{name} needs {target}, but {obstacle}."
                 if not force:
                     raise GistError(f"{clash} Nothing was linked. Rename one of them, or pass --force to accept that.")
                 added.warnings.append(clash)
-            else:
+            if can_link:
                 links[each] = added.links[each] = target
     return added
 
@@ -122,8 +126,13 @@ def _sibling(path: str, module: str) -> str | None:
     return gist.path if gist and gist.origin == "linked" else None
 
 
-def _obstacle(project: StrPath, name: str, path: str) -> str | None:
+def _obstacle(project: StrPath, name: str, path: str) -> tuple[str | None, bool]:
+    """What is wrong with linking a sibling here, if anything, and whether it can be linked all the same."""
+    if conflict := catalog.name_conflict(name, project):
+        return conflict, False
     present = catalog.first_file(project, name)
-    if present and present.origin != "global" and not os.path.samefile(present.path, path):
-        return f"it would get the {present.origin} gist {present.path} instead"
-    return catalog.name_conflict(name, project)
+    if present is None or os.path.samefile(present.path, path):
+        return None, True
+    if present.origin == "global":
+        return f"that would hide the global gist {present.path}", True
+    return f"it would get the {present.origin} gist {present.path} instead", False

@@ -90,6 +90,14 @@ def test_nothing_is_overwritten_without_force(github, get, tmp_path):
     assert get(force=True) == {"a.py": STAMP, "b.py": STAMP + b"new"}
 
 
+def test_no_gist_is_hidden_without_force(github, get, tmp_path):
+    github.gist({"_http.py": ""})
+    fetch("abc123", None, transport=github.transport)
+    with pytest.raises(GistError, match=r"would hide the global gist .*_http\.py"):
+        get()
+    assert get(force=True) == {"_http.py": STAMP}
+
+
 def test_a_failed_write_undoes_the_earlier_ones(github, get, tmp_path):
     (tmp_path / "gists/c.py").mkdir(parents=True)
     (tmp_path / "gists/a.py").write_text("mine")

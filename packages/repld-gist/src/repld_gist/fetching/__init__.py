@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from repld_gist.catalog import name_conflict
+from repld_gist.catalog import first_file, name_conflict
 from repld_gist.errors import GistError
 from repld_gist.fetching.address import RawFile, WholeGist, parse_address
 from repld_gist.fetching.github import GitHub
@@ -54,6 +54,9 @@ def fetch(
     folder = Path(global_folder() if project is None else local_folder(project))
     if not force and (taken := [each for each in files if os.path.lexists(folder / each)]):
         raise GistError(f"{folder} already has {', '.join(taken)}. Pass --force to replace it, or choose a --name.")
+    namesakes = (first_file(project, each.removesuffix(".py")) for each in files if project is not None)
+    if not force and (gist := next(filter(None, namesakes), None)):
+        raise GistError(f"That would hide the {gist.origin} gist {gist.path}. Pass --force, or choose a --name.")
     return write_files(folder, files, overwrite=force)
 
 
