@@ -91,12 +91,15 @@ async def test_a_tool_follows_edits_to_the_projects_models_and_limits(kernel, gi
 
 async def test_a_project_without_pydantic(project, connect):
     project.make_venv()
-    project.write("shapes.py", SHAPES)
+    project.write("shapes/boxes.py", SHAPES)
+    loads = "import dataclasses, typing\nif typing.TYPE_CHECKING:\n    from .boxes import Box\n"
+    project.write("shapes/__init__.py", f"{loads}@dataclasses.dataclass\nclass Load:\n    box: 'Box'")
     project.write("pkgutil.py", "raise SystemExit('not the standard one')")
-    project.write("gists/packing.py", "import shapes\ndef _tool_pack(boxes: list[shapes.Box]): return repr(boxes)")
+    project.write("gists/packing.py", "import shapes\ndef _tool_pack(loads: list[shapes.Load]): return repr(loads)")
     agent = await connect()
-    assert "`boxes.0.width`: should be of type integer" in (await agent.call("pack", boxes=[{"width": "wide"}])).text
-    assert (await agent.call("pack", boxes=[{"width": 1}])).text == "[Box(width=1)]"
+    refused = await agent.call("pack", loads=[{"box": {"width": "wide"}}])
+    assert "`loads.0.box.width`: should be of type integer" in refused.text
+    assert (await agent.call("pack", loads=[{"box": {"width": 1}}])).text == "[Load(box=Box(width=1))]"
     assert await agent.value("__import__('importlib.util').util.find_spec('pydantic')") is None
 
 

@@ -73,7 +73,8 @@ class Scope:
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         for alias in statement.names:
             if isinstance(statement, ast.ImportFrom):
-                name, meaning = alias.asname or alias.name, f"{'.' * statement.level}{statement.module}.{alias.name}"
+                name = alias.asname or alias.name
+                meaning = "." * statement.level + ".".join(filter(None, (statement.module, alias.name)))
             elif alias.asname:
                 name, meaning = alias.asname, alias.name
             else:

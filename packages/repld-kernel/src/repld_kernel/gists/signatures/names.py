@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import importlib.util
 import inspect
 import pkgutil
 import sys
@@ -104,6 +105,7 @@ class _Missing(dict[str, Any]):
         if name in self._namespace or hasattr(builtins, name):
             raise KeyError(name)  # so `eval` looks there
         try:
-            return pkgutil.resolve_name(Scope(Source.read(self._namespace["__file__"])).imports[name])
+            dotted = Scope(Source.read(self._namespace["__file__"])).imports[name]
+            return pkgutil.resolve_name(importlib.util.resolve_name(dotted, self._namespace.get("__package__")))
         except Exception:  # it is imported nowhere, or its import fails
             return getattr(typing, name) if name in typing.__all__ else _UnknownType(name, (), {})
