@@ -59,7 +59,7 @@ class ToolCalls:
         # Python's own wait for another thread's import can be neither cancelled nor ended by an edit.
         while (version := self._modules.versions.get(name)) and version.loading_on is not None:
             time.sleep(_IMPORT_POLL_SECONDS)
-            self._modules.refresh(name)
+            self._modules.abandon_if_edited(name)
         return importlib.import_module(name)
 
     def _present(self, task: Task, value: object) -> None:

@@ -18,7 +18,7 @@ from repld_gist.errors import GistError
 from repld_gist.watch import File, Watcher
 from repld_kernel import clock
 from repld_kernel.gists.finder import rival_of
-from repld_kernel.gists.modules import Modules, Version
+from repld_kernel.gists.modules import Modules
 from repld_kernel.gists.shared_folder import SharedFolder
 from repld_kernel.handle import Kernel
 from repld_kernel.importing.shadowing import standard_library_first
@@ -49,23 +49,22 @@ class GistChecker:
     def start(self, modules: Modules) -> None:
         self._kernel.serve(ListMissingDependencies, lambda _: self._check_now())
         self._kernel.serve(ListGistTroubles, lambda _: self._troubles())
-        modules.before_load.append(self._prepare)
+        modules.prepare = self._prepare
         modules.explain = self._explain
         threading.Thread(target=self._run, name="repld-gists", daemon=True).start()
 
-    def _prepare(self, version: Version) -> None:
-        """A gist is about to run."""
+    def _prepare(self, gist: Gist, content: bytes) -> None:
         self._shared.refresh()
-        if version.gist.origin == "linked":
+        if gist.origin == "linked":
             self._share_links(catalog.scan(self._kernel.project))
-        if _DECLARATION in version.content and b"path:" in version.content:
+        if _DECLARATION in content and b"path:" in content:
             from repld_kernel.gists import requirements
 
-            paths = requirements.declared_by(File(version.gist, version.content)).paths
+            paths = requirements.declared_by(File(gist, content)).paths
             sys.path[:0] = [path for path in paths if path not in sys.path]
             for path in paths:
                 sys.path_importer_cache.pop(path, None)  # it may have been missing last time
-        self._imported.put(version.gist)
+        self._imported.put(gist)
 
     def _share_links(self, seen: catalog.Catalog) -> None:
         linked = [gist for gist in seen.gists.values() if gist.origin == "linked"]
@@ -74,9 +73,9 @@ class GistChecker:
 
             link_folder.refresh(self._links, linked)
 
-    def _explain(self, version: Version, error: ImportError) -> None:
-        unexplained = _DECLARATION in version.content and not hasattr(error, "__notes__")
-        if unexplained and (note := self._check([File(version.gist, version.content)])[1]):
+    def _explain(self, gist: Gist, error: ImportError) -> None:
+        files = _declaring([File.read(gist)])
+        if files and not hasattr(error, "__notes__") and (note := self._check(files)[1]):
             error.add_note(note)
 
     def _check(self, files: list[File]) -> tuple[MissingDependencies, str]:

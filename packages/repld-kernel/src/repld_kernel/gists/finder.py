@@ -5,9 +5,9 @@ from __future__ import annotations
 import importlib.util
 import os
 import sys
-from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from itertools import dropwhile
+from threading import get_ident
 from types import ModuleType
 
 from repld_gist import catalog, folders
@@ -27,7 +27,7 @@ class GistLoader(LiveLoader):
         self._project = project
 
     def exec_module(self, module: ModuleType) -> None:
-        version = self._modules.versions[self.name] = Version(self._gist, self.get_data(self.path), module)
+        version = self._modules.versions[self.name] = Version(self._gist, self.get_data(self.path), module, get_ident())
         try:
             self.prepare(version.content)
             super().exec_module(module)
@@ -44,20 +44,14 @@ class GistLoader(LiveLoader):
         return _spec_of(self.name, gist, self._modules, self._project) if gist and gist != self._gist else None
 
     def prepare(self, content: bytes) -> None:
-        for callback in self._modules.before_load:
-            callback(self._version(content))
+        self._modules.prepare(self._gist, content)
 
     def accept(self, content: bytes) -> None:
-        self._modules.versions[self.name] = self._version(content)
+        module = sys.modules.get(self.name) or ModuleType(self.name)
+        self._modules.versions[self.name] = Version(self._gist, content, module)
 
     def explain(self, error: ImportError) -> None:
-        with suppress(OSError):
-            self._modules.explain(self._version(self.get_data(self.path)), error)
-
-    def _version(self, content: bytes) -> Version:
-        version = Version(self._gist, content, sys.modules.get(self.name) or ModuleType(self.name))
-        version.loading_on = None
-        return version
+        self._modules.explain(self._gist, error)
 
 
 def _spec_of(name: str, gist: catalog.Gist, modules: Modules, project: str) -> ModuleSpec | None:

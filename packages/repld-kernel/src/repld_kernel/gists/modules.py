@@ -11,19 +11,19 @@ from collections.abc import Callable
 from threading import get_ident
 from types import ModuleType
 
-from repld_gist import catalog
+from repld_gist.catalog import Gist
 from repld_kernel.internals.importing import abandon_import
 
 
 class Version:
     """One run of a gist's file, whether or not it succeeded."""
 
-    def __init__(self, gist: catalog.Gist, content: bytes, module: ModuleType) -> None:
+    def __init__(self, gist: Gist, content: bytes, module: ModuleType, loading_on: int | None = None) -> None:
         self.gist = gist
         self.content = content
         """The source that the module is up to date with."""
         self.module = module
-        self.loading_on: int | None = get_ident()
+        self.loading_on = loading_on
         """The thread that is still running its top level."""
 
 
@@ -31,11 +31,12 @@ class Modules:
     def __init__(self) -> None:
         self.versions: dict[str, Version] = {}
         """By module name."""
-        self.before_load: list[Callable[[Version], object]] = []
-        self.explain: Callable[[Version, ImportError], object] = lambda version, error: None
+        self.prepare: Callable[[Gist, bytes], object] = lambda gist, content: None
+        """Called before any statement of this source runs."""
+        self.explain: Callable[[Gist, ImportError], object] = lambda gist, error: None
         """Adds what it can to an import that failed inside a gist."""
 
-    def refresh(self, name: str) -> None:
+    def abandon_if_edited(self, name: str) -> None:
         """Give up on another thread's import of a gist that has been edited since. It may hang for good."""
         version = self.versions.get(name)
         if version and version.loading_on not in (None, get_ident()) and _has_changed(version):
