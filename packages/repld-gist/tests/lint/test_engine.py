@@ -55,6 +55,7 @@ def test_files_read_as_they_do_in_python(write, newline, encoding, top):
     [
         b"x = '\xff'",
         b"# coding: nonsense\n",
+        b't"a" "b"',
         DOC.encode("utf-16"),
         b"(" * 5000,
         b"# coding: hex\n",

@@ -15,7 +15,6 @@ class Syntax(Rule):
         Example("def total(a, a):\n    pass", "duplicate"),
         Example("x = 1\nfrom __future__ import annotations", "beginning of the file"),
         Example("type Rate = float\nprint(f'{await load('a')}')", "'await' outside function"),
-        Example('query = t"select {1} " "from a"', "syntax"),
         Example("x = '\0'", "null bytes"),
         Example("def rows() -> " + " | ".join(["dict"] * 50_000) + ": ...", "nested too deeply"),
     )
