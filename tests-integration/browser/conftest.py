@@ -6,7 +6,7 @@ from browser.webapp import WebApp
 from harness.chromium import Chromium
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     with Chromium() as chromium:
         yield chromium
@@ -27,16 +27,15 @@ async def person(chromium):
 
 @pytest.fixture
 async def browsing(shared_agent, chromium, app, person):
-    """An agent whose kernel is connected to the module's browser, in which only a blank tab is open."""
-    before = {each["targetId"] for each in await person.pages()}
+    """An agent whose kernel is connected to the tests' browser, in which only a blank tab is open."""
+    await person.close_all()
     await shared_agent.run(f"APP, OTHER = {app.url!r}, {app.other_site!r}; await browser.connect({chromium.port})")
     await shared_agent.pushes_so_far()
     shared_agent.pushes.clear()
     yield shared_agent
     await shared_agent.run("await browser.disconnect()")
     await person.call("Storage.clearCookies")
-    for target in {each["targetId"] for each in await person.pages()} - before:
-        await person.call("Target.closeTarget", targetId=target)
+    await person.close_all()
 
 
 @pytest.fixture

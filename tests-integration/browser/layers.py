@@ -2,7 +2,8 @@
 
 from harness import eventually
 
-LAYERS = ["shadow", "stacked", "light", "menu", "cover", "fullscreen", "video", "trap"]
+LAYERS = ["shadow", "stacked", "light", "menu", "cover", "trap"]
+RESIZING = ["fullscreen", "video"]
 
 
 async def answer_above_layers(agent, person, names, click_at):

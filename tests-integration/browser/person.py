@@ -38,6 +38,16 @@ class Person:
     async def close(self, tab):
         await self.call("Target.closeTarget", targetId=(await self.page(tab))["targetId"])
 
+    async def close_all(self):
+        """But one blank tab, since Chrome ends with its last."""
+        for page in sorted(await self.pages(), key=lambda each: each["url"] != "about:blank")[1:]:
+            await self.call("Target.closeTarget", targetId=page["targetId"])
+
+        async def closed():
+            return len(await self.pages()) == 1
+
+        await eventually(closed)
+
     async def js(self, tab, code):
         reply = await self.call("Runtime.evaluate", tab, expression=code, returnByValue=True)
         return reply.get("result", {}).get("value")

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from browser.hurrying import shortened
 from harness import eventually
 from harness.chromium import Chromium
 from repld_kernel.client import Client, run_blocking
@@ -45,10 +46,10 @@ async def test_a_watch_connects_and_names_its_tab_and_a_filter_searches_all_rows
 
 async def test_a_crashed_tab_is_marked_until_it_is_reloaded(at, ask, person):
     agent = await at("/home")
-    await agent.exec("await tab.cdp('Page.crash')")
+    assert "has crashed" in (await agent.exec("await tab.cdp('Page.crash')")).text
     await eventually(lambda: any(page["crashed"] for page in ask(requests.GetBrowser())["pages"]))
     assert "(crashed)" in await agent.run("await browser.pages()")
-    await agent.run("await tab.reload()")
+    await agent.run("await tab.reload(); assert await tab.js('document.title') == 'Home'")
     assert "(crashed)" not in await agent.run("await browser.pages()")
 
     unattached = await person.open(await agent.value("OTHER + '/home'"))
@@ -64,7 +65,8 @@ async def test_a_suspended_chrome_is_blamed_and_a_lost_one_is_no_disconnect(shar
         os.killpg(chromium.process.pid, signal.SIGSTOP)
         connecting = f"await browser.connect(profile={str(chromium.profile)!r})"
         assert (await agent.cancel(await agent.begin(connecting)))["cancelled"]
-        assert "it is suspended or hung" in (await agent.exec(connecting)).text
+        async with shortened(agent, "HANDSHAKE_SECONDS", 0.2):
+            assert "it is suspended or hung" in (await agent.exec(connecting)).text
         os.killpg(chromium.process.pid, signal.SIGCONT)
 
         await agent.run(f"await browser.connect({chromium.port}); tab = await browser.open('{app.url}/home')")

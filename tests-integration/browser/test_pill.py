@@ -1,6 +1,7 @@
 import pytest
 
-from browser.layers import LAYERS, answer_above_layers
+from browser.hurrying import shortened
+from browser.layers import LAYERS, RESIZING, answer_above_layers
 from harness import eventually
 
 PILL = "document.querySelector('repld-pill')"
@@ -11,7 +12,8 @@ async def pinned(at):
     """The agent, and the id of its pinned tab, whose page has a strict content policy."""
     agent = await at("/strict")
     await agent.run("await tab.pin('Ordering <b>stock</b>')")
-    return agent, await agent.value("tab.id")
+    async with shortened(agent, "SETTLE_SECONDS", 0.2):
+        yield agent, await agent.value("tab.id")
 
 
 async def test_a_person_answers_on_the_pill_across_a_reload(pinned, person):
@@ -66,7 +68,9 @@ async def test_a_question_that_slides_under_the_pointer_takes_no_click(pinned, p
 async def test_the_pill_answers_above_whatever_the_page_opens_and_closes_none_of_it(at, person):
     agent = await at("/layers")
     await agent.run("await tab.pin(guard_unload=False)")
-    await answer_above_layers(agent, person, LAYERS, person.click_at)
+    await answer_above_layers(agent, person, RESIZING, person.click_at)
+    async with shortened(agent, "SETTLE_SECONDS", 0.2):
+        await answer_above_layers(agent, person, LAYERS, person.click_at)
 
 
 async def test_an_ask_accepts_a_tab_but_never_shows_on_its_pill(pinned, person):

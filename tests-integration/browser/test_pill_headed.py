@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from browser.layers import LAYERS, answer_above_layers
+from browser.layers import LAYERS, RESIZING, answer_above_layers
 from harness.chromium import Chromium
 from harness.installing import RESOLVED_AT, program, run
 
@@ -64,4 +64,4 @@ async def test_a_real_pointer_answers_above_every_layer(at, person, display, tmp
         place = [str(round(each)) for each in (left + point["x"], top + point["y"])]
         run(program("xdotool"), "mousemove", *place, "click", "1", env=os.environ | {"DISPLAY": display})
 
-    await answer_above_layers(agent, person, [*LAYERS, "material", "focusTrap", "dismissingTrap"], click_at)
+    await answer_above_layers(agent, person, [*LAYERS, *RESIZING, "material", "focusTrap", "dismissingTrap"], click_at)

@@ -107,12 +107,8 @@ async def test_a_frozen_tab_holds_up_no_other(at):
     assert "was closed" in (await agent.finished(waiting))["text"]
 
 
-async def test_a_tab_that_closes_or_crashes_says_so(at, person):
+async def test_a_tab_that_closes_says_so(at, person):
     agent = await at("/home")
-    assert "has crashed" in (await agent.exec("await tab.cdp('Page.crash')")).text
-    await agent.run("await tab.reload()")
-    assert await agent.value("await tab.js('document.title')") == "Home"
-
     waiting = await agent.begin("await tab.js('new Promise(() => {})')")
     await person.close(await agent.value("tab.id"))
     assert "was closed" in (await agent.finished(waiting))["text"]

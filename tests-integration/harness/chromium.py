@@ -19,6 +19,7 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--no-proxy-server",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # loading these is half of the cost of a start
     # Every name under .test is this machine, and no other name resolves.
     "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import NamedTuple
 
-from repld_kernel.browser import scripts
+from repld_kernel.browser import limits, scripts
 from repld_kernel.browser.capture.reporter import Reporter
 from repld_kernel.browser.cdp.connection import Json, Session
 from repld_kernel.browser.errors import BrowserError, Refused
@@ -23,8 +23,6 @@ from repld_kernel.work.gates import Gate, Gates
 _BEAT_SECONDS = 5
 # A kernel that dies cannot take its pill down, so one that is not drawn again takes itself down.
 _LEASE_SECONDS = 20
-# How long a new or moved question takes no click.
-_SETTLE_SECONDS = 0.8
 _TOP_LAYERS = 12
 
 
@@ -194,7 +192,7 @@ class Pill:
                 "inert": self._holds["inert"] > 0,
                 "binding": self._page.world,
                 "leaseMs": _LEASE_SECONDS * 1000,
-                "settleMs": _SETTLE_SECONDS * 1000,
+                "settleMs": limits.SETTLE_SECONDS * 1000,
                 "css": scripts.source("pill.css"),
             }
 

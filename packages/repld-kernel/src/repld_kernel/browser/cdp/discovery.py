@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from repld_kernel.browser import limits
 from repld_kernel.browser.errors import BrowserError
 
 HOST = "127.0.0.1"
 ANNOUNCEMENT = "DevToolsActivePort"
 
 _DEFAULT_PORT = 9222
-_ASK_SECONDS = 5
 _LINUX_PROFILES = (
     "google-chrome",
     "google-chrome-beta",
@@ -82,7 +82,7 @@ def announced(profile: Path) -> Endpoint | None:
 def ask_path(port: int) -> str:
     """The WebSocket path of the browser on a port. This blocks, and raises OSError if none is there."""
     try:
-        with closing(http.client.HTTPConnection(HOST, port, timeout=_ASK_SECONDS)) as server:
+        with closing(http.client.HTTPConnection(HOST, port, timeout=limits.HANDSHAKE_SECONDS)) as server:
             server.request("GET", "/json/version")
             response = server.getresponse()
             if response.status == 404:  # debugging that was turned on at chrome://inspect
