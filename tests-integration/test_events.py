@@ -8,18 +8,12 @@ HOLD = "import threading; go = threading.Event()"
 async def test_completions_go_to_their_client_and_ambient_events_to_all(connect):
     first, second = await connect(), await connect()
     await first.run(HOLD)
-    await second.run("1")
+    await second.exec("print(1); 1 / 0")  # a cell that ends within its call pushes nothing
     task_id = await first.begin("go.wait(); 'result'")
     await second.run("notify('to all'); go.set()")
     assert "'result'" in (await first.push(kind="task_done", task_id=task_id)).content
     assert [push.content for push in await second.pushes_so_far()] == ["to all"]
     assert first.pushed("to all")
-
-
-async def test_an_inline_cell_pushes_nothing(kernel):
-    await kernel.run("print(1)")
-    await kernel.exec("1 / 0")
-    assert await kernel.pushes_so_far() == []
 
 
 async def test_the_next_reply_digests_each_event_once(kernel):
@@ -31,8 +25,7 @@ async def test_the_next_reply_digests_each_event_once(kernel):
     assert "[notify env=prod] deployed" in digest and f"[task_done] Task {task_id}" in digest and "'result'" in digest
     assert (await kernel.exec("1")).digest == ""
 
-
-async def test_get_task_spares_the_agent_the_same_result_in_a_digest(kernel):
+    # A result that `get_task` has shown is not digested either.
     task_id = (await kernel.exec("import time; time.sleep(0.2)", timeout=0)).json["task_id"]
     assert (await kernel.call("get_task", task_id=task_id, wait=30)).digest == ""
     assert (await kernel.exec("1")).digest == ""
@@ -57,18 +50,14 @@ async def test_events_without_an_agent_reach_the_next_one(project, connect):
     await second.push("orphaned", kind="task_done", task_id=task_id)
     await second.push("while away")
     assert "while away" in (await second.exec("1")).digest
+
+    await second.run("go.clear()")
+    ends_after_the_reconnect = await second.begin("go.wait()")
     await second.close()
-    assert await (await connect()).pushes_so_far() == []
-
-
-async def test_a_task_that_ends_after_a_reconnect_goes_to_the_new_client(connect):
-    first = await connect()
-    await first.run(HOLD)
-    task_id = await first.begin("go.wait()")
-    await first.close()
-    second = await connect()
-    await second.run("go.set()")
-    await second.push(kind="task_done", task_id=task_id)
+    third = await connect()
+    assert await third.pushes_so_far() == []
+    await third.run("go.set()")
+    await third.push(kind="task_done", task_id=ends_after_the_reconnect)
 
 
 async def test_an_idle_bridge_joins_a_kernel_that_someone_else_starts(project, agent):

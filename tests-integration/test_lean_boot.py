@@ -15,7 +15,7 @@ AT_BOOT = {
     "failures": {"comprehensions", "latest", "places"},
     "forms": {"bundle", "choice", "drawing"},
     "gists": {"calls", "checker", "finder", "modules", "shared_folder", "tools"},
-    "live": {"cells", "importlib_bootstrap", "loaded", "session", "tracker", "watching", "wording"},
+    "live": {"cells", "importlib_bootstrap", "loaded", "lru_caches", "session", "tracker", "watching", "wording"},
     "masking": set(),
     "saving": {"activity", "assignments", "autosave"},
     "work.cells.ordering": set(),

@@ -6,11 +6,11 @@ import signal
 from harness import RawBridge, eventually
 
 
-async def test_a_value_survives_more_output_than_is_kept(kernel):
+async def test_a_value_survives_more_output_than_is_kept(shared_agent):
     code = 'import repld_kernel.limits as limits; limits.SPILL_HEAD_BYTES = 2**20; print("x" * 2_000_000); 42'
-    outcome = json.loads(kernel.project.cli("exec", "--json", code, check=1).stdout)
+    outcome = json.loads(shared_agent.project.cli("exec", "--json", code, check=1).stdout)
     assert outcome["value"] == "42" and outcome["output"].endswith("xxx\n")
-    outcome = json.loads(kernel.project.cli("exec", "--json", 'print("_2 = 7")', check=0).stdout)
+    outcome = json.loads(shared_agent.project.cli("exec", "--json", 'print("_2 = 7")', check=0).stdout)
     assert (outcome["output"], outcome["value"]) == ("_2 = 7\n", None)
 
 

@@ -21,17 +21,17 @@ async def test_a_call_is_answered_before_its_host_gives_up_and_the_cell_runs_on(
     assert (await agent.push(kind="task_done", task_id=task_id)).content.endswith("'late'")
 
 
-async def test_a_call_that_asks_for_progress_gets_it(kernel):
-    await kernel.run(HOLD)
+async def test_a_call_that_asks_for_progress_gets_it(shared_agent):
+    await shared_agent.run(HOLD)
     reported = asyncio.Event()
 
     async def report(progress, total, message):
         reported.set()
 
     arguments = {"code": "await go.wait()", "timeout": 30}
-    call = asyncio.create_task(kernel.client.call_tool("exec", arguments, progress_callback=report))
+    call = asyncio.create_task(shared_agent.client.call_tool("exec", arguments, progress_callback=report))
     await reported.wait()
-    await kernel.run("go.set()")
+    await shared_agent.run("go.set()")
     assert (await call).meta["done"]
 
 
@@ -106,8 +106,8 @@ async def test_identical_events_fold_and_keep_their_latest_place(kernel):
     assert (await kernel.call("wait")).text == "[notify \N{MULTIPLICATION SIGN}3] " + "x" * 5000
 
 
-async def test_an_offset_gives_only_newer_output(kernel):
-    await kernel.run("""
+async def test_an_offset_gives_only_newer_output(shared_agent):
+    await shared_agent.run("""
         import asyncio
         lines = asyncio.Queue()
         async def serve():
@@ -117,10 +117,10 @@ async def test_an_offset_gives_only_newer_output(kernel):
     """)
 
     async def look_after(line, offset):
-        await kernel.run(f"lines.put_nowait({line})")
+        await shared_agent.run(f"lines.put_nowait({line})")
 
         async def grown():
-            seen = (await kernel.call("get_task", task_id="api", offset=offset)).json
+            seen = (await shared_agent.call("get_task", task_id="api", offset=offset)).json
             return seen["text"] and seen
 
         return await eventually(grown)
@@ -131,7 +131,7 @@ async def test_an_offset_gives_only_newer_output(kernel):
     flood = await look_after("'start' + '.' * 1_000_000 + 'end'", second["offset"])
     assert flood["truncated"] and len(flood["text"]) <= 8000
     assert flood["text"].startswith("start") and "two" not in flood["text"]
-    assert "is past the" in (await kernel.call("get_task", task_id="api", offset=10**9)).text
+    assert "is past the" in (await shared_agent.call("get_task", task_id="api", offset=10**9)).text
 
 
 async def test_a_label_stands_for_its_task(kernel):

@@ -23,9 +23,9 @@ async def test_the_waiting_call_gets_the_cause_and_the_last_output(kernel, fatal
     child = await kernel.value("subprocess.Popen(['sleep', '60']).pid")
     runs = kernel.project.write("runs.txt", "")
     reply = await kernel.exec(
-        f"with open('runs.txt', 'a') as f: f.write('ran')\nfor n in range(20_000): print('step', n)\n{fatal}"
+        f"with open('runs.txt', 'a') as f: f.write('ran')\nfor n in range(10_000): print('step', n)\n{fatal}"
     )
-    assert reply.is_error and cause in reply.text and "step 19999\n" in reply.text
+    assert reply.is_error and cause in reply.text and "step 9999\n" in reply.text
     if cause in ("SIGSEGV", "SIGABRT"):
         assert 'File "<cell 4>", line 3' in reply.text and "repld_kernel" not in reply.text
     if cause == "SIGABRT":

@@ -32,25 +32,25 @@ async def test_a_flood_without_an_agent_keeps_its_count_and_its_completions(proj
     assert sum(int(push.meta.get("coalesced", 1)) for push in agent.pushes if "kind" not in push.meta) == 10_000
 
 
-async def test_odd_text_is_escaped_or_kept(kernel):
-    assert await kernel.run(r"print('a\ud800b\x00c')") == r"a\ud800b\x00c"
-    assert await kernel.run(r"import os; os.write(1, b'\xff ok');") == r"\xff ok"
-    assert await kernel.run("for byte in '€😀'.encode(): os.write(1, bytes([byte]))") == "€😀"
-    assert (await kernel.exec(r"raise ValueError('\udcff')")).text.endswith(r"ValueError: \udcff")
-    assert "null bytes" in (await kernel.exec("1\0")).text
-    await kernel.run(r"globals()['odd\ud800'] = 1; defer(lambda: '\udc80', label='\ud800\n')")
-    await kernel.push(kind="task_done", label=r"\ud800")
-    assert r"odd\ud800" in await kernel.resource("repld://vars")
+async def test_odd_text_is_escaped_or_kept(shared_agent):
+    assert await shared_agent.run(r"print('a\ud800b\x00c')") == r"a\ud800b\x00c"
+    assert await shared_agent.run(r"import os; os.write(1, b'\xff ok');") == r"\xff ok"
+    assert await shared_agent.run("for byte in '€😀'.encode(): os.write(1, bytes([byte]))") == "€😀"
+    assert (await shared_agent.exec(r"raise ValueError('\udcff')")).text.endswith(r"ValueError: \udcff")
+    assert "null bytes" in (await shared_agent.exec("1\0")).text
+    await shared_agent.run(r"globals()['odd\ud800'] = 1; defer(lambda: '\udc80', label='\ud800\n')")
+    await shared_agent.push(kind="task_done", label=r"\ud800")
+    assert r"odd\ud800" in await shared_agent.resource("repld://vars")
 
 
-async def test_meta_of_any_type_or_key_arrives_as_strings(kernel):
-    await kernel.run(r"""
+async def test_meta_of_any_type_or_key_arrives_as_strings(shared_agent):
+    await shared_agent.run(r"""
         class Unprintable:
             def __str__(self): raise OSError
         meta = {'a-b': None, 'a b': [1], 'source': 2.5, 'é': b'x', '': Unprintable(), 'content': '\ud800'}
         notify({'n': 1}, **meta)
     """)
-    assert (await kernel.push('{"n": 1}')).meta == {
+    assert (await shared_agent.push('{"n": 1}')).meta == {
         "a_b": "null",
         "a_b_": "[1]",
         "source_": "2.5",
@@ -58,7 +58,7 @@ async def test_meta_of_any_type_or_key_arrives_as_strings(kernel):
         "__": "<unprintable Unprintable>",
         "content": r"\ud800",
     }
-    assert "limit is 100,000" in (await kernel.exec("notify('x' * 200_000)")).text
+    assert "limit is 100,000" in (await shared_agent.exec("notify('x' * 200_000)")).text
 
 
 def test_malformed_messages_on_stdio_get_errors(project):
@@ -80,9 +80,9 @@ def test_malformed_messages_on_stdio_get_errors(project):
         assert bridge.call("exec", code="print(6 * 7)", timeout=30) == "42"
 
 
-async def test_malformed_messages_on_the_socket_get_errors(kernel):
+async def test_malformed_messages_on_the_socket_get_errors(shared_agent):
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(str(next(kernel.project.runtime.rglob("socket"))))
+        connection.connect(str(next(shared_agent.project.runtime.rglob("socket"))))
         replies = connection.makefile("rb")
         for line, told in [
             (b"not json", "not valid JSON"),
@@ -96,7 +96,7 @@ async def test_malformed_messages_on_the_socket_get_errors(kernel):
         ]:
             connection.sendall(line + b"\n")
             assert told in json.loads(replies.readline())["error"]
-    assert await kernel.value("1") == 1
+    assert await shared_agent.value("1") == 1
 
 
 async def test_clients_that_stop_reading_delay_nobody_and_lose_no_completion(project, connect):

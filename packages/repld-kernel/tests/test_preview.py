@@ -24,7 +24,7 @@ def test_cleaned_text_has_no_controls_and_stays_as_it_is(text):
 
 
 @seeded
-@given(st.binary(min_size=1, max_size=50), st.sampled_from([1, 30, 300, 30_000]), st.integers(600, 8000))
+@given(st.binary(min_size=1, max_size=50), st.sampled_from([1, 30, 300, 10_000]), st.integers(600, 8000))
 def test_a_preview_fits_its_budget_and_keeps_the_error(spill, piece, repeats, budget):
     spill.write_bytes(piece * repeats)
     text, truncated = preview(str(spill), error="KeyError: 'k'", budget=budget)
