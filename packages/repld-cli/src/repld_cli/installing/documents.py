@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ import tomlkit
 from repld_cli.installing import jsonc
 from repld_cli.installing.jsonc import Keys
 from repld_cli.installing.programs import run_quietly
+from repld_gist.atomic import replace_file
 from repld_kernel.errors import RepldError
 
 _BOM = "\ufeff"
@@ -59,7 +59,7 @@ class Document:
             raise self.unusable(f"{nearest} is read-only. `--print` shows what to add.")
 
     def save(self) -> None:
-        """A link is followed, and the mode is kept."""
+        """A link is followed."""
         if self.text is None:
             self.path.unlink()
             for folder in self.path.parents[:2]:
@@ -69,12 +69,7 @@ class Document:
             return
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as drafts:
-            draft = Path(drafts, target.name)
-            draft.write_bytes((self._mark + self.text).encode())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        replace_file(target, (self._mark + self.text).encode())
 
 
 class Settings(Document):
