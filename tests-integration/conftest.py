@@ -42,24 +42,25 @@ async def connect(project, spawns_bridges):
 
 @pytest.fixture
 async def agent(connect):
-    """An agent with a project and a kernel of its own."""
+    """An agent with a project of its own, in which no kernel has started."""
     return await connect()
+
+
+@pytest.fixture
+async def kernel(agent):
+    """That agent, with a kernel that has run no cell, and with no unread events."""
+    await agent.call("restart")
+    while (await agent.call("get_task", task_id="ambient")).digest:
+        pass
+    agent.pushes.clear()
+    return agent
 
 
 @pytest.fixture(scope="module")
 async def shared_agent(spawns_bridges):
+    """For tests that can share one kernel, which saves a tenth of a second each."""
     project = Project.temporary()
     agent = await Agent(project, spawn=spawns_bridges).open()
     yield agent
     await agent.close()
     project.clean_up()
-
-
-@pytest.fixture
-async def kernel(shared_agent):
-    """An agent with a fresh kernel, in a project that the module's tests share."""
-    await shared_agent.call("restart")
-    while (await shared_agent.call("get_task", task_id="ambient")).digest:
-        pass
-    shared_agent.pushes.clear()
-    return shared_agent

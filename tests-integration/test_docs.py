@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import tomllib
 
 import pytest
@@ -19,19 +18,11 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.fixture
-def empty_project(shared_agent):
-    for path in shared_agent.project.path.iterdir():
-        if path.name != "pyproject.toml":
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-    return shared_agent.project
-
-
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if fences(page) and name_of(page) not in RUN_ELSEWHERE], ids=name_of
 )
-async def test_the_examples_run(page, empty_project, kernel):
-    await run_page(page, empty_project, kernel)
+async def test_the_examples_run(page, kernel):
+    await run_page(page, kernel.project, kernel)
 
 
 def test_the_other_pages_have_a_test_that_names_them():
