@@ -62,6 +62,14 @@ def test_add_takes_no_name_that_is_in_use(project, other):
     assert "These do" in project.cli("gist", "add", "weather", "--from", "nowhere", check=1).stderr
 
 
+def test_add_gives_a_gist_no_module_of_this_project_in_place_of_its_own(project, other):
+    other.write("gists/weather.py", "import settings")
+    other.write("settings.py", "")
+    project.write("src/settings/__init__.py", "")
+    error = project.cli("gist", "add", "weather", check=1).stderr
+    assert f"needs {other.path}/settings.py, but the project has its own module settings" in error
+
+
 def test_concurrent_writers_lose_no_entry(project):
     other = project.sibling("other")
     names = [f"gist{number}" for number in range(6)]

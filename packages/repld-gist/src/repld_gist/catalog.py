@@ -96,10 +96,16 @@ def name_conflict(name: str, project: StrPath | None = None) -> str | None:
         return f"{name} is a module of the standard library"
     if name in _OWN_MODULES:
         return f"{name} is a module of repld"
-    for folder in _SOURCE_FOLDERS if project is not None else ():
-        stem = os.path.join(project or "", folder, name)
-        if os.path.isfile(f"{stem}.py") or any(entry.endswith(".py") for entry in _listing(stem, [])):
-            return f"the project has its own module {name}"
+    return f"the project has its own module {name}" if project is not None and own_module(project, name) else None
+
+
+def own_module(project: StrPath, name: str) -> str | None:
+    """The file or folder of the project's module of this name."""
+    for stem in (os.path.join(project, folder, name) for folder in _SOURCE_FOLDERS):
+        if os.path.isfile(f"{stem}.py"):
+            return f"{stem}.py"
+        if any(entry.endswith(".py") for entry in _listing(stem, [])):
+            return stem
     return None
 
 

@@ -32,9 +32,9 @@ def add(project: StrPath, name: str, origin: str | None = None, *, force: bool =
     relinking = present is not None and present.origin == "linked" and origin is None
     path = present.path if present and relinking else _locate(project, name, origin)
     added = Added({}, [])
-    wanted = _with_siblings(name, path, added.warnings)
+    wanted = _with_siblings(project, name, path, added.warnings)
     # When a link moves to another project, the siblings that came with it move too.
-    earlier = _with_siblings(name, present.path, []) if present and present.origin == "linked" else {}
+    earlier = _with_siblings(project, name, present.path, []) if present and present.origin == "linked" else {}
     with store.editing_links(project) as links:
         for each, target in wanted.items():
             is_free = each == name or (each in earlier and links.get(each) == earlier[each])
@@ -101,8 +101,11 @@ def _is_named(project: str, origin: str) -> bool:
     return os.path.basename(project) == origin or os.path.realpath(project) == os.path.realpath(origin)
 
 
-def _with_siblings(name: str, path: str, warnings: list[str]) -> dict[str, str]:
-    """The gist and, in turn, whatever it imports that is a local or linked gist in its own project."""
+def _with_siblings(project: StrPath, name: str, path: str, warnings: list[str]) -> dict[str, str]:
+    """The gist and, in turn, whatever it imports that is a local or linked gist in its own project.
+
+    So that `add` can object, it also has each module of that project which one of `project` would stand in for.
+    """
     found, pending = {name: path}, [path]
     while pending:
         path = pending.pop()
@@ -115,6 +118,8 @@ def _with_siblings(name: str, path: str, warnings: list[str]) -> dict[str, str]:
             if module not in found and (sibling := _sibling(path, module)):
                 found[module] = sibling
                 pending.append(sibling)
+            elif catalog.own_module(project, module) and (theirs := catalog.own_module(project_of(path), module)):
+                found[module] = theirs
     return found
 
 
