@@ -3,6 +3,7 @@
 CONFIG = """
 import dataclasses, logging, os, pathlib, time
 log, STARTED = logging.getLogger("config"), time.time()
+STAGE = os.environ.get("STAGE")
 SETTINGS = {"x": 0, "db": {"host": "old"}, "root": pathlib.Path("/"), "tags": {"a", "b", "c"}}
 HANDLERS, ITEMS, debug, _ready = [], [], False, False
 @dataclasses.dataclass
@@ -24,25 +25,28 @@ async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(ker
     project.write("config.py", CONFIG)
     project.write("plugin.py", "from config import HANDLERS, ITEMS\nHANDLERS.append(lambda: 1)\n")
     await kernel.run("""
-        import config, os, plugin
+        import os; os.environ["STAGE"] = "test"
+        import config, plugin, textwrap
         from config import SETTINGS as chosen
         rows, alias = [1], config.other
         config.SETTINGS["x"] = rows; chosen["db"]["host"] = "new"
         config.options.retries += 2; config.Options.retries = 9; config.debug = True
         from config import debug
-        config.ITEMS.append(1); config.prepare(); os.environ["STAGE"] = "test"
+        config.ITEMS.append(1); config.prepare(); os.environ.update(LOADED="1"); textwrap.extra = 1
+        config.extra = {}; config.extra["a"] = 1
     """)
     carried = "[chosen['x'] is rows, config.SETTINGS['db'], config.options.twice, config.Options.retries, config.debug]"
-    lost = "config.ITEMS, config._ready, config.other, os.environ['STAGE']"
+    lost = "config.ITEMS, config._ready, config.other, os.environ['LOADED'], textwrap.extra"
     report = (await kernel.call("restart", keep=True)).text
     assert f"Not restored: {lost}: changed inside a module" in report and report.count("Not restored") == 1
     assert "no longer share: alias (config.other)\n" in report
     assert await kernel.value(carried) == [True, {"host": "new"}, 6, 9, True]
     assert await kernel.value("[debug, config._ready, len(config.HANDLERS)]") == [True, False, 1]
+    assert await kernel.value("[config.STAGE, config.extra]") == ["test", {"a": 1}]
 
     # They pass through an autosave too, and an edit beside them takes effect.
     await kernel.run("config.SETTINGS['password'] = 'hunter22'")
     await kernel.call("restart")
     project.write("config.py", CONFIG.replace('"old"', '"old", "port": 5'))
-    assert "config.SETTINGS['password'] (cell 3): it holds a secret" in await kernel.run("repld.restore()")
+    assert "config.SETTINGS['password'] (cell 4): it holds a secret" in await kernel.run("repld.restore()")
     assert await kernel.value(carried) == [True, {"host": "new", "port": 5}, 6, 9, True]

@@ -67,3 +67,7 @@ def test_a_size_is_near_what_was_allocated(make):
     allocated = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert 0.5 < measure(value).bytes / allocated < 2
+
+
+def test_a_generator_is_small():
+    assert measure([(n for n in [1]), *range(1000)]).bytes < 100_000

@@ -78,7 +78,7 @@ class Saving:
     def _first_imports(self, request: ListFirstImports) -> list[str]:
         from repld_kernel.saving.first_imports import first_imports
 
-        return first_imports(self._kernel.namespace, self._activity.first_path)
+        return first_imports(self._kernel.namespace, self._activity.first_path, self._assignments.targets.copy())
 
     def _prune_if_due(self) -> None:
         def prune() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from repld_kernel import clock
@@ -15,7 +16,8 @@ class Activity:
     def __init__(self) -> None:
         self.started = clock.now()
         self.first_path: list[str] = []
-        """`sys.path` before any of the user's code ran."""
+        self.first_environment: dict[str, str] = {}
+        """`sys.path` and `os.environ` before any of the user's code ran."""
         self.origins: dict[str, float] = {}
         """The kernels whose state a restore has brought here, by name, each with the time of its save."""
         self._last_cell = 0
@@ -44,7 +46,8 @@ class Activity:
     def follow(self, task: Task) -> None:
         self.last_change = clock.monotonic()
         if task.ended is None:
-            self.first_path = self.first_path or list(sys.path)
+            if not self.first_path:
+                self.first_path, self.first_environment = list(sys.path), os.environ.copy()
             parent = current_task.get()
             self.running[task] = task.cell or (parent.cell or self.running.get(parent) if parent else None)
             if task.in_foreground:

@@ -8,6 +8,7 @@ from repld_kernel.tasks.task import Task
 from repld_kernel.work.imports import import_of
 from repld_kernel.work.namespace import Namespace
 
+ENVIRONMENT = "os.environ["
 # A match in a string does little harm: the save looks at what is really there.
 _TARGET = re.compile(r"(?:^|[;:]) *(\w+)((?:\.\w+|\[[^][\n]{1,80}\])+) *[-+*/|&]?=(?!=)", re.MULTILINE)
 

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
+from itertools import islice
 
 from repld_kernel.execution import frames
 from repld_kernel.introspection import package_of
+from repld_kernel.saving.assignments import ENVIRONMENT
 from repld_kernel.work.imports import import_of, submodules_in
 from repld_kernel.work.namespace import Namespace
 
 _EXAMINED = 2000
 
 
-def first_imports(namespace: Namespace, first_path: list[str]) -> list[str]:
-    """It ends before the first of the user's modules, which may prepare a library's import, as by `OMP_NUM_THREADS`."""
+def first_imports(namespace: Namespace, first_path: list[str], assigned: Iterable[str]) -> list[str]:
+    """A library may read `OMP_NUM_THREADS` as it loads, so the list ends before any code that could set that."""
     if first_path and sys.path[:1] != first_path[:1]:
         return []  # a cell's folder may hide a library
+    if any(each.startswith(ENVIRONMENT) for each in assigned):
+        return []
     imported, needed = [], []
-    for name, value in list(namespace.variables().items())[:_EXAMINED]:
+    for name, value in islice(namespace.variables().items(), _EXAMINED):
         code = namespace.authors.of(name, value).imports
         if source := import_of(name, value, code):
             imported += [source.module, *(each for each in submodules_in(code) if each.startswith(f"{source.module}."))]

@@ -1,7 +1,8 @@
 """What has changed inside modules since their import, which a fresh import would lose.
 
-What a cell assigned in one of the user's modules is saved, and assigned again. Any other change is only named: a
-module's own `_connected = True` would be false in another process, and a restart has to undo a library's patches.
+What a cell assigned in the environment or in one of the user's modules is saved, and assigned again. Any other change
+is only named. A module's own `_connected = True` would be false in another process, what `load_dotenv()` set would hide
+an edit of its file, and a restart has to undo a library's patches.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 
 from repld_kernel.introspection import fields_of
 from repld_kernel.savefiles.layout import Index, Target
+from repld_kernel.saving.assignments import ENVIRONMENT
 from repld_kernel.tasks.task import NOTHING
 from repld_kernel.work.contents import digest_of, is_users_module
 
@@ -30,6 +32,11 @@ class Changes(NamedTuple):
     digests: dict[str, str]
 
 
+def changed_environment(first: dict[str, str]) -> list[str]:
+    now = os.environ.copy()
+    return [f"{ENVIRONMENT}{name!r}]" for name in first | now if first.get(name) != now.get(name)]
+
+
 def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
     """`changed` has the full names of modules' variables, and `assigned` the expressions that cells assigned to."""
     # After `from config import SETTINGS`, two modules have one variable.
@@ -40,10 +47,12 @@ def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
     for expression in assigned:
         target = _target_of(expression)
         if target is None or (value := _value_at(target)) is NOTHING:
-            if not expression.startswith(tuple(f"{name}{sign}" for name in changed for sign in ".[")):
+            if expression not in changed and not _is_within(expression, changed):
                 named.append(expression)
-        elif len(target["steps"]) > 1 or expression in changed:
+        # A change deep in a large value is not in `changed`.
+        elif expression in changed or (len(target["steps"]) > 1 and not expression.startswith(ENVIRONMENT)):
             carried[expression] = target, value
+    carried = {expression: each for expression, each in carried.items() if not _is_within(expression, carried)}
     named = [name for name in named if name not in carried]
     return Changes(carried, named, {name: _digest(name) for name in named if name in changed})
 
@@ -79,7 +88,7 @@ def assign(target: Target, value: object) -> None:
 
 
 def _target_of(expression: str) -> Target | None:
-    """None unless it is in one of the user's modules, and its keys are written out."""
+    """None unless it is in the environment or one of the user's modules, and its keys are written out."""
     steps: list[list[Any]] = []
     with suppress(SyntaxError, ValueError):
         node = ast.parse(expression, mode="eval").body
@@ -92,7 +101,11 @@ def _target_of(expression: str) -> Target | None:
                 case _:
                     return None
         module = ast.unparse(node)
-        return Target(module=module, steps=steps) if is_users_module(module) else None
+        return (
+            Target(module=module, steps=steps)
+            if is_users_module(module) or expression.startswith(ENVIRONMENT)
+            else None
+        )
     return None
 
 
@@ -102,11 +115,17 @@ def _value_at(target: Target) -> object:
     for kind, key in target["steps"]:
         if kind == "attribute":
             found = (vars(found) if issubclass(type(found), type) else fields_of(found)).get(key, NOTHING)
+        elif found is os.environ:
+            found = found.get(key, NOTHING) if type(key) is str else NOTHING
         elif issubclass(type(found), dict):
             found = dict.get(found, key, NOTHING)
         else:
             found = found[key] if type(found) is list and key in range(len(found)) else NOTHING
     return found
+
+
+def _is_within(expression: str, others: Iterable[str]) -> bool:
+    return any(expression.startswith((f"{each}.", f"{each}[")) for each in others)
 
 
 def _can_change(kind: Any) -> bool:
@@ -115,9 +134,11 @@ def _can_change(kind: Any) -> bool:
 
 
 def _variable(full_name: str) -> object:
+    if full_name.startswith(ENVIRONMENT):
+        return _value_at(target) if (target := _target_of(full_name)) else NOTHING
     module, _, name = full_name.rpartition(".")
     return getattr(sys.modules.get(module), "__dict__", {}).get(name, NOTHING)
 
 
 def _digest(full_name: str) -> str:
-    return digest_of(_variable(full_name))[:_DIGEST_CHARS]
+    return "" if (value := _variable(full_name)) is NOTHING else digest_of(value)[:_DIGEST_CHARS]

@@ -18,6 +18,7 @@ from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import in_modules
+from repld_kernel.saving.assignments import ENVIRONMENT
 from repld_kernel.saving.collector import without_collections
 from repld_kernel.saving.outdated import Outdated
 from repld_kernel.saving.reader import Reader, imported
@@ -58,10 +59,7 @@ def _load(kernel: Kernel, file: int, source: Older, only: Collection[str] | None
     }
     given = {entries[name]["part"]: value for name, value in from_init.items() if "part" in entries[name]}
     wanted = set(entries if only is None else only)
-    # Imports first, since loading an instance can run its class's methods.
-    pending = deque(
-        sorted((name for name in entries if name in wanted), key=lambda name: entries[name].get("part", -1))
-    )
+    pending = deque(sorted((name for name in entries if name in wanted), key=lambda name: _turn_of(name, entries)))
     outdated = Outdated()
     with closing(Reader(file, outcome.index["parts"], given)) as reader:
         while pending:
@@ -87,6 +85,11 @@ def _load(kernel: Kernel, file: int, source: Older, only: Collection[str] | None
             wanted |= lacking
             if only is not None:
                 pending += sorted(each for each in lacking if _find(each, entries))
+
+
+def _turn_of(name: str, entries: dict[str, Entry]) -> int:
+    """The environment comes before the imports, which read it, and those before values, which run their classes."""
+    return -2 if name.startswith(ENVIRONMENT) else entries[name].get("part", -1)
 
 
 def _find(name: str, entries: dict[str, Entry]) -> bool:

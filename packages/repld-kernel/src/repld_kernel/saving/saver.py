@@ -14,6 +14,7 @@ from repld_kernel.savefiles.folder import AUTOSAVE_PREFIX
 from repld_kernel.savefiles.layout import Index, Older, count_variables, holds_secrets, left_out, saved_names
 from repld_kernel.saving import reports
 from repld_kernel.saving.activity import Activity
+from repld_kernel.saving.assignments import ENVIRONMENT
 from repld_kernel.saving.autosave import Objection
 from repld_kernel.saving.ledger import Ledger
 from repld_kernel.saving.snapshot import Plan, Snapshot
@@ -43,7 +44,9 @@ class Saver:
         lines = [f"Saved {counted(count, 'variable')} ({size}) as checkpoint {name!r}."]
         if holds_secrets(index):
             lines.append(f"It holds secrets: {listed(index['secret_names'], 10) or 'an answer to ask()'}")
-        lines += reports.set_in_modules("Not saved:", index["set_in_modules"])
+        # Libraries set environment variables as they load, and only a restore can tell which of those are missing.
+        unsaved = [each for each in index["set_in_modules"] if not each.startswith(ENVIRONMENT)]
+        lines += reports.set_in_modules("Not saved:", unsaved)
         return "\n".join(lines + reports.failures("Not saved:", left_out(index), index))
 
     def autosave_while_idle(self, seconds: float, objection: Objection) -> None:

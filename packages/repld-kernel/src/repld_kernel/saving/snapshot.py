@@ -58,8 +58,11 @@ class Snapshot:
         in_batches = batches.take_from(self.values, namespace.authors.known().union(plan.only or ()))
         self.authors = {name: namespace.authors.of(name, value) for name, value in self.values.items()}
         self._batches = {self._adopt(batch) for batch in in_batches}
-        changed = [name for hook in kernel.hooks.set_in_modules if plan.only is None for name in hook()]
-        self._in_modules = in_modules.changes(changed, assigned if plan.only is None else ())
+        self._in_modules = in_modules.Changes({}, [], {})
+        if plan.only is None:
+            changed = [name for hook in kernel.hooks.set_in_modules for name in hook()]
+            changed += in_modules.changed_environment(activity.first_environment)
+            self._in_modules = in_modules.changes(changed, assigned)
         for expression, (_, value) in self._in_modules.carried.items():
             self.values[expression], self.authors[expression] = value, Author(assigned[expression])
         self._secret_names: list[str] = []
