@@ -172,7 +172,8 @@ async def test_a_spawned_worker_gets_cached_functions_and_keeps_no_stale_variabl
         setting, pool = 1, multiprocessing.get_context('spawn').Pool(1)
     """)
     assert await kernel.value("[pool.apply(fib, [7]), pool.apply(measure, [Job()])]") == [13, [8, 1]]
-    assert "NameError" in (await kernel.exec("setting = threading.Lock(); pool.apply(measure, [Job()])")).text
+    failure = (await kernel.exec("setting = threading.Lock(); pool.apply(measure, [Job()])")).text
+    assert "NameError" in failure and "cannot be pickled" in failure
     assert "cannot pause a worker" in (await kernel.exec("pool.apply(breakpoint)")).text
 
 

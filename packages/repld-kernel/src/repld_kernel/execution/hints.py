@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 import sys
 import traceback
 
@@ -31,9 +32,18 @@ def hint_for(error: BaseException, headline: str, *, displaced: bool = False, on
         return "Another cell held the main thread, so this one ran on another. Run it again once that has ended."
     if "SQLite objects created in a thread" in headline:
         return "Background code runs on another thread than cells. Connect there, or pass check_same_thread=False."
+    if _is_left_out_of_worker(error):
+        return "That variable cannot be pickled, so the worker did not get it. Make it in the pool's initializer."
     if isinstance(error, ModuleNotFoundError) and not hasattr(error, "__notes__"):
         return f"The kernel runs {sys.executable}. After `uv add NAME` in the project, import again."
     return None
+
+
+def _is_left_out_of_worker(error: BaseException) -> bool:
+    if type(error) is not NameError or "RemoteTraceback" not in type(error.__cause__).__name__:
+        return False
+    name = re.match(r"name '(\w+)'", str(error))
+    return name is not None and name[1] in vars(sys.modules["__main__"])
 
 
 def _was_awaiting(error: BaseException) -> bool:

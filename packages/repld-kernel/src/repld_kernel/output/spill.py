@@ -11,10 +11,9 @@ from repld_kernel import known_secrets, limits
 from repld_kernel.output.marks import Marks, Tag
 from repld_kernel.paths import open_private
 from repld_kernel.protocol.views import Mark
-from repld_kernel.records.preview import Preview, decode, preview
+from repld_kernel.records.preview import Preview, preview
 
 _KEPT_IN_MEMORY_BYTES = 4 * limits.INLINE_CHARS
-_SHORT_BYTES = 256
 
 
 class Budget:
@@ -57,8 +56,6 @@ class Spill:
         self._charged = 0
         self._full: str | None = None
         self._tail = bytearray()
-        self._whole: bytes | None = None
-        """The file's content while that is one short write, which saves reading it back."""
         self.dropped = 0
 
     def append(self, data: bytes) -> None:
@@ -135,8 +132,6 @@ class Spill:
                 self._kept = head, len(self._tail)
 
     def preview(self, error: str | None, budget: int) -> Preview:
-        if not self._tail and (not self.size or self._whole is not None):
-            return Preview(decode(self._whole or b""), False)
         path = self.path if self.size else None
         return preview(path, unwritten=self.unwritten(), dropped=self.dropped, error=error, budget=budget)
 
@@ -178,7 +173,6 @@ class Spill:
             self._full = f"cannot write {self.path}: {error.strerror}"
         self._budget.used -= len(data) - written
         self._charged += written
-        self._whole = data[:written] if not self.size and written < _SHORT_BYTES else None
         self.size += written
         return written
 
@@ -193,7 +187,7 @@ class AmbientSpill(Spill):
                     os.replace(self.path, self.path + ".1")
                     self._budget.used -= self.size
                     self._charged -= self.size
-                    self.size, self._whole = 0, None
+                    self.size = 0
             self._full = None
             self._tail.clear()
             self._marks, self._kept = Marks(self.size), None
