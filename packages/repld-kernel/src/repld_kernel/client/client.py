@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from repld_kernel import limits, processes
@@ -239,13 +240,12 @@ class Client:
     async def _ask_to_cancel(self, task_id: str) -> TaskView:
         connection = self._attached()
         reply = connection.ask(requests.Cancel(task_id=task_id))
-        try:
-            await self._result(connection, reply, 0, _CANCEL_SECONDS / 2)
-        except KernelBusy:
-            # It may be waiting in a system call with the GIL. Only the task that is to stop may be cut short.
-            if (task := self.history.task(task_id)) and task["state"] == "running" and task["kind"] in FOREGROUND_KINDS:
-                processes.nudge(connection.pid, None)
-        return cast(TaskView, await self._result(connection, reply, 0, _CANCEL_SECONDS / 2))
+        with suppress(KernelBusy):
+            return cast(TaskView, await self._result(connection, reply, 0, _CANCEL_SECONDS / 2))
+        # It may be waiting in a system call with the GIL. Only the task that is to stop may have that cut short.
+        task = self.history.task(task_id)
+        rough = task is not None and task["state"] == "running" and task["kind"] in FOREGROUND_KINDS
+        return cast(TaskView, await self._result(connection, reply, 0, _CANCEL_SECONDS / 2, rough=rough))
 
     async def _join(self, launched: bool) -> None:
         if not self.attach(launched=launched):
@@ -263,7 +263,11 @@ class Client:
             raise NoKernel(f"No kernel is running for {self.project}. `repld start` starts one.")
         return self._connection
 
-    async def _result(self, connection: Connection, reply: Reply, wait: float, patience: float) -> Any:
+    async def _result(
+        self, connection: Connection, reply: Reply, wait: float, patience: float, *, rough: bool = False
+    ) -> Any:
+        """With `rough`, the nudges go to the kernel's main thread."""
+        thread = None if rough or self.info is None else self.info.get("control_thread")
         due = time.monotonic() + wait
         ping: Reply | None = None
         pause = _FIRST_PING_SECONDS
@@ -275,7 +279,7 @@ class Client:
             if now > due + patience:
                 raise KernelBusy(frozen(connection.pid, self._role))
             if now > due or (ping is not None and ping.message is None):
-                processes.nudge(connection.pid, self.info and self.info.get("control_thread"))
+                processes.nudge(connection.pid, thread)
                 await connection.wait(reply, _NUDGE_SECONDS)
             else:
                 ping, pause = connection.ask(requests.Ping()), min(2 * pause, _LAST_PING_SECONDS)
