@@ -3,7 +3,6 @@
 import itertools
 from types import SimpleNamespace
 
-from harness.project import eventually
 from repld_kernel.errors import RepldError
 from repld_kernel.saving import autosave
 
@@ -43,7 +42,8 @@ async def test_a_restore_follows_an_edit_or_says_what_is_older(project, agent):
 
 async def test_an_autosave_has_no_copy_of_a_secret_and_keeps_its_neighbours(project, agent, saves):
     project.write("repld_init.py", "API_KEY = 'zq81hd72mmx0aa77bb'\n")
-    await agent.run("import os; os.environ['DB_PASSWORD'] = 'tr0ub4dor-and-three'")
+    project.write("vault.py", "PASSWORD = 'correct-horse-battery'\n")
+    await agent.run("import os, vault; os.environ['DB_PASSWORD'] = 'tr0ub4dor-and-three'")
     await agent.run("""
         import numpy.random
         url, command = "/v1/" + API_KEY, ["login", os.environ["DB_PASSWORD"]]
@@ -53,12 +53,14 @@ async def test_an_autosave_has_no_copy_of_a_secret_and_keeps_its_neighbours(proj
         def double(n): return 2 * n
         words = numpy.array(["word"] * 20_000 + [API_KEY]); few, one = words[::-10_000].copy()[::-1], words[-1]
         raw = numpy.frombuffer(bytes(100_000) + API_KEY.encode(), "u1")
+        line = "for " + vault.PASSWORD
         login = dict(auth=("ada", "letmein99"))
         compiled = [numpy.random.default_rng]
     """)
     await agent.call("restart")
     stored = b"".join(path.read_bytes() for path in saves(project).iterdir()).replace(b"\0", b"")
-    assert not [word for word in (b"zq81hd", b"tr0ub4", b"a8f5f167", b"hunter22", b"letmein") if word in stored]
+    words = (b"zq81hd", b"tr0ub4", b"a8f5f167", b"hunter22", b"letmein", b"horse")
+    assert not [word for word in words if word in stored]
     await agent.run("repld.restore(); assert Plain and double(1) == 2 and compiled")
 
 
@@ -79,16 +81,30 @@ async def test_keep_has_what_ended_while_it_saved(kernel):
     assert await kernel.value("fitted") == 1
 
 
-async def test_unfinished_cells_neither_hold_up_the_autosave_nor_count_as_saved(kernel):
-    async def is_saved():
-        return "Saved as of cell 3," in await kernel.resource("repld://vars")
-
+async def test_unfinished_cells_neither_hold_up_the_autosave_nor_count_as_saved(kernel, autosaved):
     await kernel.run("import asyncio; from repld_kernel.saving import Saving")
     await kernel.begin("await asyncio.Event().wait()", at="wait")
     await kernel.run("rows = [1]")
     await kernel.exec("Saving.active._autosave.hasten(); breakpoint()")
-    await eventually(is_saved)
+    await autosaved(kernel, 3)
     assert "as of cell 3. Cells since" in (await kernel.call("restart")).text
+
+
+async def test_a_value_that_is_slower_than_expected_costs_an_undo_only_itself(kernel):
+    await kernel.run("""
+        import types
+        from repld_kernel import clock
+        from repld_kernel.saving import Saving, writer
+        Saving.active.saver()
+        small, large = [1], [[n] for n in range(100)]
+        def add(self, value, add=writer.Writer.add, **options):
+            if value is large:
+                writer.clock = types.SimpleNamespace(monotonic=lambda: clock.monotonic() + 6)
+            return add(self, value, **options)
+        writer.Writer.add = add
+    """)
+    assert "except large" in (await kernel.call("restart")).text
+    assert "large (cell 1): there was no time" in await kernel.run("repld.restore(); assert small")
 
 
 async def test_long_lists_and_dicts_keep_what_they_share(cleared):

@@ -3,8 +3,11 @@
 import json
 import os
 import signal
+import socket
+from contextlib import ExitStack
 
 from harness.project import eventually, is_alive
+from repld_kernel.paths import KernelPaths
 
 PID = "__import__('os').getpid()"
 
@@ -51,13 +54,19 @@ async def test_an_idle_one_is_saved_and_stopped_and_its_next_caller_is_told(shar
     assert "named idle" in shared_agent.project.cli("stop", "--kernel", "idle", check=0).stdout
 
 
-async def test_names_and_their_number_are_bounded(shared_agent):
+async def test_names_and_their_number_are_bounded(shared_agent, monkeypatch):
     assert "cannot name a kernel" in (await shared_agent.exec("1", kernel="../up")).text
-    for number in range(8):
-        await shared_agent.run("1", kernel=f"k{number}")
-    reply = await shared_agent.exec("1", kernel="extra")
+    project = shared_agent.project
+    monkeypatch.setenv("XDG_RUNTIME_DIR", project.env["XDG_RUNTIME_DIR"])
+    with ExitStack() as stack:
+        for number in range(6):  # a kernel counts for as long as its socket listens
+            (paths := KernelPaths.of(str(project.path), f"k{number}")).create()
+            stack.enter_context(socket.create_server(paths.socket, family=socket.AF_UNIX))
+        for name in ("k6", "k7"):
+            await shared_agent.run("1", kernel=name)
+        reply = await shared_agent.exec("1", kernel="extra")
     assert reply.is_error and "8 named kernels, which is the limit: k0, k1" in reply.text
-    assert shared_agent.project.cli("stop", "--all", check=0).stdout.count("named k") == 8
+    assert project.cli("stop", "--all", check=0).stdout.count("named k") == 2
 
 
 async def test_an_agent_hears_what_another_client_did_and_is_not_restarted_under(kernel):

@@ -47,13 +47,6 @@ DEFINITIONS = """
 COSTLY = "__import__('repld_kernel.tasks.task', fromlist=['']).current_task.get().started -= 3\n"
 
 
-async def autosaved(agent, cell):
-    async def is_saved():
-        return f"Saved as of cell {cell}," in await agent.resource("repld://vars")
-
-    await eventually(is_saved)
-
-
 async def test_keep_gives_a_fresh_process_with_the_same_variables(kernel):
     await kernel.run(DEFINITIONS)
     await kernel.run("db = sqlite3.connect(':memory:'); line = socket.socket(); lazy = (n for n in [1]); step()")
@@ -198,7 +191,7 @@ async def test_a_failed_save_keeps_the_kernel_and_a_stuck_one_does_not(kernel):
     assert reply.is_error and "A fresh kernel" in reply.text and "not answering" in reply.text
 
 
-async def test_a_crash_offers_the_autosave_and_names_the_cells_after_it(kernel):
+async def test_a_crash_offers_the_autosave_and_names_the_cells_after_it(kernel, autosaved):
     await kernel.run(COSTLY + "import ctypes; rows = list(range(1000)); stale = b'x' * 1_000_000")
     await autosaved(kernel, 1)
     # The next autosave has no room for the bytes, and points to the first for them.
@@ -213,7 +206,7 @@ async def test_a_crash_offers_the_autosave_and_names_the_cells_after_it(kernel):
     assert await kernel.value("[len(rows), len(stale), 'late' in dir()]") == [1001, 1_000_000, False]
 
 
-async def test_an_autosave_gives_way_to_a_cell_and_is_tried_again(kernel):
+async def test_an_autosave_gives_way_to_a_cell_and_is_tried_again(kernel, autosaved):
     await kernel.run(f"""
         {COSTLY}
         import threading; rows = [1]

@@ -11,7 +11,7 @@ import ast
 import importlib
 import os
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -60,12 +60,14 @@ def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
 def shared_with(variables: dict[str, object], carried: Container[str]) -> dict[str, str]:
     """After `options = config.SETTINGS`, a restore gives a copy. This has each such variable, with the module's."""
     names = {id(value): name for name, value in variables.items() if _can_change(type(value))}
-    return {
-        names[id(value)]: f"{module}.{attribute}"
-        for module in filter(is_users_module, sys.modules.copy().keys() - {"__main__", "__mp_main__"})
-        for attribute, value in getattr(sys.modules.get(module), "__dict__", {}).copy().items()
-        if id(value) in names and f"{module}.{attribute}" not in carried
-    }
+    return {names[id(value)]: name for name, value in module_variables() if id(value) in names and name not in carried}
+
+
+def module_variables() -> Iterator[tuple[str, object]]:
+    """Those of the user's modules, by their full names."""
+    for module in filter(is_users_module, sys.modules.copy().keys() - {"__main__", "__mp_main__"}):
+        for name, value in getattr(sys.modules.get(module), "__dict__", {}).copy().items():
+            yield f"{module}.{name}", value
 
 
 def lost(index: Index) -> list[str]:

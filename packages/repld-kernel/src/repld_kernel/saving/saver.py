@@ -60,7 +60,8 @@ class Saver:
         return not any(entry.get("no_room") for entry in index["variables"].values())
 
     def save_to_undo(self, seconds: float) -> None:
-        self._autosave(seconds / 3, _after(seconds))
+        """Pickling gets half of the time, since a value may be pickled twice, and its arrays come after that."""
+        self._autosave(seconds / 3, _after(seconds), deadline=clock.monotonic() + seconds / 2)
 
     def save_to_keep(self, seconds: float) -> tuple[str, str]:
         """The save, and what is amiss with it. Work that ends meanwhile counts as done, so it has to be in there."""
@@ -74,11 +75,14 @@ class Saver:
                 return save, ""
         return save, "Tasks kept ending while the variables were saved, so what the last of them set is missing."
 
-    def _autosave(self, seconds: float, objection: Objection, *, inert_only: bool = True) -> tuple[str, Index]:
-        """Save what is no secret, and takes about `seconds` at most. `objection` can end it, with a reason."""
+    def _autosave(
+        self, seconds: float, objection: Objection, *, inert_only: bool = True, deadline: float = float("inf")
+    ) -> tuple[str, Index]:
+        """Save what is no secret, and is expected to take `seconds` at most. `objection` can end it, with a reason."""
         room = min(self._free_bytes() - limits.AUTOSAVE_SPARE_BYTES, limits.AUTOSAVE_BYTES)
         check = self._guard(objection, limits.AUTOSAVE_SPARE_BYTES, limits.AUTOSAVE_BYTES)
-        return self._save(None, Plan(Rules(inert_only, secrets=False, check=check), seconds=seconds, bytes=room * 0.9))
+        rules = Rules(inert_only, secrets=False, check=check, deadline=deadline)
+        return self._save(None, Plan(rules, seconds=seconds, bytes=room * 0.9))
 
     def _save(self, checkpoint: str | None, plan: Plan) -> tuple[str, Index]:
         def older_of(name: str) -> Older | None:
@@ -96,11 +100,9 @@ class Saver:
                 self._writing.release()
         except (Abandoned, OSError) as error:
             raise RepldError(f"Nothing was saved: {getattr(error, 'strerror', None) or error}.") from None
-        for variable in saved_names(index):
-            self._ledger.held[variable] = snapshot.authors[variable], Older(save=name, time=index["time"])
-        self._ledger.held = {
-            variable: held for variable, held in self._ledger.held.items() if variable in snapshot.values
-        }
+        held, this = self._ledger.held.copy(), Older(save=name, time=index["time"])
+        held |= {variable: (snapshot.authors[variable], this) for variable in saved_names(index)}
+        self._ledger.held = {variable: held[variable] for variable in held.keys() & snapshot.values.keys()}
         if not checkpoint:
             self._ledger.has_autosave = True
             entries = index["variables"]

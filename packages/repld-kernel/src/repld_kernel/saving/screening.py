@@ -17,6 +17,7 @@ from typing import Any
 from repld_kernel import masking
 from repld_kernel.introspection import fields_of
 from repld_kernel.protection import nested_code
+from repld_kernel.saving.in_modules import module_variables
 
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs__", "__getnewargs_ex__", "__getattribute__")
 _CONTAINER_HOOKS = ("__iter__", "items")
@@ -79,6 +80,12 @@ def secrets_in_environment() -> list[str]:
     """A path, as in `PWD` or `SSH_AUTH_SOCK`, is none."""
     variables = os.environ.copy().items()
     return [text for name, text in variables if not text.startswith("/") and any(secrets_in(name, text))]
+
+
+def secrets_in_modules() -> list[str]:
+    """Such as `config.PASSWORD`, which a cell may have put into an address."""
+    texts = ((name.rpartition(".")[2], value) for name, value in module_variables() if type(value) is str)
+    return [text for name, text in texts if masking.is_secret_name(name) and any(secrets_in(name, text))]
 
 
 def _literals_in(code: CodeType) -> list[tuple[str, object]]:

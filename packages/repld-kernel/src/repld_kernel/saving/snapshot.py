@@ -80,10 +80,7 @@ class Snapshot:
             sizes = self._sort_out(writer)
             self._trim(sizes, older_of)
             self._write_values(writer, sizes)
-            pickled = {name: self.values[name] for name, entry in self._entries.items() if "part" in entry}
-            carried = self._in_modules.carried
-            for name, original in in_modules.shared_with(pickled, carried).items():
-                self._entries[name]["copy_of"] = original
+            self._note_copies()
             parts, end = writer.finish()
             for name, entry in self._entries.items():
                 if entry.get("left_out", SECRET) != SECRET and (older := older_of(name)):
@@ -124,7 +121,7 @@ class Snapshot:
         writer.refer(self._kernel.namespace.names, Import("__main__", "__dict__"))
         for value, home in _OF_THE_PROCESS:
             writer.refer(value, home)
-        writer.search.look_out_for(screening.secrets_in_environment())
+        writer.search.look_out_for(screening.secrets_in_environment() + screening.secrets_in_modules())
         sizes = {}
         submodules = {name for author in set(self.authors.values()) for name in imports.submodules_in(author.imports)}
         for name, value in self.values.items():
@@ -199,6 +196,11 @@ class Snapshot:
             wanted.update(needed)
             pending += sorted(needed & sizes.keys())
         self._entries = {name: entry for name, entry in self._entries.items() if name in wanted}
+
+    def _note_copies(self) -> None:
+        pickled = {name: self.values[name] for name, entry in self._entries.items() if "part" in entry}
+        for name, original in in_modules.shared_with(pickled, self._in_modules.carried).items():
+            self._entries[name]["copy_of"] = original
 
     def _split(self, title: str) -> list[str]:
         """So that the one value which cannot be saved is found, and spoils no other."""

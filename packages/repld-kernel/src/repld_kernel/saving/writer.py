@@ -14,6 +14,7 @@ from functools import cache
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
+from repld_kernel import clock
 from repld_kernel.errors import RepldError
 from repld_kernel.introspection import package_of
 from repld_kernel.pickling.classes import Reduced
@@ -49,6 +50,8 @@ class Rules:
     """Whether secrets may be written."""
     check: Callable[[int], None]
     """Called often, with the size that the file is about to reach. It may raise `Abandoned`."""
+    deadline: float = float("inf")
+    """A value that is not pickled by then is left out, and the save goes on."""
 
 
 @dataclass
@@ -95,7 +98,7 @@ class Writer:
             self._owners[id(value)] = number
             self._owned.append(value)
         try:
-            self._dump(number, claims=not is_last)
+            self._dump(number, claims=not is_last, deadline=self._rules.deadline)
         except BaseException:
             for each in self._owned[owned:]:
                 del self._owners[id(each)]
@@ -123,7 +126,7 @@ class Writer:
             self._rules.check(self._end + len(data) - start)
             self._end = layout.write_at(self._file, data[start : start + _CHUNK_BYTES], self._end)
 
-    def _dump(self, number: int, *, claims: bool) -> None:
+    def _dump(self, number: int, *, claims: bool, deadline: float = float("inf")) -> None:
         draft = self._drafts[number]
         part = draft.part
         part.update({"offset": self._end, "checksum": 0, "lends": bool(draft.lent)})
@@ -136,6 +139,8 @@ class Writer:
                 self.secret_parts.add(number)
 
         def write(data: Any) -> None:
+            if clock.monotonic() > deadline:
+                raise RepldError("there was no time to pickle it")
             screen(view := data.raw() if type(data) is pickle.PickleBuffer else memoryview(data))
             part["checksum"] = zlib.crc32(view, part["checksum"])
             try:
