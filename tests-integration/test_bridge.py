@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import sys
+import threading
 
 from harness import RawBridge, eventually
+from repld_bridge import Bridge
 
 
 async def test_discovery_needs_no_kernel(project, agent):
@@ -53,6 +56,24 @@ async def test_the_bridge_exits_with_its_stdin_and_leaves_the_cell_running(proje
     successor = await connect()
     await successor.run("go.set()")
     assert (await successor.push(kind="task_done", state="done")).content.endswith("= 7")
+
+
+async def test_a_wait_that_is_cancelled_while_it_reads_pictures_loses_no_event(project, monkeypatch):
+    for name in ("HOME", "XDG_RUNTIME_DIR"):
+        monkeypatch.setenv(name, project.env[name])
+    reading, released = threading.Event(), threading.Event()
+    monkeypatch.setattr("repld_bridge.replies.picture_blocks", lambda paths: reading.set() or released.wait(30))
+    async with Bridge(project.path, python=sys.executable) as bridge:
+        code = "import threading, PIL.Image; go = threading.Event()\n"
+        code += "defer(lambda: go.wait() and display(PIL.Image.new('L', (1, 1))), 'plot')"
+        await bridge.call_tool("exec", {"code": code, "timeout": 30})
+        waiting = asyncio.create_task(bridge.call_tool("wait"))
+        project.cli("exec", "go.set()", check=0)
+        await eventually(reading.is_set)
+        waiting.cancel()
+        await asyncio.wait([waiting])
+        released.set()
+        assert "(plot) finished" in (await bridge.call_tool("wait", {"timeout": 0})).content[0].text
 
 
 async def test_the_connection_survives_a_restart(kernel):

@@ -17,6 +17,8 @@ from repld_kernel.wording import first_of
 _NAMED_CELLS = 3
 _META_FIELDS = ("task_id", "done", "spill_path", "cancelled")
 _OPTIONAL_FIELDS = ("state", "seconds", "where", "error", "text", "truncated")
+# `clean` would spell these out in a way that is not JSON.
+_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)} | dict.fromkeys(range(0xD800, 0xE000), "?")
 
 
 def text_reply(text: str, *, is_error: bool = False, fields: Mapping[str, Any] | None = None) -> CallToolResult:
@@ -28,10 +30,6 @@ def text_reply(text: str, *, is_error: bool = False, fields: Mapping[str, Any] |
 
 def json_reply(fields: Mapping[str, Any]) -> CallToolResult:
     return text_reply(json.dumps(fields, ensure_ascii=False).translate(_JSON_ESCAPES), fields=fields)
-
-
-# `clean` would spell these out in a way that is not JSON.
-_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)} | dict.fromkeys(range(0xD800, 0xE000), "?")
 
 
 async def result_reply(task: TaskView) -> CallToolResult:
@@ -63,4 +61,4 @@ async def status_reply(task: TaskView) -> CallToolResult:
 
 async def pictures_of(*tasks: TaskSummary) -> list[ContentBlock]:
     paths = [path for task in tasks for path in task["images"]]
-    return await anyio.to_thread.run_sync(picture_blocks, paths) if paths else []
+    return await anyio.to_thread.run_sync(picture_blocks, paths, abandon_on_cancel=True) if paths else []

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from mcp_types import CallToolResult
+import anyio
+from mcp_types import CallToolResult, ContentBlock
 
 from repld_bridge import replies
 from repld_bridge.agent import Agent
 from repld_kernel.errors import KernelBusy
 from repld_kernel.protocol.events import kind_of
+from repld_kernel.protocol.views import Event
 from repld_kernel.records.preview import one_line
 
 _LISTED = 10
@@ -20,15 +22,24 @@ async def wait(agent: Agent, seconds: float) -> CallToolResult:
     blocks = not agent.inbox.mailbox
     events = await agent.inbox.wait_for_events(seconds)
     text = agent.inbox.in_full(events) if events else await _without_events(agent, seconds)
+    try:
+        pictures = await _pictures(agent, events)
+    except anyio.get_cancelled_exc_class():
+        agent.inbox.to_repeat += events
+        raise
     agent.inbox.finished_in_digests.clear()
     repeated = agent.inbox.take_repeated(unless=events)
     if blocks and not agent.host.cancels:  # its user may have interrupted this call long ago
         agent.inbox.to_repeat = events
     reply = replies.text_reply("\n".join([*repeated, text]))
-    finished = (event["meta"] for event in events if kind_of(event) == "task_done")
-    ended = (agent.link(meta.get("kernel", "")).client.history.task(meta["task_id"]) for meta in finished)
-    reply.content += await replies.pictures_of(*filter(None, ended))
+    reply.content += pictures
     return reply
+
+
+async def _pictures(agent: Agent, events: list[Event]) -> list[ContentBlock]:
+    finished = (event["meta"] for event in events if kind_of(event) == "task_done")
+    tasks = (agent.link(meta.get("kernel", "")).client.history.task(meta["task_id"]) for meta in finished)
+    return await replies.pictures_of(*filter(None, tasks))
 
 
 async def _without_events(agent: Agent, seconds: float) -> str:
