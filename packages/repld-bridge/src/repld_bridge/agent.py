@@ -30,7 +30,7 @@ class Agent:
         """An agent is really there, and not just a host's probe."""
         self.host = Host()
         self.reply_within: float | None = math.inf
-        """None leaves it to what is known of the host."""
+        """The seconds that its user allows a call. None leaves that to what is known of the host."""
         self.calls: Counter[str] = Counter()
         """How many calls it has made: in all, under "", and by the id of each session that gives one."""
         self.answering = 0
@@ -100,7 +100,7 @@ class Agent:
         return link.client
 
     def note_interpreter(self, client: Client) -> None:
-        """Once: a new worktree has no environment, and its imports would fail with no visible cause."""
+        """Say once if the project has no environment, as in a new worktree, where imports would fail unexplained."""
         if not self._has_started and client.info:
             self._has_started = True
             if not (self._python or os.environ.get("REPLD_PYTHON") or os.path.exists(f"{self._project}/.venv")):

@@ -40,7 +40,7 @@ def host_named(name: str, version: str) -> Host:
 
 
 def name_pictures(reply: CallToolResult, paths: list[str]) -> None:
-    """Give their paths in their place."""
+    """Replace the reply's pictures with their paths."""
     reply.content = [block for block in reply.content if block.type != "image"]
     said = text_of(reply.content)
     if unnamed := [path for path in map(clean, paths) if path not in said]:

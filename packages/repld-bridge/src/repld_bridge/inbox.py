@@ -60,7 +60,7 @@ class Inbox(EventQueue):
         self.finished_in_digests: deque[Event] = deque(maxlen=limits.FINISHED_TASKS)
         """The completions that digests have shown since the last `wait`."""
         self.to_repeat: list[Event] = []
-        """Those of a reply that may never have been read."""
+        """The events of a `wait` whose reply may never have been read."""
         self._shown_seqs: list[int] = []
         self._for_waiters: list[Event] = []
 
@@ -147,7 +147,7 @@ def _identity(event: Event) -> tuple[str, ...]:
 
 
 def _folded(events: Iterable[Event], text_of: Callable[[Event], str]) -> list[str]:
-    """Each once, with its count, where it last stood: the last word on a subject stays the last."""
+    """Identical events become one line with a count, in the place of the latest, so "up, down, up" ends in "up"."""
     groups: dict[tuple[str, ...], list[Event]] = {}
     for event in events:
         groups[_identity(event)] = [*groups.pop(_identity(event), []), event]

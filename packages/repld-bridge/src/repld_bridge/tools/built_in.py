@@ -18,6 +18,7 @@ from repld_kernel.client import task_id_of
 from repld_kernel.errors import RepldError
 from repld_kernel.protocol.events import kind_of
 from repld_kernel.records.preview import one_line
+from repld_kernel.wording import listed
 
 Seconds = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, allow_inf_nan=False)]
 
@@ -133,15 +134,8 @@ def parse_call(name: str, arguments: dict[str, Any]) -> BuiltIn:
     try:
         return BUILT_IN[name].model_validate(arguments)
     except ValidationError as error:
-        raise bad_arguments(name, error) from None
-
-
-def bad_arguments(tool: str, error: ValidationError) -> RepldError:
-    """An error that names each argument at fault."""
-    problems = [
-        f"`{one_line('.'.join(map(str, problem['loc'])), 80)}`: {problem['msg']}" for problem in error.errors()[:10]
-    ]
-    return RepldError(f"Bad arguments for {tool}: {'; '.join(problems)}.")
+        problems = [f"`{one_line('.'.join(map(str, each['loc'])), 80)}`: {each['msg']}" for each in error.errors()]
+        raise RepldError(f"Bad arguments for {name}: {listed(problems, 10, '; ')}.") from None
 
 
 def _mark_completion_shown(agent: Agent, task_id: str) -> None:
