@@ -21,12 +21,20 @@ def dashboard(project):
         yield dashboard
 
 
+@pytest.fixture(scope="module")
+async def tab(chromium):
+    """A module's tests take turns in it, since a new window costs more than most of them do."""
+    async with Page(chromium) as tab:
+        yield tab
+
+
 @pytest.fixture
-async def page(chromium, dashboard):
-    async with Page(chromium) as page:
-        await page.go(dashboard.link)
-        yield page
-    assert not page.problems
+async def page(tab, dashboard):
+    tab.problems.clear()
+    await tab.resize(1200, 800)
+    await tab.go(dashboard.link)
+    yield tab
+    assert not tab.problems
 
 
 @pytest.fixture

@@ -83,17 +83,16 @@ class Page:
         reply = self._replies[number] = asyncio.get_running_loop().create_future()
         await self._socket.send(json.dumps({"id": number, "method": method, "params": params, **self._session}))
         message = await asyncio.wait_for(reply, PATIENCE)
+        if method == "Runtime.evaluate" and "navigated" in message.get("error", {}).get("message", ""):
+            return await self.cdp(method, **params)  # the next document answers
         assert "error" not in message, (method, message)
         return message["result"]
 
     async def go(self, url):
-        await self.cdp("Page.navigate", url=url)
-        await self.until("!['Connecting', undefined].includes(document.getElementById('state')?.textContent)")
+        await self._load("Page.navigate", url=url)
 
     async def reload(self):
-        await self.js("window.isOld = true")
-        await self.cdp("Page.reload")
-        await self.until("!window.isOld && document.readyState === 'complete'")
+        await self._load("Page.reload")
 
     async def resize(self, width, height, scale=1):
         size = {"width": width, "height": height, "deviceScaleFactor": scale}
@@ -196,6 +195,11 @@ class Page:
 
     async def screenshot(self):
         return base64.b64decode((await self.cdp("Page.captureScreenshot"))["data"])
+
+    async def _load(self, method, **params):
+        await self.js("window.isOld = true")
+        await self.cdp(method, **params)
+        await self.until("!window.isOld && ($('#state')?.textContent ?? 'Connecting') !== 'Connecting'")
 
     async def _focus(self, selector):
         await self.until(f"(e => (e?.focus(), e === document.activeElement && !e.ariaBusy))($({json.dumps(selector)}))")

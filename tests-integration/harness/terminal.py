@@ -3,12 +3,12 @@
 import os
 import pty
 import shlex
-import shutil
 import subprocess
 from contextlib import suppress
 
 import pytest
 
+from harness.installing import program
 from harness.project import PATIENCE, REPLD, eventually
 
 
@@ -30,15 +30,14 @@ class Terminal:
     """One command in a tmux server of its own. Its screen stays readable after it has ended."""
 
     def __init__(self, project, *arguments, columns=80):
-        if not shutil.which("tmux"):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("tmux is not installed")
+        self._program = program("tmux")
         self._project = project
         self._socket = project.sandbox / f"tmux-{os.urandom(4).hex()}"
         script = f'{shlex.join([REPLD, *arguments])}; echo "[exit $?]"; read line'
         self._tmux("new-session", "-d", "-x", str(columns), "-y", "30", "-c", project.path, "sh", "-c", script)
 
     def _tmux(self, *arguments):
-        command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *arguments]
+        command = [self._program, "-u", "-f", os.devnull, "-S", self._socket, *arguments]
         env = self._project.env | {"LC_ALL": "C.UTF-8"}
         return subprocess.run(command, env=env, capture_output=True, check=True, timeout=PATIENCE).stdout.decode()
 
