@@ -53,9 +53,9 @@ class Scene:
             elif not path.exists() or path.read_text() != source:
                 path.write_text(source)
 
-    async def run(self, code):
+    async def run(self, code, **options):
         """The lines of a cell's reply, with paths relative to the scene."""
-        return (await self.agent.run(code)).replace(f"{self.name}/", "").splitlines()
+        return (await self.agent.run(code, **options)).replace(f"{self.name}/", "").splitlines()
 
     async def show(self, expression):
         """The notes in the reply, and the expression's value."""

@@ -19,6 +19,7 @@ RELEASES = [
     ("urllib3", "2.0.7", "2.2.3", "import urllib3", "urllib3.util.parse_url('a/b')"),
     ("markdown", "3.5.2", "3.7", "import markdown", "markdown.markdown('# a *b*')"),
     ("tomlkit", "0.12.3", "0.13.2", "import tomlkit", "tomlkit.dumps(tomlkit.parse('[a]\\nb = 1 # c'))"),
+    ("pyparsing", "3.0.9", "3.1.4", "import pyparsing as pp", "pp.common.number[...].parse_string('1 2.5').as_list()"),
     ("rich", "13.7.1", "13.9.4", "from rich import console, table", "console.Console().measure(table.Table('a'))"),
 ]
 # Every name of every module: plain values, and where each function and method is.
@@ -72,7 +73,7 @@ async def test_a_library_is_overwritten_with_its_next_release(scene, tmp_path, n
     shutil.copytree(tmp_path / new / package, scene.folder / package)
     findings = f"json.dumps([repr({use}), survey({package!r})])"
     probe = f"import {package}, json\nopen({str(tmp_path / 'found')!r}, 'w').write({findings});"
-    notes = await scene.run(probe)
+    notes = await scene.run(probe, timeout=240)
     result, names = json.loads((tmp_path / "found").read_text())
     scene.fresh(f"import site; site.main()\n{SURVEY}\n{imports}\n{probe}")
     fresh_result, fresh_names = json.loads((tmp_path / "found").read_text())

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, islice
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -91,6 +91,15 @@ def instances_of(owner: type) -> list[Any]:
     for each in family:
         family += type.__subclasses__(each)
     return [each for each in _holders(family) if is_a(each, owner)]
+
+
+def instances_by_class(is_wanted: Callable[[type], bool]) -> dict[type, list[Any]]:
+    """One search of the whole heap, for many classes."""
+    objects = gc.get_objects()
+    found: dict[type, list[Any]] = {kind: [] for kind in set(map(type, objects)) if is_wanted(kind)}
+    for each in compress(objects, map(found.__contains__, map(type, objects))):
+        found[type(each)].append(each)
+    return found
 
 
 def _holders(targets: list[Any]) -> list[Any]:

@@ -51,6 +51,8 @@ class Footprint:
         self.attributes: set[str] = set()
         """Those that it may look up on any of its `owners`."""
         self.called: list[Any] = []
+        self.instances: list[Any] = []
+        """Those of the user's classes that it holds."""
         self.modifies: dict[Symbol, Any] = {}
         self.registers_with: list[Any] = []
         """What its decorators belong to, and its own base classes: they may keep what it defines."""
@@ -352,19 +354,16 @@ class Footprint:
         self.acts |= any(self.attributes & harmless.acting_methods(each) for each in self._packages)
 
     def _follow_members(self, members: Mapping[str, Any], tried: set[str], hooks: set[str]) -> None:
-        for name in members.keys() - tried:
-            member = members.get(name)
-            # A method that `getattr` fetches runs only if the result is called.
-            is_fetched = ANY_NAME in self.attributes and (self._calls_locals or not callable(member))
-            is_hook = name in hooks and self._source_of(member)
-            if (is_fetched or is_hook or name in self.attributes) and name not in CONSTRUCTORS:
-                tried.add(name)
-                if self._source_of(member):
-                    self._call(member)
-                else:
-                    self._held.append(member)
-                    if callable(member) and not is_a(member, type) and self._is_own(member):
-                        self.attributes.add("__call__")
+        names = self.attributes.intersection(members)
+        if ANY_NAME in self.attributes:  # a method that `getattr` fetches runs only if the result is called
+            names.update(name for name, each in [*members.items()] if self._calls_locals or not callable(each))
+        names.update(name for name in hooks - tried if self._source_of(members.get(name)))
+        names.difference_update(CONSTRUCTORS, tried)
+        tried |= names
+        for member in map(members.get, names):
+            self._call(member) if self._source_of(member) else self._held.append(member)
+            if callable(member) and not is_a(member, type) and self._is_own(member):
+                self.attributes.add("__call__")
         for name in self._handed.attributes.keys() & members.keys():
             self._hand([members.get(name)], self._handed.attributes[name])
 
@@ -391,9 +390,11 @@ class Footprint:
                 self._holds_foreign |= parts is None
                 self._held += parts or ()
                 self._look_into(type(value))
-                own = attributes_of(value) if self._is_own(value) else {}
-                if any(callable(each) or self._is_own(each) for each in own.values()):
-                    self._namespaces.setdefault(id(own), (own, set()))
+                if self._is_own(value):
+                    self.instances.append(value)
+                    own = attributes_of(value)
+                    if any(callable(each) or self._is_own(each) for each in own.values()):
+                        self._namespaces.setdefault(id(own), (own, set()))
         else:
             self._holds_foreign = True
 

@@ -8,7 +8,7 @@ import gc
 import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from repld_kernel.live.reading.harmless import ATOMS, is_a
@@ -17,6 +17,7 @@ from repld_kernel.live.reading.uses import Chain
 
 MISSING: Any = object()
 CONTAINERS = (dict, list, tuple, set, frozenset)
+_PLAIN = ATOMS.union(CONTAINERS, (type, ModuleType, BuiltinFunctionType))
 
 Symbol = tuple[int, str]
 """A variable: the id of its module's namespace, or of its class, and its name."""
@@ -86,7 +87,7 @@ def contents_of(cell: CellType) -> Any:
 
 def wrapped_by(value: Any) -> list[Any]:
     """The callables that a call of `value` is passed on to, as far as that is plain."""
-    if type(value) in ATOMS or (type(value) is FunctionType and not vars(value)):
+    if type(value) in _PLAIN or (type(value) is FunctionType and not vars(value)):
         return []
     if is_a(value, MethodType) or is_a(value, staticmethod) or is_a(value, classmethod):
         return [value.__func__]

@@ -6,9 +6,11 @@ import __future__
 import ast
 import bisect
 import warnings
+from collections.abc import Iterable
 from functools import cached_property
 from importlib.util import decode_source
 from types import CodeType
+from typing import Any
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading.uses import MUTATORS, Function, Role, Uses, parameters_of
@@ -99,8 +101,7 @@ class Statement:
             self.uses.binds = Uses(self.nodes).binds
             for each in (each for each in self.uses.imports if each.name == "*"):
                 source = loaded.imported(each.module, each.level).copy()
-                public = source.get("__all__", [name for name in source if not name.startswith("_")])
-                self.uses.binds.update(public if type(public) in (list, tuple, set) else ())
+                self.uses.binds |= exports(source.get("__all__"), source)
 
     def function_of(self, code: CodeType) -> Function | None:
         """The node behind one of its code objects. A class's body and a comprehension have none."""
@@ -152,6 +153,11 @@ def parse(content: bytes, path: str, loaded: CodeType | None = None) -> list[Sta
         for statement, own in zip(statements, codes, strict=True):
             statement.take_codes(loaded, own)
     return statements
+
+
+def exports(declared: Any, names: Iterable[str]) -> set[str]:
+    """What `import *` takes from a module with this `__all__`, if it has one, and these variables."""
+    return {*declared} if type(declared) in (list, tuple, set) else {name for name in names if not name.startswith("_")}
 
 
 def first_line(node: ast.stmt | Function) -> int:

@@ -58,6 +58,8 @@ class Uses:
     def __init__(self, nodes: Iterable[ast.AST], parameters: Iterable[str] = (), outer: Iterable[str] = ()) -> None:
         self.references: list[Reference] = []
         self.binds: set[str] = set()
+        self.sets: list[Chain] = []
+        """The attributes that it assigns or deletes."""
         self.scratch: set[str] = set()
         """Names that a `for`, `with` or `except` binds."""
         self.globals: set[str] = set()
@@ -95,6 +97,7 @@ class Uses:
             case ast.Name(ctx=ast.Store() | ast.Del()):
                 self._bind(node.id)
             case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                self.sets.append(_chain(node))
                 self._visit(node.value, Role.STORE)
             case ast.Subscript(ctx=ast.Store() | ast.Del()):
                 self.attributes.add("__setitem__")
@@ -125,6 +128,8 @@ class Uses:
             case ast.operator() | ast.cmpop() | ast.unaryop():
                 name = _OPERATORS.get(type(node).__name__) or type(node).__name__.lower()
                 self.attributes.update((f"__{name}__", f"__r{name}__"))
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Call(func=ast.Name(id="globals"))]):
+                self._visit(node.left)
             case ast.BinOp() if role is Role.ANNOTATE:
                 self._each([node.left, node.right], role)
             case _:

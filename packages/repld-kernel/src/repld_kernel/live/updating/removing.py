@@ -11,7 +11,7 @@ from repld_kernel.live.patching import web
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import MISSING
 from repld_kernel.live.reading.outlines import Step
-from repld_kernel.live.reading.statements import Statement
+from repld_kernel.live.reading.statements import Statement, exports
 from repld_kernel.live.reading.uses import Role
 from repld_kernel.live.updating.changes import Place
 from repld_kernel.live.updating.prerequisites import can_be_made_again, makers_of
@@ -49,8 +49,8 @@ def unbind(bench: Workbench, loaded: Loaded, old: Statement, keep: set[str], pla
     names = old.uses.binds | old.uses.scratch
     for each in old.uses.imports if old.has_star else ():
         source = loaded.imported(each.module, each.level)
-        own = [name for name in namespace.copy() if not name.startswith("__")]
-        names |= {name for name in own if bench.changes.was(source, name) is namespace[name]}
+        exported = exports(bench.changes.was(source, "__all__"), namespace.copy()) & namespace.keys()
+        names |= {name for name in exported if bench.changes.was(source, name) is namespace[name]}
     others = [each for each in bench.steps(loaded) if each is not step]
     for name in (names - keep) & namespace.keys():
         was = namespace[name]

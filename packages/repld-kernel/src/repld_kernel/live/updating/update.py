@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 from repld_kernel.live.loaded import Loaded, is_running, namespace_of
 from repld_kernel.live.reading.footprint import Footprint
-from repld_kernel.live.reading.harmless import is_compiled
-from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol
+from repld_kernel.live.reading.harmless import is_a, is_compiled
+from repld_kernel.live.reading.lookup import ANY_NAME, MISSING, Symbol, look_up
 from repld_kernel.live.reading.outlines import Step
 from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.updating.caching.caches import Caches
@@ -186,6 +186,9 @@ class Update:
         bench, changes, statement = self._bench, self._changes, step.statement
         place, since = Place(loaded, statement.line), bench.ran_at.get(step, 0)
         watched = [(id(loaded.namespace), name) for name in statement.uses.binds]
+        for chain in statement.uses.sets:
+            if is_a(owner := look_up(chain[:-1], loaded.namespace, {}).value, type):
+                watched.append((id(owner), chain[-1]))
         for each in statement.uses.imports if changes.modules or statement.has_star else ():
             module = loaded.absolute(each.module, each.level)
             moves = filter(None, map(changes.modules.get, (module, f"{module}.{each.name}")))
@@ -213,6 +216,9 @@ class Update:
         steps = self._bench.steps(loaded)
         later = set(steps[steps.index(step) :])
         blocked = {symbol for each, symbols in self._blocked.items() if each not in later for symbol in symbols}
+        if not step.statement.only_imports:  # a function's own `import` can lead to a module that waits for this one
+            dependents = {id(each.namespace) for each in self._above(loaded) if each.began > loaded.rank}
+            blocked = {symbol for symbol in blocked if symbol[0] not in dependents}
         lacking = step.statement.reads - loaded.namespace.keys() - vars(builtins).keys()  # `import *` may bring these
         return any(symbol in footprint.reads or symbol[1] in lacking for symbol in blocked)
 

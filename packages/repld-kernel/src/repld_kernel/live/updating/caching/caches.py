@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.lru_caches import LruCache, LruCaches
-from repld_kernel.live.patching.searching import instances_of, latest_values, reachable
+from repld_kernel.live.patching.searching import instances_by_class, latest_values, reachable
 from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import Symbol, is_cached_property
@@ -56,35 +56,47 @@ class Caches:
         self._bench = bench
         self._known = known
         self._checked_at: dict[object, int] = {}
-        self._instances: dict[type, list[Any]] = {}
+        self._sites: dict[int, tuple[object, list[Site]]] = {}
+        self._heap: dict[type, list[Any]] | None = None
+        """The instances of the user's classes, once they have been searched for."""
 
     def empty_before(self, statement: Footprint) -> None:
         """Those that a statement is about to use."""
+        found: list[tuple[object, Cache, Any]] = []
         for value in statement.called:
             if type(value) is LruCache:
-                self._check(id(value), CachedFunction(self._bench, value), None, is_last=False)
+                found.append((id(value), CachedFunction(self._bench, value), None))
         for value in (*statement.called, *statement.classes):
-            for site in self._known.sites.of(value):
-                if id(site.value) in statement.uses:
-                    self._check_site(site, is_last=False)
+            if id(value) not in self._sites:
+                self._sites[id(value)] = value, self._known.sites.of(value)
+            for site in (each for each in self._sites[id(value)][1] if id(each.value) in statement.uses):
+                for key, cache in self._caches_at(site):
+                    if cache.is_per_instance:
+                        held = (each for each in statement.instances if type(each) is site.owner)
+                        found += [((key, id(each)), cache, each) for each in held]
+                    else:
+                        found.append((key, cache, site.owner))
+        for key, cache, holder in found:
+            if not cache.is_filled(holder) or cache.is_stale(holder, self._checked_at.get(key, 0)):
+                self._bench.undo.later(cache.empty, holder)  # it may get results of code that is then taken back
+                cache.empty(holder)
+            self._checked_at[key] = self._bench.changes.tick
 
     def empty_the_rest(self, changed: Iterable[Loaded]) -> None:
         sites, names = self._known.sites, self._bench.changes.names
-        self._instances.clear()
         sites.refresh(changed)
         if not self._bench.changes.tick:
             return
         self._check_lru_caches()
         nearby = self._nearby()
         for variable, site in sites.in_modules():
-            if variable in names:
-                self._check_site(site, nearby.get(id(site.owner), ())[1:])
-        for _, site in sites.in_modules():  # a callback or an argument can lead where no name does
-            if can_be_cleared(site.value) or (is_a(site.value, FunctionType) and has_stored_outside_instances(site)):
-                self._check_site(site, nearby.get(id(site.owner), ())[1:])
+            # A callback or an argument can lead where no name does, so a filled cache is looked at in any case.
+            is_function = is_a(site.value, FunctionType)
+            if variable in names or can_be_cleared(site.value) or (is_function and has_stored_outside_instances(site)):
+                self._check(site, nearby.get(id(site.owner), ())[1:])
         for value, *instances in nearby.values():
             for site in sites.of(value):
-                self._check_site(site, instances)
+                self._check(site, instances)
 
     def _nearby(self) -> dict[int, list[Any]]:
         """The user's classes and functions that are near a variable. Each class is followed by its instances."""
@@ -124,7 +136,8 @@ class Caches:
                     misses = -1
                 looks[cache] = _Look(misses, footprint.functions, footprint.names)
 
-    def _check_site(self, site: Site, nearby: Sequence[Any] = (), *, is_last: bool = True) -> None:
+    def _caches_at(self, site: Site) -> list[tuple[object, Cache]]:
+        """Each with a key that stays the same throughout the update."""
         caches: dict[str, Cache]
         if is_cached_property(site.value):
             caches = {site.name: CachedProperty(self._bench, site)} if site.owner else {}
@@ -132,31 +145,30 @@ class Caches:
             caches = {"": CachedFunction(self._bench, site.value)}
         else:
             caches = {each.name: each for each in memos_at(self._bench, site)}
-        for name, cache in caches.items():
-            self._check((id(site.value), id(site.owner), name), cache, site.owner, nearby, is_last=is_last)
+        return [((id(site.value), id(site.owner), name), cache) for name, cache in caches.items()]
 
-    def _check(self, key: object, cache: Cache, owner: Any, nearby: Sequence[Any] = (), *, is_last: bool) -> None:
-        bench = self._bench
-        since, self._checked_at[key] = self._checked_at.get(key, 0), bench.changes.tick
-        if since == bench.changes.tick or (is_last and not cache.is_per_instance and not cache.is_filled(owner)):
+    def _check(self, site: Site, nearby: Sequence[Any]) -> None:
+        tick = self._bench.changes.tick
+        for key, cache in self._caches_at(site):
+            since, self._checked_at[key] = self._checked_at.get(key, 0), tick
+            if since == tick:
+                continue
+            if cache.is_per_instance and site.owner:
+                self._check_instances(cache, site.owner, nearby)
+            elif cache.is_filled(site.owner) and cache.is_stale(site.owner, since):
+                cache.empty(site.owner)
+
+    def _check_instances(self, cache: Cache, owner: type, nearby: Sequence[Any]) -> None:
+        if self._heap is not None and not any(map(cache.is_filled, self._instances_of(owner))):
             return
-        if cache.is_stale(owner, since):
-            if not is_last:  # it may fill up with the results of code that is then taken back
-                bench.undo.later(self._empty_all, cache, owner, instances_of)
-            self._empty_all(cache, owner, self._instances_of)
-            return
+        in_all = cache.is_stale(owner, 0)
         # One instance may have been given the edited code, and another not. A sample decides whether to search.
-        sample = islice(filter(cache.is_filled, nearby), _MOST_SAMPLED) if cache.is_per_instance else ()
-        if any(cache.is_stale(each, since) for each in sample):
+        if in_all or any(cache.is_stale(each, 0) for each in islice(filter(cache.is_filled, nearby), _MOST_SAMPLED)):
             for number, instance in enumerate(filter(cache.is_filled, self._instances_of(owner))):
-                if number >= _MOST_TOLD_APART or cache.is_stale(instance, since):
+                if in_all or number >= _MOST_TOLD_APART or cache.is_stale(instance, 0):
                     cache.empty(instance)
 
-    def _empty_all(self, cache: Cache, owner: Any, search: Any) -> None:
-        for holder in search(owner) if cache.is_per_instance else [owner]:
-            cache.empty(holder)
-
     def _instances_of(self, owner: type) -> list[Any]:
-        if owner not in self._instances:
-            self._instances[owner] = instances_of(owner)
-        return self._instances[owner]
+        if self._heap is None:
+            self._heap = instances_by_class(self._bench.outlines.is_own)
+        return [each for kind, instances in self._heap.items() if owner in kind.__mro__ for each in instances]

@@ -36,7 +36,7 @@ class CachedFunction:
         self._function = function
 
     def is_filled(self, holder: Any) -> bool:
-        return True
+        return type(self._function) is not LruCache or bool(self._function.cache_info().currsize)
 
     def is_stale(self, holder: Any, since: int) -> bool:
         return self._bench.changes.affect(self.footprint(holder), EVERYWHERE, since)

@@ -63,7 +63,10 @@ class Memo:
         self._on_self = site.owner is not None and bool(path) and path[:1] == first
         shared = not store.rebinds and is_a(inspect.getattr_static(site.owner, self.name, None), dict)
         self.is_per_instance = self._on_self and first != ["cls"] and not shared
-        self.is_worth_a_look = store.is_consulted or (not self._on_self and self._module(None) is not None)
+        # An object's other attributes are its state, which an edit leaves alone.
+        self.is_worth_a_look = (
+            store.is_only_a_cache if self._on_self else store.is_consulted or bool(self._module(None))
+        )
 
     def is_filled(self, holder: Any) -> bool:
         value = self._value(holder)
@@ -74,6 +77,8 @@ class Memo:
     def is_stale(self, holder: Any, since: int) -> bool:
         bench, store, value = self._bench, self._store, self._value(holder)
         module, changes = self._module(holder), bench.changes
+        if self._title(module) in changes.records:
+            return False  # it cannot be emptied, and has been named already
         if id(value) in changes.altered or (module and (id(module.namespace), self.name) in changes.rebound):
             return False  # it has just been built again
         old = changes.old_nodes.get(id(store.function), store.function)
@@ -90,8 +95,7 @@ class Memo:
         if not self.is_filled(holder):
             return
         module = self._module(holder)
-        owner = place if is_a(place, type) else self._owner if self._on_self else None
-        title = f"{module.name if module else owner.__name__ if owner else self._function.__name__}.{self.name}"
+        title = self._title(module)
         firsts = self._first_values(module)
         if firsts is None or (not self._store.is_called_cache and self._has_a_life_of_its_own(value)):
             self._name(title, module, value)
@@ -106,6 +110,10 @@ class Memo:
             if module:
                 changes.before.setdefault((id(module.namespace), self.name), value)
         changes.emptied[title] = None
+
+    def _title(self, module: Loaded | None) -> str:
+        around = self._function.__code__.co_qualname.replace(".<locals>", "").rpartition(".")[0]
+        return f"{module.name if module else around or self._function.__name__}.{self.name}"
 
     def _place(self, holder: Any) -> Any:
         """What has the variable: a module, a class or an instance. MISSING for a closure's variable or a default."""
