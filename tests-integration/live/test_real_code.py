@@ -81,7 +81,8 @@ async def test_a_library_is_overwritten_with_its_next_release(scene, tmp_path, n
     of_the_process = {"rich._IMPORT_CWD", "click.termui.visible_prompt_func"}
     of_the_process.add("more_itertools.more.numeric_range:_EMPTY_HASH")
     keys = {key for key in (*names, *fresh_names) if key.rpartition(".")[0] in modules} - of_the_process
-    assert {key: names.get(key) for key in keys} == {key: fresh_names.get(key) for key in keys}, notes
+    both = {key: (names.get(key), fresh_names.get(key)) for key in keys}
+    assert not (differing := {key: pair for key, pair in both.items() if pair[0] != pair[1]}), f"{differing}\n{notes}"
     assert result == fresh_result
     assert await scene.show("1") == ([], 1)
 

@@ -7,13 +7,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from types import ModuleType
 from weakref import WeakSet
 
 from repld_kernel.live.loaded import Loaded, is_running, union_of
 from repld_kernel.live.reading.footprint import Footprint
-from repld_kernel.live.reading.harmless import is_compiled
+from repld_kernel.live.reading.harmless import is_a, is_compiled, is_harmless
+from repld_kernel.live.reading.lookup import MISSING, look_up
 from repld_kernel.live.reading.outlines import Outlines
 from repld_kernel.live.reading.statements import Statement
+from repld_kernel.live.reading.uses import Reference, Role
 
 
 class Dependents:
@@ -43,7 +46,7 @@ class Dependents:
             variables = uses.binds
         else:
             variables, read = uses.binds | statement.modifies, set(statement.names)
-            if node and node.decorator_list:  # a decorator may put it in a registry
+            if node and any(_may_register(each, loaded) for each in uses.references):
                 variables.update(name for _, name in Footprint.of_statement(self._outlines, uses, loaded).modifies)
                 read.update([node.name] if is_compiled(loaded.namespace.get(node.name)) else ())
             for name in statement.mentions:
@@ -74,3 +77,11 @@ class Dependents:
     def let_go(self) -> None:
         """Of the modules that have been thrown out."""
         self._modules.intersection_update(self._outlines.modules.by_name.copy().values())
+
+
+def _may_register(reference: Reference, loaded: Loaded) -> bool:
+    """Whether it is a decorator, other than a plain one such as `dataclass`."""
+    if reference.role not in (Role.DECORATE, Role.DECORATE_BY_CALL):
+        return False
+    found = look_up(reference.chain, loaded.namespace, {})
+    return not (is_harmless(found.value) and (found.owner is MISSING or is_a(found.owner, ModuleType)))

@@ -7,6 +7,7 @@ import ast
 import bisect
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import decode_source
 from types import CodeType
@@ -93,7 +94,7 @@ class Statement:
 
     @property
     def has_star(self) -> bool:
-        return any(each.name == "*" for each in self.uses.imports)
+        return "*" in self.text and any(each.name == "*" for each in self.uses.imports)
 
     def expand_stars(self, loaded: Loaded) -> None:
         """Count among the names that it binds those that `import *` would bring now."""
@@ -133,17 +134,7 @@ def parse(content: bytes, path: str, loaded: CodeType | None = None) -> list[Sta
     """With `loaded`, the code that this source was imported as, the statements get that code's functions."""
     with warnings.catch_warnings(action="ignore" if loaded else None):
         tree = ast.parse(content, path)
-    lines = decode_source(content).split("\n")
-    flags = 0
-    groups: list[list[ast.stmt]] = []
-    for node in tree.body:
-        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-            flags |= __future__.annotations.compiler_flag * any(each.name == "annotations" for each in node.names)
-        if groups and groups[-1][-1].end_lineno == node.lineno:
-            groups[-1].append(node)
-        elif not (groups and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-            groups.append([node])
-    statements = [Statement(nodes, lines, path, flags) for nodes in groups]
+    statements = _statements_of(tree, decode_source(content).split("\n"), path)
     if loaded and statements:
         starts = [each.line for each in statements]
         codes: list[list[CodeType]] = [[] for _ in statements]
@@ -153,6 +144,41 @@ def parse(content: bytes, path: str, loaded: CodeType | None = None) -> list[Sta
         for statement, own in zip(statements, codes, strict=True):
             statement.take_codes(loaded, own)
     return statements
+
+
+def parse_again(content: bytes, path: str, before: Iterable[Statement]) -> list[Statement]:
+    """Parsing is most of an edit's cost, so each definition that has kept its text and its lines is used again.
+
+    A `pass` stands in for it. If that is not parsed as a statement of its own, the whole file is parsed after all.
+    """
+    with suppress(SyntaxError, ValueError):
+        lines = decode_source(content).split("\n")
+        kept = {
+            each.line: each
+            for each in before
+            if each.definition and each.lines == lines[each.line - 1 : each.last_line]
+        }
+        rest = lines.copy()
+        for each in kept.values():
+            rest[each.line - 1 : each.last_line] = ["pass", *[""] * (each.last_line - each.line)]
+        found = _statements_of(ast.parse("\n".join(rest), path), lines, path)
+        stand_ins = {each.line: (each.flags, each.path) for each in found if each.line == each.last_line}
+        if all(stand_ins.get(line) == (each.flags, each.path) for line, each in kept.items()):
+            return [kept.get(each.line, each) for each in found]
+    return parse(content, path)
+
+
+def _statements_of(tree: ast.Module, lines: list[str], path: str) -> list[Statement]:
+    flags = 0
+    groups: list[list[ast.stmt]] = []
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            flags |= __future__.annotations.compiler_flag * any(each.name == "annotations" for each in node.names)
+        if groups and groups[-1][-1].end_lineno == node.lineno:
+            groups[-1].append(node)
+        elif not (groups and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            groups.append([node])
+    return [Statement(nodes, lines, path, flags) for nodes in groups]
 
 
 def exports(declared: Any, names: Iterable[str]) -> set[str]:

@@ -12,7 +12,7 @@ from repld_kernel.live.patching.functions import changes_kind
 from repld_kernel.live.reading.lookup import MISSING
 from repld_kernel.live.reading.matching import match_statements
 from repld_kernel.live.reading.outlines import Step
-from repld_kernel.live.reading.statements import Statement, parse
+from repld_kernel.live.reading.statements import Statement, parse_again
 from repld_kernel.live.reading.uses import Role
 from repld_kernel.live.updating.changes import EVERYWHERE
 from repld_kernel.live.updating.workbench import Workbench
@@ -22,8 +22,10 @@ def revise(bench: Workbench, loaded: Loaded, content: bytes) -> list[Step]:
     """Returns the steps whose statements have been deleted."""
     outline = bench.outlines.of(loaded)
     old_steps = {step.in_effect: step for step in outline.steps if step.in_effect}
-    statements = parse(content, loaded.path)
-    predecessors = match_statements(list(old_steps), statements)
+    statements = parse_again(content, loaded.path, old_steps)
+    predecessors = {each: each for each in statements if each in old_steps}
+    rest = [[each for each in side if each not in predecessors] for side in (old_steps, statements)]
+    predecessors |= match_statements(*rest)
     steps = []
     for new in statements:
         old = predecessors.get(new)
