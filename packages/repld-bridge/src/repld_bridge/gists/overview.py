@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from repld_bridge.gists.listing import is_secret
 from repld_bridge.texts import read_text
 from repld_gist import catalog, describe
 from repld_gist.concrete import source_of
@@ -44,6 +43,8 @@ def index(project: str) -> str:
 
 
 def details(project: str, name: str) -> str:
+    from repld_bridge.gists.listing import is_secret  # late: the handshake needs no tools
+
     gist = catalog.find(project, name)
     if gist is None:
         raise RepldError(f"There is no gist {name[:80]!a}. repld://gists lists them.")

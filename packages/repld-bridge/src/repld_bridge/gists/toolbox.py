@@ -4,59 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import mcp_types as types
 
 from repld_bridge import replies
 from repld_bridge.agent import Agent
-from repld_bridge.gists.listing import listing_of
 from repld_bridge.tools import UnknownTool
 from repld_gist import catalog
-from repld_gist.concrete import source_of
-from repld_gist.source import Unparsable
-from repld_gist.tools import GistTools, Tool, read_tools, share_names
 from repld_gist.watch import File, Watcher
 from repld_kernel.errors import RepldError
-from repld_kernel.protocol.gists import CallTool, DescribeTools, RealSchema, RealSchemas, fingerprint
+from repld_kernel.protocol.gists import CallTool, DescribeTools, RealSchemas
 from repld_kernel.records.preview import shorten
+
+if TYPE_CHECKING:
+    from repld_bridge.gists.offers import Offer, Reading
 
 REPLY_SECONDS = 30
 _POLL_SECONDS = 1.0
 _LOGGED_CHARS = 2000
 _UNREAD_NAMED = 3
 _NOTICE = "gist"
-
-
-class _Reading(NamedTuple):
-    found: GistTools
-    problem: str | None = None
-
-    @classmethod
-    def of(cls, file: File) -> _Reading:
-        try:
-            return cls(read_tools(source_of(file.content)), file.problem)
-        except Unparsable as error:
-            problem = f"{file.gist.path} does not parse, so it has no tools: {error}."
-            return cls(GistTools([], [], []), problem)
-
-
-class _Offer:
-    """One tool of one version of a gist."""
-
-    def __init__(self, file: File, tool: Tool) -> None:
-        self.file = file
-        self.tool = tool
-        self.listing = listing_of(file.gist.name, tool)
-        self.called = False
-
-    def adopt(self, real: RealSchema) -> bool:
-        """Take the kernel's schema if it is for this version. True if the listing has changed."""
-        before = self.listing
-        if (real["gist"], real["fingerprint"]) == (self.file.gist.name, fingerprint(self.file.content)):
-            self.listing = listing_of(self.file.gist.name, self.tool, real["schema"])
-        return self.listing != before
 
 
 class Toolbox:
@@ -67,8 +36,8 @@ class Toolbox:
         self.watcher.poll()
         self._project = project
         self._agent = agent
-        self._readings: dict[File, _Reading] = {}
-        self._offers: dict[str, _Offer] = {}
+        self._readings: dict[File, Reading] = {}
+        self._offers: dict[str, Offer] = {}
         self._withheld: dict[str, str] = {}
         self._problems: list[str] = []
         self._real = RealSchemas(revision="", schemas=[])
@@ -140,27 +109,35 @@ class Toolbox:
 
     def _rebuild(self) -> list[str]:
         """Returns what keeps a gist or a tool from the agent."""
-        files = self.watcher.files
-        self._readings = {file: self._readings.get(file) or _Reading.of(file) for file in files.values()}
-        public = {file.gist.name: reading.found for file, reading in self._readings.items() if not file.gist.private}
-        offers, self._withheld, refusals = {}, {}, []
-        for gist, found in share_names(public).items():
-            file = files[gist]
-            for tool in found.tools:
-                known = self._offers.get(tool.name)
-                offers[tool.name] = known if known and known.file == file else _Offer(file, tool)
-            for name, problem in found.withheld:
-                self._withheld[name] = f"{file.gist.path}, line {problem.line}: {problem.message}."
-                refusals.append(self._withheld[name])
-        self._offers = offers
-        self._adopt_real_schemas()
         seen = self.watcher.catalog
+        refusals = self._read_files() if seen.gists or self._readings else []
         return [
             *seen.problems,
             *(f"{gist.path} cannot be imported: {why}. Rename it." for gist, why, by in seen.shadowed if by is None),
             *(reading.problem for reading in self._readings.values() if reading.problem),
             *refusals,
         ]
+
+    def _read_files(self) -> list[str]:
+        """Returns why each withheld tool is."""
+        from repld_bridge.gists.offers import Offer, Reading  # late: the handshake needs no tools
+        from repld_gist.tools import share_names
+
+        files = self.watcher.files
+        self._readings = {file: self._readings.get(file) or Reading.of(file) for file in files.values()}
+        public = {file.gist.name: reading.found for file, reading in self._readings.items() if not file.gist.private}
+        offers, self._withheld, refusals = {}, {}, []
+        for gist, found in share_names(public).items():
+            file = files[gist]
+            for tool in found.tools:
+                known = self._offers.get(tool.name)
+                offers[tool.name] = known if known and known.file == file else Offer(file, tool)
+            for name, problem in found.withheld:
+                self._withheld[name] = f"{file.gist.path}, line {problem.line}: {problem.message}."
+                refusals.append(self._withheld[name])
+        self._offers = offers
+        self._adopt_real_schemas()
+        return refusals
 
     def _report(self, problems: list[str]) -> None:
         """Tell the agent of each problem once, unless it is gone before the next reply."""
