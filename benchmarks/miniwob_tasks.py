@@ -1,7 +1,8 @@
 """MiniWoB++ tasks, solved by scripts that see only `tree()`: `uv run benchmarks/miniwob_tasks.py [TASK...]`.
 
 It measures whether the outline and the actions are enough for a task, not whether a model would find the steps. The
-tasks are those that have a script in miniwob_steps/. Their time limits are lifted.
+tasks are those that have a script in miniwob_steps/. Their time limits are lifted, and an instruction that holds a
+password is read unmasked.
 """
 
 from __future__ import annotations

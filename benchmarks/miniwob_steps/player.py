@@ -30,6 +30,8 @@ async def play(tab, page, name, seed):
     try:
         await player.look()
         player.goal = player.text.splitlines()[0]
+        if "***" in player.goal:  # the outline masks a password, which the agent's human would have given it
+            player.goal = str(await tab.js("document.getElementById('query').innerText"))
         await TASKS[name](player)
     except Exception as error:
         return f"{type(error).__name__}: {error} ({player.goal})"

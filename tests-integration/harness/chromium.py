@@ -7,9 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
-from harness.project import PATIENCE
+from harness.project import PATIENCE, unavailable
 
 QUIET_FLAGS = [
     "--disable-gpu",
@@ -30,7 +28,7 @@ def chromium_program():
     names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium or Chrome is on PATH")
+        unavailable("no Chromium or Chrome is on PATH")
     return program
 
 

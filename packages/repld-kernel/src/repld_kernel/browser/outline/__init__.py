@@ -20,6 +20,7 @@ from repld_kernel.browser.outline.writer import Writer, scroll_words
 from repld_kernel.browser.page_values import Outline, marked
 
 _SEARCHED_CHARS = 500_000
+_LONG_LIST = 200
 
 
 async def outline(
@@ -57,7 +58,7 @@ async def outline(
 
 async def secrets_in(dom: Dom, *, whole_page: bool) -> list[str]:
     """The texts that a picture could show, and that an outline would mask."""
-    options = {"items": _SEARCHED_CHARS if whole_page else 1, "chars": _SEARCHED_CHARS, "forPicture": True}
+    options = {"items": _SEARCHED_CHARS if whole_page else _LONG_LIST, "chars": _SEARCHED_CHARS, "forPicture": True}
     writer = Writer("", None)
     writer.document(await _read(dom, dom.main, None, options))
     if writer.cut_page:

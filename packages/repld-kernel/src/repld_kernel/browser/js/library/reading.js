@@ -23,8 +23,9 @@ function read(handle, { items, chars, needles, forPicture }) {
 
   function isWanted(item) {
     if (!forPicture) return needles?.every((each) => mentions(item, each));
-    const box = item.getBoundingClientRect(); // with a margin, since a label may be just above the screen
-    return box.bottom > -innerHeight && box.top < innerHeight;
+    // One with no height may hold a dialog, and a label may be just above the screen.
+    const box = item.getBoundingClientRect();
+    return !box.height || (box.bottom > -innerHeight && box.top < innerHeight);
   }
 
   function spend(flow, text, piece = text) {
