@@ -1,5 +1,6 @@
 import compileall
 import sysconfig
+from unittest import mock
 
 import pytest
 
@@ -9,8 +10,16 @@ from harness import Agent, Project
 def pytest_configure(config):
     # Under PYTHONDONTWRITEBYTECODE, each process of each test would compile all that it imports.
     if not hasattr(config, "workerinput"):
-        for folder in (sysconfig.get_path("purelib"), *config.rootpath.glob("packages/*/src")):
+        sources = [*config.rootpath.glob("packages/*/src"), config.rootpath / "tests-integration/harness"]
+        for folder in (sysconfig.get_path("purelib"), *sources):
             compileall.compile_dir(folder, quiet=2)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Likewise, let pytest keep the test files that it has rewritten."""
+    with mock.patch("sys.dont_write_bytecode", False):
+        return (yield)
 
 
 @pytest.fixture
