@@ -117,9 +117,10 @@ def join_pieces(whole: Any, columns: tuple[list[list[object]], ...]) -> None:
         whole.extend(*items)
 
 
-def piece(data: bytes, outside: list[object]) -> object:
+def piece(data: bytearray, outside: list[object]) -> object:
     unpickler = _PieceUnpickler(io.BytesIO(data))
     unpickler.outside = outside
+    data.clear()  # the main unpickler keeps it until all pieces have loaded
     return unpickler.load()
 
 

@@ -63,7 +63,7 @@ class InPieces:
                 continue
             pickler = _PiecePickler(data := io.BytesIO(), records, self._reduce)
             pickler.dump(piece)
-            yield _Call(rebuild.piece, (data.getvalue(), pickler.outside))
+            yield _Call(rebuild.piece, (bytearray(data.getbuffer()), pickler.outside))
 
 
 class _Call:
