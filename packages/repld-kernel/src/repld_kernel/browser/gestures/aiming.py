@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from typing import NamedTuple
 
 from repld_kernel.browser.acting.dom import Dom, Element, description
@@ -41,8 +42,8 @@ async def aim(dom: Dom, spot: Spot, timeout: float, *, to_press: bool = False, t
         if spot.target is None:
             return await _at_point(dom, spot.at or (0, 0))
         element = await find_one(dom, spot.target) if isinstance(spot.target, str) else spot.target
-        name = await element.describe()
-        if to_press or to_click:
+        name, has_parts = await asyncio.gather(element.describe(), element.step("hasParts"))
+        if has_parts and (to_press or to_click):
             await probe_listeners(dom, element.frame, element)
         options = {"toPress": to_press or to_click, "toClick": to_click, "recentre": recentre, "at": spot.at}
         found = checked(element, name, await element.step("aim", options))

@@ -37,6 +37,8 @@ function isPartOf(hit, element) {
   return slots.some((slot) => slot.assignedNodes({ flatten: true }).some((node) => node.parentNode === hit));
 }
 
+const hasParts = (element) => Boolean(element.firstElementChild || rootOf(element));
+
 // The control inside `element` that would take a click on `hit` for itself.
 function innerControl(hit, element) {
   const line = lineage(hit);

@@ -30,6 +30,7 @@ const ELEMENT_STEPS = {
   choose,
   corners,
   describe,
+  hasParts,
   heldBy,
   lift,
   listedOptions,
