@@ -104,6 +104,8 @@ async def test_secrets_are_masked_wherever_they_are_shown_but_real_in_python(at)
         display(reply, reply["body"], reply["body"]["auth"], await tab.body(rows[-1]["id"]))
         display(await tab.cdp("Network.getCookies"), await tab.js("fetch('/api/token').then((r) => r.text())"))
         display((await tab.fetch("/echo", body=b"password={PASSWORD}"))["body"])
+        await tab.fetch("/echo", body="u=ada&p={PASSWORD}")
+        display(tab.request(tab.network()[-1]["id"]))
         print(reply, cookies, tab.request(rows[-2]["id"])["request_headers"])
     """)
     assert not [secret for secret in (PASSWORD, SESSION, TOKEN) if secret in shown]

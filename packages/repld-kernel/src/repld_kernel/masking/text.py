@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
 from repld_kernel.masking.formats import format_spans, passes_luhn
+from repld_kernel.masking.known import environment_spans, password_spans
 from repld_kernel.masking.labelled import labelled_spans
-from repld_kernel.masking.labels import STEMS, Kind, introduces_an_id, kind_of, speaks_of_secrets
+from repld_kernel.masking.labels import STEMS, introduces_an_id, speaks_of_secrets
 from repld_kernel.masking.shapes import MASK, Span, is_dense, is_random
 
 _NESTED_ADDRESSES = 3
@@ -35,7 +35,7 @@ _CHARACTER = re.compile(r"%[0-9A-Fa-f]{2}|.", re.DOTALL)
 
 def mask_text(text: str, *, is_id: bool = False) -> str:
     """`text` with `***` for each secret in it, and otherwise as it was. An id is expected to look random."""
-    if not _WORTH_SEARCHING.search(text.lower()):
+    if not _WORTH_SEARCHING.search(text.lower()) and not any(password_spans(text)):
         return text
     pieces, position = [], 0
     for start, end in sorted(span for span in _spans(text, is_id, _NESTED_ADDRESSES) if span[0] < span[1]):
@@ -46,10 +46,11 @@ def mask_text(text: str, *, is_id: bool = False) -> str:
 
 
 def _spans(text: str, is_id: bool, depth: int) -> Iterator[Span]:
+    yield from password_spans(text)
     yield from format_spans(text)
     yield from labelled_spans(text)
     if words := [each for each in _LONG_WORD.finditer(text) if each[1]]:
-        yield from _environment_spans(text)
+        yield from environment_spans(text)
     for word in words:
         if _PATH.match(word[0]):  # a link that nobody could guess may be all that it takes to get in
             yield from (each.span() for each in _SEGMENT.finditer(text, *word.span()) if is_dense(each[0]))
@@ -77,10 +78,3 @@ def _is_stray_secret(found: re.Match[str]) -> bool:
         is_suspect = speaks_of_secrets(before) or (len(word) >= 32 and _SETTING.search(before))
         looks_it = bool(is_suspect) and len(word) >= 19 and not _DOTTED_NAME.match(word) and is_random(word)
     return looks_it and not introduces_an_id(before)
-
-
-def _environment_spans(text: str) -> Iterator[Span]:
-    """A hexadecimal key with no label looks like a hash, but the variable that it came from has a name."""
-    for name, value in os.environ.copy().items():
-        if len(value) > 15 and value in text and kind_of(name) not in (Kind.UNKNOWN, Kind.PUBLIC) and is_random(value):
-            yield from (each.span() for each in re.finditer(re.escape(value), text))

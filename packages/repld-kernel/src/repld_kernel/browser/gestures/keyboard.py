@@ -15,7 +15,7 @@ from repld_kernel.browser.errors import ActionFailed, BrowserError
 from repld_kernel.browser.gestures import keys
 from repld_kernel.browser.gestures.sending import Prepared, acting, prepare, send, witnessed
 from repld_kernel.browser.page_values import marked
-from repld_kernel.masking import mask
+from repld_kernel.masking import mask, note_password
 from repld_kernel.records.preview import one_line
 
 # Longer text goes in at once, as a paste would.
@@ -43,6 +43,8 @@ async def type_text(actor: Actor, selector: str, text: str, clear: bool, enter: 
     with Dom(actor) as dom:
         field = await prepare(dom, selector, timeout, "prepareTyping", text)
         session, problem, is_ours = field.element.frame.session, None, False
+        if field.facts.get("isPassword"):
+            note_password(text)  # the form may send it under any name
         with witnessed(field.element):
             async with acting(dom, session, f"typed into {field.name}", timeout) as aftermath:
                 await _enter(field, text, clear)
