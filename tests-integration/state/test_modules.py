@@ -24,14 +24,17 @@ async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(ker
     project = kernel.project
     project.write("config.py", CONFIG)
     project.write("plugin.py", "from config import HANDLERS, ITEMS\nHANDLERS.append(lambda: 1)\n")
+    for name in ("early", "late"):
+        project.write(f"{name}.py", "import config\nDEBUG = config.debug\n")
     await kernel.run("""
         import os; os.environ["STAGE"] = "test"
-        import config, plugin, textwrap
+        import config, plugin, textwrap, early
         from config import SETTINGS as chosen
         rows, alias = [1], config.other
         config.SETTINGS["x"] = rows; chosen["db"]["host"] = "new"
         config.options.retries += 2; config.Options.retries = 9; config.debug = True
         from config import debug
+        import late
         config.ITEMS.append(1); config.prepare(); os.environ.update(LOADED="1"); textwrap.extra = 1
         config.extra = {}; config.extra["a"] = 1
     """)
@@ -43,10 +46,12 @@ async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(ker
     assert await kernel.value(carried) == [True, {"host": "new"}, 6, 9, True]
     assert await kernel.value("[debug, config._ready, len(config.HANDLERS)]") == [True, False, 1]
     assert await kernel.value("[config.STAGE, config.extra]") == ["test", {"a": 1}]
+    assert await kernel.value("[early.DEBUG, late.DEBUG]") == [False, True]
 
     # They pass through an autosave too, and an edit beside them takes effect.
     await kernel.run("config.SETTINGS['password'] = 'hunter22'")
     await kernel.call("restart")
     project.write("config.py", CONFIG.replace('"old"', '"old", "port": 5'))
-    assert "config.SETTINGS['password'] (cell 4): it holds a secret" in await kernel.run("repld.restore()")
+    assert "config.SETTINGS['password'] (cell 5): it holds a secret" in await kernel.run("repld.restore()")
     assert await kernel.value(carried) == [True, {"host": "new", "port": 5}, 6, 9, True]
+    assert await kernel.value("[early.DEBUG, late.DEBUG]") == [False, True]

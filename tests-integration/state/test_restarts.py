@@ -68,7 +68,7 @@ async def test_keep_gives_a_fresh_process_with_the_same_variables(kernel):
         "'size: int' in __import__('inspect').getsource(Plain)",
     ):
         assert await kernel.run(f"print(bool({fact}))") == "True", fact
-    await kernel.call("restart", keep=True)
+    assert "Their caches are empty again: fib" in (await kernel.call("restart", keep=True)).text
     failure = (await kernel.exec("fail()")).text
     assert '"<cell 1>", line 1' in failure and '"<cell 1 of kernel ' in failure and "return 1 / 0" in failure
     assert await kernel.value("[variables is os.environ, int(row[0])]") == [True, 7]

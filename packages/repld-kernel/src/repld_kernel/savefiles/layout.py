@@ -48,6 +48,8 @@ class Target(TypedDict):
     module: str
     steps: list[list[Any]]
     """Each is "attribute" and a name, or "item" and a key."""
+    after: list[str]
+    """The user's modules that had been imported when it was assigned to."""
 
 
 class Entry(TypedDict):
@@ -63,6 +65,8 @@ class Entry(TypedDict):
     """The value belongs there, and not in `__main__`."""
     copy_of: NotRequired[str]
     """The variable of a module that held the same object."""
+    had_cache: NotRequired[bool]
+    """It is a function whose `functools` cache held results."""
     source: NotRequired[list[str]]
     """The name and the text of the cell that defined a class."""
     module: NotRequired[str]

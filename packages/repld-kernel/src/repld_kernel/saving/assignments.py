@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from repld_kernel.tasks.task import Task
-from repld_kernel.work.imports import import_of
+from repld_kernel.work.imports import Import, import_of
 from repld_kernel.work.namespace import Namespace
 
 ENVIRONMENT = "os.environ["
@@ -13,19 +14,43 @@ ENVIRONMENT = "os.environ["
 _TARGET = re.compile(r"(?:^|[;:]) *(\w+)((?:\.\w+|\[[^][\n]{1,80}\])+) *[-+*/|&]?=(?!=)", re.MULTILINE)
 
 
+class Assignment(NamedTuple):
+    place: str
+    after: list[str]
+    """The modules that cells had imported by then. One that came later may have read the new value as it loaded."""
+
+
 class Assignments:
     def __init__(self, namespace: Namespace) -> None:
-        self.targets: dict[str, str] = {}
-        """Each as an expression that starts with a module's full name, with the cell that last assigned to it."""
+        self.targets: dict[str, Assignment] = {}
+        """By an expression that starts with a module's full name, oldest first."""
         self._namespace = namespace
-        self._running: dict[Task, list[tuple[str, str]]] = {}
+        self._running: dict[Task, list[re.Match[str]]] = {}
 
     def follow(self, task: Task) -> None:
         if not task.done:
-            if task.cell and "=" in task.code and (found := _TARGET.findall(task.code)):
+            if task.cell and "=" in task.code and (found := list(_TARGET.finditer(task.code))):
                 self._running[task] = found
             return
-        for name, steps in self._running.pop(task, ()):
-            value = self._namespace.names.get(name)
-            if source := import_of(name, value, self._namespace.authors.of(name, value).imports):
-                self.targets[".".join(filter(None, source)) + steps.replace('"', "'")] = f"cell {task.cell}"
+        inside = [(match, source) for match in self._running.pop(task, ()) if (source := self._import_of(match[1]))]
+        imported = self._imported(task) if inside else []
+        for match, source in inside:
+            expression = ".".join(filter(None, source)) + match[2].replace('"', "'")
+            after = [module for module, position in imported if position < match.start(1)]
+            self.targets.pop(expression, None)
+            self.targets[expression] = Assignment(f"cell {task.cell}", after)
+
+    def _imported(self, task: Task) -> list[tuple[str, int]]:
+        """Each imported module, with where this cell first names its variable, or -1 if an earlier cell bound that."""
+        names, found = self._namespace.names, []
+        known = self._namespace.authors.known()
+        for name in [each for each in names.copy() if each in known]:
+            if source := self._import_of(name):
+                author = self._namespace.authors.of(name, names.get(name))
+                first = re.search(rf"\b{re.escape(name)}\b", author.imports) if author.cell == task.cell else None
+                found.append((source.module, first.start() if first else -1))
+        return found
+
+    def _import_of(self, name: str) -> Import | None:
+        value = self._namespace.names.get(name)
+        return import_of(name, value, self._namespace.authors.of(name, value).imports)

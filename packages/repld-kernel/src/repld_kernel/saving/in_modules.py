@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from repld_kernel.introspection import fields_of
 from repld_kernel.savefiles.layout import Index, Target
-from repld_kernel.saving.assignments import ENVIRONMENT
+from repld_kernel.saving.assignments import ENVIRONMENT, Assignment
 from repld_kernel.tasks.task import NOTHING
 from repld_kernel.work.contents import digest_of, is_users_module
 
@@ -37,7 +37,7 @@ def changed_environment(first: dict[str, str]) -> list[str]:
     return [f"{ENVIRONMENT}{name!r}]" for name in first | now if first.get(name) != now.get(name)]
 
 
-def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
+def changes(changed: list[str], assigned: dict[str, Assignment]) -> Changes:
     """`changed` has the full names of modules' variables, and `assigned` the expressions that cells assigned to."""
     # After `from config import SETTINGS`, two modules have one variable.
     first_names: dict[tuple[int, str], str] = {}
@@ -51,6 +51,7 @@ def changes(changed: list[str], assigned: Iterable[str]) -> Changes:
                 named.append(expression)
         # A change deep in a large value is not in `changed`.
         elif expression in changed or (len(target["steps"]) > 1 and not expression.startswith(ENVIRONMENT)):
+            target["after"] = list(dict.fromkeys(filter(is_users_module, assigned[expression].after)))
             carried[expression] = target, value
     carried = {expression: each for expression, each in carried.items() if not _is_within(expression, carried)}
     named = [name for name in named if name not in carried]
@@ -79,6 +80,10 @@ def lost(index: Index) -> list[str]:
 
 
 def assign(target: Target, value: object) -> None:
+    # The environment is set before any import, since it is most often meant for one.
+    for module in target["after"] if target["module"] != "os" else ():
+        with suppress(Exception):  # the variable that imported it reports that
+            importlib.import_module(module)
     holder: Any = importlib.import_module(target["module"])
     *leading, (kind, key) = target["steps"]
     for its_kind, its_key in leading:
@@ -104,7 +109,7 @@ def _target_of(expression: str) -> Target | None:
                     return None
         module = ast.unparse(node)
         return (
-            Target(module=module, steps=steps)
+            Target(module=module, steps=steps, after=[])
             if is_users_module(module) or expression.startswith(ENVIRONMENT)
             else None
         )

@@ -71,6 +71,8 @@ def restored(outcome: Outcome, source: str) -> str:
         lines.append(f"Older than their files, so make again whatever holds them: {listed(old, _NAMES)}")
     if copies := [f"{name} ({entries[name]['copy_of']})" for name in names if "copy_of" in entries[name]]:
         lines.append(f"Now copies, which their modules no longer share: {listed(copies, _NAMES)}")
+    if cached := [name for name in names if entries[name].get("had_cache") and "part" in entries[name]]:
+        lines.append(f"Their caches are empty again: {listed(cached, _NAMES)}")
     if outcome.replaced:
         lines.append(f"That replaced this kernel's own {listed(outcome.replaced, _NAMES)}")
     if outcome.made_by_init:

@@ -12,6 +12,7 @@ from repld_kernel.savefiles.folder import AUTOSAVE_PREFIX
 from repld_kernel.savefiles.layout import holds_secrets, left_out
 from repld_kernel.saving import in_modules, reports, restoring
 from repld_kernel.saving.activity import Activity
+from repld_kernel.saving.assignments import Assignment
 from repld_kernel.saving.ledger import Ledger
 from repld_kernel.saving.reports import Outcome, of_kernel
 from repld_kernel.wording import ago, as_of, listed
@@ -63,7 +64,9 @@ class Restorer:
         for name, source in outcome.restored.items():
             self._ledger.held[name] = namespace.authors.of(name, namespace.names.get(name)), source
             if (entry := index["variables"].get(name)) and "target" in entry:
-                self._ledger.assigned[name] = of_kernel(entry["place"], index["pid"])
+                self._ledger.assigned[name] = Assignment(
+                    of_kernel(entry["place"], index["pid"]), entry["target"]["after"]
+                )
         if only is None:
             outcome.lost_in_modules = in_modules.lost(index)
         origins = self._activity.origins

@@ -88,8 +88,10 @@ def _load(kernel: Kernel, file: int, source: Older, only: Collection[str] | None
 
 
 def _turn_of(name: str, entries: dict[str, Entry]) -> int:
-    """The environment comes before the imports, which read it, and those before values, which run their classes."""
-    return -2 if name.startswith(ENVIRONMENT) else entries[name].get("part", -1)
+    """What an import may read comes before the imports, and those before values, whose loading runs their classes."""
+    if "target" in entries[name]:
+        return -3 if name.startswith(ENVIRONMENT) else -2
+    return entries[name].get("part", -1)
 
 
 def _find(name: str, entries: dict[str, Entry]) -> bool:

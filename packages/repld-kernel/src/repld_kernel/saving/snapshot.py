@@ -12,12 +12,14 @@ from types import FunctionType
 from repld_kernel import clock, known_secrets, memory
 from repld_kernel.handle import Kernel
 from repld_kernel.paths import working_directory
+from repld_kernel.pickling.pickler import CachedFunction
 from repld_kernel.records import files
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import batches, in_modules, screening
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.arrays import saves_in_place
+from repld_kernel.saving.assignments import Assignment
 from repld_kernel.saving.collector import without_full_collections
 from repld_kernel.saving.reducers import PYTHON
 from repld_kernel.saving.reports import reason_of
@@ -51,8 +53,7 @@ class Plan:
 class Snapshot:
     """The variables as they are bound now."""
 
-    def __init__(self, kernel: Kernel, activity: Activity, assigned: dict[str, str], plan: Plan) -> None:
-        """`assigned` has the expressions inside modules that cells assigned to, each with its cell."""
+    def __init__(self, kernel: Kernel, activity: Activity, assigned: dict[str, Assignment], plan: Plan) -> None:
         namespace = kernel.namespace
         self.values = namespace.variables()
         in_batches = batches.take_from(self.values, namespace.authors.known().union(plan.only or ()))
@@ -64,7 +65,7 @@ class Snapshot:
             changed += in_modules.changed_environment(activity.first_environment)
             self._in_modules = in_modules.changes(changed, assigned)
         for expression, (_, value) in self._in_modules.carried.items():
-            self.values[expression], self.authors[expression] = value, Author(assigned[expression])
+            self.values[expression], self.authors[expression] = value, Author(assigned[expression].place)
         self._secret_names: list[str] = []
         self._secret_looking: set[str] = set()
         self._kernel = kernel
@@ -104,6 +105,8 @@ class Snapshot:
             entry["init"] = True
         if name in self._batches:
             entry["batch"] = f" {' '.join(self.values[name])} "
+        if type(value := self.values[name]) is CachedFunction and value.cache_info().currsize:
+            entry["had_cache"] = True
         if name in self._in_modules.carried:
             entry["target"] = self._in_modules.carried[name][0]
         return entry
