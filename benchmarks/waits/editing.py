@@ -68,6 +68,7 @@ times = []
 for version, number in enumerate(json.loads(sys.argv[2]), 1000):
     path = pathlib.Path(f"shop/part{number}.py")
     source = re.sub(r"version \\d+", f"version {version}", path.read_text())
+    shell.run_cell(sys.argv[3]).raise_error()
     time.sleep(0.02)
     start = time.perf_counter()
     path.write_text(source)
@@ -96,6 +97,7 @@ def measure(install: Install, scale: int) -> Iterator[Row]:
 
 def _to_result(install: Install, count: int) -> Iterator[Row]:
     imports = f"import importlib, shop\nfor n in range({count}): importlib.import_module(f'shop.part{{n}}')"
+    fill = f"for n in range({count}): getattr(getattr(shop, f'part{{n}}'), f'rate{{n}}')()"
     edited = {
         "another module each time": [count - 1 - n * (count // (_EDITS + 1)) for n in range(_EDITS)],
         "the same module again": [count // 2] * _EDITS,
@@ -114,15 +116,21 @@ def _to_result(install: Install, count: int) -> Iterator[Row]:
             before, _, after = path.read_text().partition('"version ')
             source = f'{before}"{version}{after.lstrip("0123456789")}'
             call = f"shop.part{number}.result{number}()"
-            return milliseconds(lambda: (path.write_text(source), session.exec(call, version)))
+            session.exec(fill)
+            taken = milliseconds(lambda: (path.write_text(source), session.exec(call, version)))
+            last = f"shop.part{count - 1}.rate{count - 1}"
+            session.exec(f"print('kept', {last}.cache_info().currsize)", f"kept {int(number != 0)}")
+            return taken
 
-        ours = {what: statistics.median(map(edit, numbers)) for what, numbers in edited.items()}
+        ours = [edit(number) for numbers in edited.values() for number in numbers]
         (project.path / "probe.py").write_text(_IPYTHON)
         every = [number for numbers in edited.values() for number in numbers]
-        theirs = json.loads(project.shell(f'python probe.py "{imports}" "{every}"').splitlines()[-1])
+        theirs = json.loads(project.shell(f'python probe.py "{imports}" "{every}" "{fill}"').splitlines()[-1])
+    title, beside = f"Edit to result among {count:,} modules", "IPython's autoreload"
+    yield Row(f"{title}, the very first edit, ms", beside, ours[0], theirs[0])
     for index, what in enumerate(edited):
-        peer = statistics.median(theirs[index * _EDITS :][:_EDITS])
-        yield Row(f"Edit to result among {count:,} modules, {what}, ms", "IPython's autoreload", ours[what], peer, 1.0)
+        medians = (statistics.median(times[index * _EDITS :][:_EDITS]) for times in (ours, theirs))
+        yield Row(f"{title}, {what}, ms", beside, next(medians), next(medians), 1.0)
 
 
 def _cost_of_a_cell(session: Session) -> float:

@@ -52,7 +52,7 @@ def survey(package):
 async def shared_agent():
     project = Project.temporary()
     wanted = ("fastapi", "uvicorn", "flask", "sqlalchemy", "django", "attrs", "pytest", "typing-extensions", "pygments")
-    project.env["REPLD_PYTHON"] = str(install_into(project, *wanted))
+    project.env["REPLD_PYTHON"] = str(install_into(project, *wanted, "cachetools"))
     agent = await Agent(project).open()
     agent.project = project
     yield agent
@@ -79,7 +79,7 @@ async def test_a_library_is_overwritten_with_its_next_release(scene, tmp_path, n
     fresh_result, fresh_names = json.loads((tmp_path / "found").read_text())
     modules = {each.rpartition(".")[0] for each in fresh_names}
     of_the_process = {"rich._IMPORT_CWD", "click.termui.visible_prompt_func"}
-    of_the_process.add("more_itertools.more.numeric_range:_EMPTY_HASH")
+    of_the_process |= {"more_itertools.more.numeric_range:_EMPTY_HASH", *(k for k in names if k.endswith(".lru_cache"))}
     keys = {key for key in (*names, *fresh_names) if key.rpartition(".")[0] in modules} - of_the_process
     both = {key: (names.get(key), fresh_names.get(key)) for key in keys}
     assert not (differing := {key: pair for key, pair in both.items() if pair[0] != pair[1]}), f"{differing}\n{notes}"
@@ -185,6 +185,33 @@ threading.Thread(target=server.serve_forever, daemon=True).start()""")
     notes, values = await scene.show(probe)
     assert (len(notes), values) == (1, [404, ["kept"], [2], [3]]), notes
     await scene.run("server.shutdown()")
+
+
+async def test_the_caches_of_libraries_are_emptied(scene):
+    scene.write(
+        a="""
+        import cachetools, cachetools.func, django.utils.functional, werkzeug.utils
+        def rate(): return «2¦3»
+        @cachetools.cached(cachetools.TTLCache(9, 600))
+        def one(): return rate()
+        @cachetools.func.lfu_cache
+        def two(): return rate()
+        class C:
+            def __init__(self): self.cache = cachetools.LRUCache(9)
+            @cachetools.cachedmethod(lambda self: self.cache)
+            def three(self): return rate()
+            @django.utils.functional.cached_property
+            def four(self): return rate()
+            @werkzeug.utils.cached_property
+            def five(self): return rate()
+            @django.utils.functional.cached_property
+            def kept(self): return []
+        """
+    )
+    probe = "a.one(), a.two(), c.three(), c.four, c.five, c.kept"
+    await scene.run(f"import a; c = a.C(); c.kept.append(1); {probe}")
+    scene.edit()
+    assert await scene.show(probe) == (["reloaded a.py"], (3, 3, 3, 3, 3, [1]))
 
 
 async def test_pydantic_attrs_and_click(scene):

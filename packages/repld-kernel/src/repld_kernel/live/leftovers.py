@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from repld_kernel.execution import frames
@@ -18,8 +18,8 @@ from repld_kernel.live.cells import CellNames
 from repld_kernel.live.loaded import Modules, namespace_of
 from repld_kernel.live.patching import web
 from repld_kernel.live.patching.searching import reachable
-from repld_kernel.live.reading.harmless import is_a
-from repld_kernel.live.reading.lookup import MISSING, attributes_of
+from repld_kernel.live.reading.harmless import is_a, is_compiled
+from repld_kernel.live.reading.lookup import MISSING, attributes_of, wrapped_by
 from repld_kernel.live.updating.changes import Changes
 from repld_kernel.live.wording import listed
 from repld_kernel.protocol.live import Stale
@@ -75,6 +75,9 @@ class Leftovers:
     def _kinds_of_old(self, changes: Changes) -> Iterable[_Old]:
         for old in changes.retired:
             yield _Old(_is_or_is_made_by(old), f"the old {old.__qualname__}")
+        for (key, name), was in changes.before.items():
+            if is_compiled(was) and (place := _compiled_from(was)) and (loaded := self._modules.by_namespace.get(key)):
+                yield _Old(_is_compiled_from(place, loaded.namespace, name), f"the old compiled {name}")
         for owner, names in changes.lacking:
             yield _Old(_lacks(owner, names), f"a {owner.__name__} from before it had {listed(names)}")
         for name in changes.modules:
@@ -127,6 +130,16 @@ def _is_or_is_made_by(old: Any) -> Callable[[Any], bool]:
     return lambda value: value is old or (is_a(old, type) and old in type(value).__mro__)
 
 
+def _compiled_from(value: object) -> tuple[str, str] | None:
+    sources = [each.__code__ for each in wrapped_by(value) if is_a(each, FunctionType)]
+    return (sources[0].co_filename, sources[0].co_qualname) if sources else None
+
+
+def _is_compiled_from(place: tuple[str, str], namespace: dict[str, Any], name: str) -> Callable[[Any], bool]:
+    """By its place, since a copy from saved state is another object."""
+    return lambda value: is_compiled(value) and value is not namespace.get(name) and _compiled_from(value) == place
+
+
 def _lacks(owner: type, names: list[str]) -> Callable[[Any], bool]:
     return lambda value: (
         owner in type(value).__mro__
@@ -136,7 +149,7 @@ def _lacks(owner: type, names: list[str]) -> Callable[[Any], bool]:
 
 def _is_part_of(module: ModuleType, name: str) -> Callable[[Any], bool]:
     def is_part(value: Any) -> bool:
-        home = getattr(value, "__module__", None) if is_a(value, type) or type(value) is type(_is) else None
+        home = getattr(value, "__module__", None) if is_a(value, type) or is_a(value, FunctionType) else None
         return name not in sys.modules and (value is module or name in (home, type(value).__module__))
 
     return is_part

@@ -8,7 +8,7 @@ import gc
 import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from repld_kernel.live.reading.harmless import ATOMS, is_a
@@ -95,6 +95,8 @@ def wrapped_by(value: Any) -> list[Any]:
         return [each for each in (value.fget, value.fset, value.fdel) if each]
     if is_a(value, functools.partial) or (is_cached_property(value) and "func" in attributes_of(value)):
         return [value.func]
+    if type(vars(type(value)).get("__wrapped__")) is MemberDescriptorType:  # a slot
+        return [value.__wrapped__] if hasattr(value, "__wrapped__") else []
     own = {} if is_a(value, type) or is_a(value, ModuleType) else attributes_of(value)
     dispatches = is_a(value, FunctionType) and "dispatch" in own  # as by `functools.singledispatch`
     registry = own.get("registry") if dispatches else None

@@ -20,9 +20,9 @@ from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import Symbol, is_cached_property
 from repld_kernel.live.reading.outlines import Outlines
-from repld_kernel.live.updating.caching.kinds import Cache, CachedFunction, CachedProperty
+from repld_kernel.live.updating.caching.kinds import Cache, CachedFunction, CachedMethod, CachedProperty
 from repld_kernel.live.updating.caching.memos import has_stored_outside_instances, memos_at
-from repld_kernel.live.updating.caching.sites import Site, Sites, can_be_cleared
+from repld_kernel.live.updating.caching.sites import Site, Sites, can_be_cleared, is_cached_method
 from repld_kernel.live.updating.changes import EVERYWHERE
 from repld_kernel.live.updating.workbench import Workbench
 
@@ -141,6 +141,8 @@ class Caches:
         caches: dict[str, Cache]
         if is_cached_property(site.value):
             caches = {site.name: CachedProperty(self._bench, site)} if site.owner else {}
+        elif is_cached_method(site.value):
+            caches = {site.name: CachedMethod(self._bench, site)} if site.owner else {}
         elif can_be_cleared(site.value):
             caches = {"": CachedFunction(self._bench, site.value)}
         else:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import gc
+from contextlib import suppress
 from itertools import islice
+from types import FunctionType
 from typing import Any, Protocol
 
 from repld_kernel.live.lru_caches import LruCache
 from repld_kernel.live.reading.footprint import Footprint
+from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import attributes_of
 from repld_kernel.live.updating.caching.sites import Site
 from repld_kernel.live.updating.changes import EVERYWHERE
@@ -69,3 +72,13 @@ class CachedProperty:
 
     def empty(self, holder: Any) -> None:
         vars(holder).pop(self._site.name, None)
+
+
+class CachedMethod(CachedProperty):
+    def is_filled(self, holder: Any) -> bool:
+        return True
+
+    def empty(self, holder: Any) -> None:
+        with suppress(AttributeError):  # the instance has no cache yet, or its class overrides the method
+            clear = getattr(holder, self._site.name).cache_clear
+            clear(holder) if is_a(clear, FunctionType) else clear()

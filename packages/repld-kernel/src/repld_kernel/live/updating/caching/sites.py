@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.lru_caches import LruCache
-from repld_kernel.live.reading.harmless import ATOMS, is_a
+from repld_kernel.live.reading.harmless import ATOMS, is_a, package_of
 from repld_kernel.live.reading.lookup import attributes_of, is_cached_property, layers
 from repld_kernel.live.reading.outlines import Outlines
 from repld_kernel.live.reading.storing import ADDERS, CACHE_NAME
@@ -71,11 +71,12 @@ class Sites:
     def _keepers(self, value: Any) -> list[Any]:
         if type(value) in ATOMS or not (callable(value) or hasattr(type(value), "__get__")):
             return []
-        return [
-            each
-            for each in layers(value)
-            if is_cached_property(each) or can_be_cleared(each) or (self._outlines.home_of(each) and _may_store(each))
-        ]
+        return [each for each in layers(value) if self._may_keep(each)]
+
+    def _may_keep(self, value: Any) -> bool:
+        if self._outlines.home_of(value):
+            return _may_store(value) or "cache_clear" in vars(value)
+        return is_cached_property(value) or can_be_cleared(value) or is_cached_method(value)
 
     def _is_instance(self, value: object) -> bool:
         return not is_a(value, type) and self._outlines.is_own(value)
@@ -83,8 +84,16 @@ class Sites:
 
 def can_be_cleared(value: object) -> bool:
     """As the caches of cachetools and its like can. Those of `functools` are known without a search."""
-    has_method = "cache_clear" in attributes_of(value) or "cache_clear" in vars(type(value))
-    return has_method and callable(value) and type(value) is not LruCache and not is_a(value, type)
+    if not callable(value) or type(value) is LruCache or is_a(value, type):
+        return False
+    return any("cache_clear" in each for each in (attributes_of(value), *map(vars, type(value).__mro__)))
+
+
+def is_cached_method(value: Any) -> bool:
+    """As by `cachetools.cachedmethod`, whose cache is the instance's. Its older releases make a plain function."""
+    if is_a(value, FunctionType):
+        return is_a(clear := vars(value).get("cache_clear"), FunctionType) and clear.__code__.co_argcount == 1
+    return package_of(value) == "cachetools" and "__wrapped__" in attributes_of(value) and not can_be_cleared(value)
 
 
 def _may_store(function: FunctionType) -> bool:
