@@ -1,4 +1,4 @@
-"""Finds the secrets that are written into Python code, so that no file of ours keeps them."""
+"""Finds the secrets that are written into Python code, and their copies, so that no file of ours keeps them."""
 
 from __future__ import annotations
 

@@ -88,7 +88,8 @@ def _step(cell: Cell, whole: Reading, kernel_before: int, secrets: Secrets | Non
         code, variables = secrets.out_of_code(reading)
         gaps += [f"takes a secret from ${name}, or asks for it" for name in variables]
         reading = reading if code == reading.code else Reading(code)
-    if (MASK in code and not secrets) or (not reading.parses and hide(code) != code):
+    # A secret can be replaced only in code that parses. Where none is replaced, the kernel's mask must not be run.
+    if (not reading.parses and hide(code) != code) if secrets else MASK in code:
         reading = Reading(source.commented(hide(code)))
         gaps = ["had a secret in its code, and is left out"]
     return Step(cell, reading.code, reading, cell.kernel != kernel_before, gaps)
