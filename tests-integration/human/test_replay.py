@@ -10,6 +10,7 @@ import pytest
 
 import repld
 from harness import eventually
+from harness.installing import install_into
 from harness.project import PATIENCE
 from repld_cli.export import prelude
 from repld_cli.export.standin.functions import Functions
@@ -144,8 +145,8 @@ async def test_a_script_gives_the_kernels_results(project, agent):
 
 
 @pytest.mark.heavy
-async def test_a_notebook_gives_the_kernels_results(project, install, connect):
-    python = install("nbclient", "ipykernel")
+async def test_a_notebook_gives_the_kernels_results(project, connect):
+    python = install_into(project, "nbclient", "ipykernel")
     said = await record(project, await connect())
     project.cli("log", "--export", "out.ipynb", check=0)
     ran = run(project, python, "-c", RUN_NOTEBOOK, project.path / "out.ipynb")
