@@ -107,6 +107,16 @@ def ordered():
     return sorted([2, 3], key=key)
 get, ORDER = cache(ordered), ordered()
 >>> a.get(), a.ORDER
+=== a library's object that was given the callback earlier
+import sched
+class C:
+    def __init__(self): self.timer = sched.scheduler(shop.rate)
+    @cached_property
+    def due(self): return self.timer.enter(0, 0, print).time
+c, timer = C(), sched.scheduler(shop.rate)
+@cache
+def due(): return timer.enter(0, 0, print).time
+>>> a.c.due, a.due()
 === a cell's cache, through a cell's function and constant
 RATE = «2¦3»
 ---
@@ -290,6 +300,19 @@ def account(name):
     if name not in _accounts: _accounts[name] = Account()
     return _accounts[name]
 >>> a.account("ann"),
+=== a default that a cell has replaced, and a cell's own results
+class C:
+    memo = None
+    def text(self):
+        if self.memo is None: self.memo = [shop.rate()]
+        return self.memo
+---
+c, results = a.C(), {}
+c.memo = ["mine"]
+def get(x):
+    if x not in results: results[x] = [shop.rate()]
+    return results[x]
+>>> c.text(), get(1)
 === what other code counts on, or was given
 class C:
     def __init__(self, given): self._rows, self._given = None, given

@@ -61,41 +61,38 @@ async def test_a_login_and_a_log_are_not_named_and_a_record_is_named_once(scene)
     assert await scene.show("a.answers") == ([], [2])
 
 
-async def test_keep_carries_what_was_set_in_a_module_and_its_imports_still_follow(kernel):
-    def write(rate):
-        (kernel.project.path / "m.py").write_text(f"RATE = {rate}\nFEE = RATE * 2\nsetting = 1\nrows = []\n")
-
-    write(1000)
-    await kernel.run("import m; from m import RATE, FEE as fee; m.setting = 5; m.extra = []")
-    write(2000)
-    assert "(2000, 4000)" in await kernel.run("RATE, fee")
-    reply = await kernel.call("restart", keep=True)
-    assert not reply.is_error and "m.setting" in reply.text
-    write(3000)
-    assert "(3000, 6000, 5)" in await kernel.run("RATE, fee, m.setting")
-
-
-async def test_restored_functions_follow_edits_from_before_and_after_the_restore(kernel):
+async def test_what_a_restart_keeps_of_a_module_follows_edits_from_before_and_after_it(scene):
     def write(n):
         source = f"""
+            RATE = {n}000
+            FEE = RATE * 2
+            setting = 1
             def make(k):
-                def add(x, by={max(n, 2)}): return x + k + by * {n}
-                return add, lambda: k + {max(n, 2)}
+                def add(x, by={max(n, 3)}): return x + k + by * {max(n, 2)}
+                return add, lambda: k + {max(n, 3)}
             def bare(f): return lambda: f()
             @bare
-            def wrapped(): return {n}
+            def wrapped(): return {max(n, 2)}
         """
-        kernel.project.write("closures.py", source)
+        scene.write(m=source)
 
     write(1)
-    await kernel.run("import closures; add, lam = closures.make(10); held = [closures.wrapped]")
+    await scene.run("import m; from m import RATE, FEE as fee; m.setting = 5; m.extra = []")
+    await scene.run("add, lam = m.make(10); held = [m.wrapped]")
     write(2)
-    assert "Older than" not in (await kernel.call("restart", keep=True)).text
-    probe = "print(add(0), lam(), held[0](), closures.wrapped(), closures.make(10)[0](0))"
-    assert await kernel.run(probe) == "14 12 2 2 14"
-    for n, expected in ((3, "19 13 3 3 19"), (4, "26 14 4 4 26")):
+    assert (await scene.show("RATE, fee"))[1] == (2000, 4000)
+    await scene.run("import repld; repld.checkpoint('before')")
+    write(3)
+    reply = await scene.agent.call("restart", keep=True)
+    assert not reply.is_error and "m.setting" in reply.text
+    assert (
+        "Older than" not in (await scene.run("import repld; repld.restore('before', only=['add', 'lam', 'held'])"))[-1]
+    )
+    probe = "RATE, fee, m.setting, add(0), m.make(10)[0](0), lam(), held[0](), m.wrapped()"
+    assert await scene.show(probe) == ([], (3000, 6000, 5, 19, 19, 13, 3, 3))
+    for n, added in ((4, 26), (5, 35)):
         write(n)
-        assert (await kernel.run(probe)).splitlines() == ["reloaded closures.py", expected]
+        assert await scene.show(probe) == (["reloaded m.py"], (n * 1000, n * 2000, 5, added, added, 10 + n, n, n))
 
 
 @pytest.mark.parametrize(

@@ -291,12 +291,13 @@ async def test_files_as_people_save_them(scene):
 
 async def test_a_cancel_takes_an_update_back_and_it_holds_up_nobody(scene):
     scene.write(a="import time\nX = «1¦2»\n«¦Y = 3\nZ = (W := 4, time.sleep(600))»")
-    await scene.run("import a")
+    await scene.run("import a, repld_kernel.live.session as live; live._PATIENCE_SECONDS /= 20")
     scene.edit()
     task = await scene.agent.begin("import a", at="sleep(600)")
     assert "still reloading" in await scene.agent.run("1", now=True)
     assert (await scene.agent.cancel(task))["cancelled"]
     notes, values = await scene.show("a.X, a.Y, hasattr(a, 'W')")
+    await scene.run("live._PATIENCE_SECONDS *= 20")
     assert values == (2, 3, False) and notes[0].startswith("Pending in a.py: line 4")
 
 

@@ -73,6 +73,8 @@ class Footprint:
         self._held: list[Any] = []
         self._given: list[Any] = []
         """The arguments of the function that it starts from."""
+        self._is_of_a_call = False
+        self._library_objects: set[int] = set()
         self._handed = Handed(outlines)
         self._inner: list[tuple[Function, Loaded, Mapping[str, Any], frozenset[str]]] = []
         self._calls_methods = self._calls_locals = self._holds_foreign = False
@@ -111,9 +113,9 @@ class Footprint:
     def _starting_with(cls, outlines: Outlines, holder: object, given: Iterable[Any]) -> Footprint:
         self = cls(outlines)
         for each in given:  # a key is a tuple of arguments, or the only one
-            self._given += each if type(each) is tuple or is_a(each, list) else [each]
+            self._given += each if is_a(each, tuple) and not outlines.is_own(each) else [each]
         self._held += [holder, *self._given]
-        self._calls_methods = True
+        self._calls_methods = self._is_of_a_call = True
         return self
 
     @property
@@ -185,6 +187,12 @@ class Footprint:
                 self._held.append(value)
                 self._calls_methods = True
 
+    def _use_library_object(self, value: Any) -> None:
+        """Not for a statement, where `cli.add_command(...)` would come to depend on the body of every command."""
+        if self._is_of_a_call and type(value) not in ATOMS and id(value) not in self._library_objects:
+            self._library_objects.add(id(value))
+            self._hand(self._handed.kept_by(value), {True})
+
     def _imported(self, uses: Uses, loaded: Loaded) -> dict[str, Any]:
         names = {}
         for each in uses.imports:
@@ -240,6 +248,7 @@ class Footprint:
             return
         self._held.append(owner)
         self._calls_methods = True
+        self._use_library_object(owner)
         if found.value is not MISSING and (self._source_of(found.value) or is_a(found.value, type)):
             self._call(found.value)
             changes = changes_arguments(self._outlines, found.value)
@@ -293,6 +302,7 @@ class Footprint:
             self._held.append(value)
         elif value is MISSING or not harmless.is_harmless(value):
             self.acts |= not (beneath and is_a(value, MethodType))
+            self._use_library_object(value)
         else:
             module, name = harmless.home_of(value)
             self._packages.add(module.partition(".")[0])
@@ -361,7 +371,11 @@ class Footprint:
         names.difference_update(CONSTRUCTORS, tried)
         tried |= names
         for member in map(members.get, names):
-            self._call(member) if self._source_of(member) else self._held.append(member)
+            if self._source_of(member):
+                self._call(member)
+                continue
+            self._held.append(member)
+            self._use_library_object(member)
             if callable(member) and not is_a(member, type) and self._is_own(member):
                 self.attributes.add("__call__")
         for name in self._handed.attributes.keys() & members.keys():
@@ -393,7 +407,7 @@ class Footprint:
                 if self._is_own(value):
                     self.instances.append(value)
                     own = attributes_of(value)
-                    if any(callable(each) or self._is_own(each) for each in own.values()):
+                    if self._is_of_a_call or any(callable(each) or self._is_own(each) for each in own.values()):
                         self._namespaces.setdefault(id(own), (own, set()))
         else:
             self._holds_foreign = True

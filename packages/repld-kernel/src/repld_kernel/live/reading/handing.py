@@ -6,10 +6,12 @@ from typing import Any
 
 from repld_kernel.live.reading import harmless
 from repld_kernel.live.reading.arguments import only_keeps
-from repld_kernel.live.reading.lookup import MISSING, Found, class_of
+from repld_kernel.live.reading.harmless import is_a
+from repld_kernel.live.reading.lookup import MISSING, Found, class_of, parts_of
 from repld_kernel.live.reading.outlines import Outlines
 
 _CALLING_BUILTINS = ("map", "filter", "sorted", "min", "max", "iter")
+_MOST_PARTS = 200
 _NO_FRAMEWORK = ("builtins", "abc", "typing", "enum")
 
 Recipients = set[bool]
@@ -46,6 +48,22 @@ class Handed:
         for each in class_of(value).__mro__:
             self._classes.setdefault(id(each), set()).update(recipients)
         return is_news
+
+    def kept_by(self, library_object: Any) -> list[Any]:
+        """The user's callbacks and plug-ins that it was given earlier. A logger's decide no result."""
+        outlines, found = self._outlines, []
+        is_library = not harmless.is_harmless(library_object) and not outlines.is_own(library_object)
+        queue = [library_object] if is_library else []
+        for each in queue:
+            if outlines.source_of(each):
+                found.append(each)
+            elif is_a(each, type) or harmless.package_of(each) == "logging":
+                continue
+            elif outlines.is_own(each):
+                found += [each] if self._inherited_by(type(each)) else []
+            elif len(queue) < _MOST_PARTS:
+                queue += [part for part in parts_of(each, _MOST_PARTS) or () if type(part) not in harmless.ATOMS]
+        return found
 
     def methods_of(self, owner: type, named: set[str]) -> set[str]:
         """Those that libraries may call. `named` are the attributes that the code uses, which a base class may have."""

@@ -12,7 +12,7 @@ from repld_kernel.live.reading.statements import Statement, body_of, uses_of
 from repld_kernel.live.reading.uses import Chain, Function, parameters_of
 
 ADDERS = frozenset({"append", "appendleft", "extend", "insert", "add", "update", "setdefault"})
-CACHE_NAME = re.compile("cache|memo(?!ry)", re.IGNORECASE)
+CACHE_NAME = re.compile("cache|memo(iz|_|$)", re.IGNORECASE)
 _EMPTY = re.compile(
     r"None|\{\}|\[\]|(\w+\.)?((set|dict|list|OrderedDict|deque|Weak\w+Dictionary)\((maxlen=\w+)?\)|defaultdict\(\w+\))"
     r"|(\w+\.)?(field|Field|PrivateAttr)\(.*default(_factory=dict|=None).*\)"
@@ -30,7 +30,17 @@ class Store:
         """Each assignment or call that stores, with the value."""
         self.rebinds = False
         """It assigns the variable itself, and not only its items."""
-        self.is_called_cache = bool(CACHE_NAME.search(chain[-1]))
+
+    @property
+    def is_called_cache(self) -> bool:
+        """It is a table whose name says so. Whatever reads that is ready to find it empty."""
+        return not self.rebinds and bool(CACHE_NAME.search(self.chain[-1]))
+
+    @property
+    def is_private(self) -> bool:
+        """Code elsewhere is not meant to set it, or to count on it."""
+        name = self.chain[-1]
+        return name.startswith("_") or "cache" in name.lower() or name in uses_of(self.function).nonlocals
 
     @cached_property
     def deciding(self) -> list[ast.AST]:
@@ -57,7 +67,7 @@ class Store:
         results = [each.value for each in nodes if isinstance(each, ast.Return) and each.value]
         results += [self.function.body] if isinstance(self.function, ast.Lambda) else []
         return (
-            (self.chain[-1].startswith("_") or self._mentioned_in(results))
+            (self.is_private or (not self.rebinds and self._mentioned_in(results)))
             and all(map(self._is_guarded, self.nodes))
             and not any(isinstance(each, ast.AugAssign) for each in self.nodes)
             and not any(is_empty(each) for each in self.nodes.values() if not self.rebinds)

@@ -22,6 +22,7 @@ from repld_kernel.live.reading.lookup import Symbol, is_cached_property
 from repld_kernel.live.reading.outlines import Outlines
 from repld_kernel.live.updating.caching.kinds import Cache, CachedFunction, CachedMethod, CachedProperty
 from repld_kernel.live.updating.caching.memos import has_stored_outside_instances, memos_at
+from repld_kernel.live.updating.caching.plain_calls import names_reached
 from repld_kernel.live.updating.caching.sites import Site, Sites, can_be_cleared, is_cached_method
 from repld_kernel.live.updating.changes import EVERYWHERE
 from repld_kernel.live.updating.workbench import Workbench
@@ -29,6 +30,7 @@ from repld_kernel.live.updating.workbench import Workbench
 _MOST_NEARBY = 2000
 _MOST_SAMPLED = 20
 _MOST_TOLD_APART = 200
+_EMPTIED = -1
 
 
 @dataclass
@@ -36,8 +38,11 @@ class _Look:
     """What a `functools` cache depended on at the last look."""
 
     misses: int
+    """With another count it has new results, whose arguments may lead elsewhere."""
     functions: set[Symbol]
+    """An edit of one of these makes it stale."""
     names: set[str]
+    """A change that has none of these names leaves it as good as it was."""
 
 
 class Known:
@@ -115,26 +120,33 @@ class Caches:
         return found
 
     def _check_lru_caches(self) -> None:
+        """There may be thousands, so what the last look found is used for as long as it holds."""
         changes, looks = self._bench.changes, self._known.looks
-        edited, names, calls_differ = changes.edited, changes.names, changes.calls_differ
         for cache in self._known.lru_caches.alive():
             look = looks.get(cache)
-            if look and not look.functions.isdisjoint(edited) and id(cache) not in self._checked_at:
+            if look and not look.functions.isdisjoint(changes.edited) and id(cache) not in self._checked_at:
                 cache.cache_clear()
-                look.misses = -1
-                if calls_differ:
+                look.misses = _EMPTIED
+                if changes.calls_differ:
                     del looks[cache]
                 continue
-            if look and not look.names.isdisjoint(names):
+            if look and not look.names.isdisjoint(changes.names):
                 look = None
                 del looks[cache]
             _, misses, _, size = cache.cache_info()
             if size and not (look and look.misses == misses):
-                footprint = CachedFunction(self._bench, cache).footprint()
-                if changes.affect(footprint, EVERYWHERE, self._checked_at.get(id(cache), 0)):
-                    cache.cache_clear()
-                    misses = -1
-                looks[cache] = _Look(misses, footprint.functions, footprint.names)
+                looks[cache] = self._look_at(cache, misses)
+
+    def _look_at(self, function: Any, misses: int) -> _Look:
+        bench, cache = self._bench, CachedFunction(self._bench, function)
+        names = names_reached(bench.outlines, function, cache.keys())
+        if names is not None and names.isdisjoint(bench.changes.names):
+            return _Look(misses, set(), names)
+        footprint = cache.footprint()
+        if bench.changes.affect(footprint, EVERYWHERE, self._checked_at.get(id(function), 0)):
+            function.cache_clear()
+            misses = _EMPTIED
+        return _Look(misses, footprint.functions, footprint.names)
 
     def _caches_at(self, site: Site) -> list[tuple[object, Cache]]:
         """Each with a key that stays the same throughout the update."""

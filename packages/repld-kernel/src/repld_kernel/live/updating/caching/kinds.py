@@ -48,12 +48,15 @@ class CachedFunction:
         self._function.cache_clear()
 
     def footprint(self, holder: Any = None) -> Footprint:
-        """The keys show what it was called with, such as `self` or a callback."""
+        return Footprint.of_call(self._bench.outlines, self._function, holder, self.keys())
+
+    def keys(self) -> list[Any]:
+        """They show what it was called with, such as `self` or a callback."""
         function, attributes = self._function, attributes_of(self._function)
         parts = gc.get_referents(function) if type(function) is LruCache else [attributes.get("cache")]
         tables = [each.copy() for each in parts if type(each) is dict and each is not attributes]
         keys = [key for table in tables for key in islice(table, MOST_KEYS)]
-        return Footprint.of_call(self._bench.outlines, function, holder, keys)
+        return [tuple(key) if is_a(key, list) else key for key in keys]
 
 
 class CachedProperty:

@@ -58,8 +58,8 @@ class Memo:
         self._store = store
         *path, name = store.chain
         first = [each.arg for each in parameters_of(store.function)][:1]
-        is_private = name.startswith("__") and not name.endswith("__") and "." in self._function.__qualname__
-        self.name = f"_{self._function.__qualname__.split('.')[-2].lstrip('_')}{name}" if is_private else name
+        is_mangled = name.startswith("__") and not name.endswith("__") and "." in self._function.__qualname__
+        self.name = f"_{self._function.__qualname__.split('.')[-2].lstrip('_')}{name}" if is_mangled else name
         self._on_self = site.owner is not None and bool(path) and path[:1] == first
         shared = not store.rebinds and is_a(inspect.getattr_static(site.owner, self.name, None), dict)
         self.is_per_instance = self._on_self and first != ["cls"] and not shared
@@ -154,7 +154,8 @@ class Memo:
 
     def _first_values(self, module: Loaded | None) -> list[ast.expr] | None:
         """None if it is more than a cache."""
-        if not self._store.is_only_a_cache:
+        is_of_a_cell = self._place(None) is self._bench.outlines.cells.module  # so any other cell may read it
+        if not self._store.is_only_a_cache or (is_of_a_cell and not self._store.is_private):
             return None
         makers = makers_of(self._bench, (id(module.namespace), self.name)) if module else []
         firsts = self._first_values_nearby
