@@ -2,9 +2,12 @@
 
 import itertools
 from types import SimpleNamespace
+from unittest.mock import Mock
 
+from repld_kernel import clock
 from repld_kernel.errors import RepldError
 from repld_kernel.saving import autosave
+from repld_kernel.saving.activity import Activity
 
 SHOP = """
 import enum, os, typing
@@ -142,6 +145,14 @@ async def test_long_lists_of_instances_keep_what_they_share(cleared):
         assert rows[1].tags[0] is rows[3000] and rows[2000].tags is rows[4000].pair.right
         assert weak["row"] is rows[5000] and picked is rows[6000].pair
     """)
+
+
+def test_a_save_made_while_the_next_kernel_boots_counts_as_earlier(monkeypatch):
+    monkeypatch.setattr(clock, "now", itertools.count().__next__)
+    activity = Activity()
+    saved = clock.now()
+    activity.follow(Mock(ended=None))
+    assert saved < activity.started < clock.now()
 
 
 def test_interrupted_autosaves_count_against_the_share(monkeypatch):

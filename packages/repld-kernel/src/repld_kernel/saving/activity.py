@@ -14,7 +14,8 @@ class Activity:
     """`follow` writes it, with the kernel's lock. Any thread may read it."""
 
     def __init__(self) -> None:
-        self.started = clock.now()
+        self.started = float("inf")
+        """When its first task came. The process is older: a restart boots it while the kernel before it still saves."""
         self.first_path: list[str] = []
         self.first_environment: dict[str, str] = {}
         """`sys.path` and `os.environ` before any of the user's code ran."""
@@ -47,6 +48,7 @@ class Activity:
         self.last_change = clock.monotonic()
         if task.ended is None:
             if not self.first_path:
+                self.started = clock.now()
                 self.first_path, self.first_environment = list(sys.path), os.environ.copy()
             parent = current_task.get()
             self.running[task] = task.cell or (parent.cell or self.running.get(parent) if parent else None)
