@@ -178,12 +178,13 @@ async def test_a_broken_edit_changes_nothing_and_holds_up_no_other(scene, line, 
         ("«X = 1¦import b»\n«import b¦X = 1»", "from a import X", "b.py, line 1: ImportError: cannot import name 'X'"),
         ("import b\nX = 1", "import a\n«¦Y = a.X»", "line 2: AttributeError: partially initialized module 'a'"),
         ("from b import Y\ndef f(): pass", "«¦from a import f»\nY = 1", "line 1: ImportError: cannot import name 'f'"),
+        ("«¦import c»\nX = 1", "", "c.py, line 1: ImportError: cannot import name 'X'"),
         ("import b\nX = 1", "import a\n«¦try: from a import X\nexcept ImportError: pass»", None),
         ("X = 1\nimport b", "import a\n«¦Y = a.X\ndef f(): return a.b»", None),
     ],
 )
 async def test_an_import_cycle_fails_where_a_fresh_interpreter_does(scene, a, b, error):
-    scene.write(a=a, b=b)
+    scene.write(a=a, b=b, c="from a import X")
     await scene.run("import a")
     scene.edit()
     fresh = scene.fresh("try: import a\nexcept Exception as error: print(type(error).__name__)")

@@ -21,7 +21,7 @@ from repld_kernel.live.tracker import Tracker
 from repld_kernel.live.updating.changes import Changes
 from repld_kernel.live.updating.engine import Engine, pin_source
 from repld_kernel.live.updating.following import follow
-from repld_kernel.live.updating.update import Failed
+from repld_kernel.live.updating.workbench import Failed
 from repld_kernel.live.wording import RESTART, listed, quoted, relative
 from repld_kernel.protocol.live import Reload, Stale
 

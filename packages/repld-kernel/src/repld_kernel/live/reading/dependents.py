@@ -31,11 +31,13 @@ class Dependents:
         self._statements: WeakSet[Statement] = WeakSet()
         self._modules: set[Loaded] = set()
 
-    def add_module(self, loaded: Loaded) -> None:
+    def add_module(self, loaded: Loaded) -> bool:
+        """Whether it has statements that are new to the index."""
         self._modules.add(loaded)
-        for step in self._outlines.of(loaded).steps:
-            if step.statement not in self._statements:
-                self.add(loaded, step.statement)
+        new = [step.statement for step in self._outlines.of(loaded).steps if step.statement not in self._statements]
+        for statement in new:
+            self.add(loaded, statement)
+        return bool(new)
 
     def add(self, loaded: Loaded, statement: Statement) -> None:
         self._statements.add(statement)

@@ -9,30 +9,45 @@ from repld_kernel.live.reading.lookup import look_up
 from repld_kernel.live.reading.outlines import Outlines
 from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.reading.uses import Role
+from repld_kernel.live.updating.workbench import Failed
 
 _BRANCHING = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.With, ast.Match, ast.For, ast.While, ast.comprehension)
 
 
-class BrokenCycle(Exception):
-    def __init__(self, loaded: Loaded, line: int, error: Exception) -> None:
-        self.loaded, self.line, self.error = loaded, line, error
+def check_cycles(outlines: Outlines, edited: dict[Loaded, list[Statement]]) -> None:
+    """Raises `Failed`. `edited` has each module's old statements. A cycle is entered where the kernel entered it."""
+    modules, left = outlines.modules, set(edited)
+    while left:
+        cycle = modules.above(loaded := left.pop()).intersection(modules.family([loaded.name]))
+        left -= cycle
+        # The old statements did load. If the walk finds fault with them too, it is not the way that the import takes.
+        if (
+            len(cycle) > 1
+            and (failure := _first_failure(outlines, cycle, {}))
+            and not _first_failure(outlines, cycle, edited)
+        ):
+            raise failure
 
 
-def check_cycles(outlines: Outlines, edited: Loaded) -> None:
-    """Raises `BrokenCycle`. The cycle is entered where the kernel first entered it."""
-    modules = outlines.modules
-    cycle = modules.above(edited).intersection(modules.family([edited.name]))
-    walk = _Walk(outlines, cycle)
-    for loaded in sorted(cycle, key=lambda each: each.began) if len(cycle) > 1 else ():
-        walk.enter(loaded.name, is_certain=True)
+def _first_failure(outlines: Outlines, cycle: set[Loaded], instead: dict[Loaded, list[Statement]]) -> Failed | None:
+    walk = _Walk(
+        outlines, {each: instead.get(each) or [step.statement for step in outlines.of(each).steps] for each in cycle}
+    )
+    try:
+        for loaded in sorted(cycle, key=lambda each: each.began):
+            walk.enter(loaded.name, is_certain=True)
+    except Failed as failure:
+        return failure
+    return None
 
 
 class _Walk:
     """Goes through the statements in the order of a fresh import, and runs none."""
 
-    def __init__(self, outlines: Outlines, cycle: set[Loaded]) -> None:
+    def __init__(self, outlines: Outlines, statements: dict[Loaded, list[Statement]]) -> None:
         self._outlines = outlines
-        self._not_entered = {each.name: each for each in cycle}
+        self._statements = statements
+        self._not_entered = {each.name: each for each in statements}
         self._unbound: dict[int, tuple[Loaded, set[str]]] = {}
         """By the id of its namespace: each module that is under way, and the names that it has yet to bind."""
 
@@ -42,7 +57,7 @@ class _Walk:
             self.enter(package, is_certain=is_certain)
         if not (loaded := self._not_entered.pop(name, None)):
             return
-        statements = [step.statement for step in self._outlines.of(loaded).steps]
+        statements = self._statements[loaded]
         unbound = {name for each in statements for name in each.uses.binds if not name.startswith("__")}
         self._unbound[id(loaded.namespace)] = loaded, unbound
         for statement in statements:
@@ -60,13 +75,13 @@ class _Walk:
                 self.enter(f"{module}.{each.name}", is_certain=sure)
             elif sure and self._lacking((id(namespace_of(module)), each.name or "")):
                 words = f"cannot import name {each.name!r} from partially initialized module {module!r}"
-                raise BrokenCycle(loaded, statement.line, ImportError(f"{words} (a circular import)"))
+                raise Failed(loaded, ImportError(f"{words} (a circular import)"), line=statement.line)
         for reference in statement.uses.references if is_certain else ():
             if reference.chain[1:] and reference.role is not Role.ANNOTATE:
                 for symbol in look_up(reference.chain, loaded.namespace, {}).symbols[1:]:
                     if (owner := self._lacking(symbol)) and _always_reads(statement):
                         words = f"partially initialized module {owner.name!r} has no attribute {symbol[1]!r}"
-                        raise BrokenCycle(loaded, statement.line, AttributeError(f"{words} (a circular import)"))
+                        raise Failed(loaded, AttributeError(f"{words} (a circular import)"), line=statement.line)
 
     def _lacking(self, symbol: tuple[int, str]) -> Loaded | None:
         """The module, if it has not got as far as this name."""

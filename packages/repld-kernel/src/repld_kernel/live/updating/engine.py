@@ -19,8 +19,8 @@ from repld_kernel.live.reading.outlines import Outlines, Step
 from repld_kernel.live.updating.apps import ServedApps
 from repld_kernel.live.updating.caching.caches import Caches, Known
 from repld_kernel.live.updating.changes import Changes
-from repld_kernel.live.updating.update import Failed, Update
-from repld_kernel.live.updating.workbench import Workbench
+from repld_kernel.live.updating.update import Update
+from repld_kernel.live.updating.workbench import Failed, Workbench
 from repld_kernel.protection import call_user, protected
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from repld_kernel.live.loaded import Loaded, is_running, namespace_of
 from repld_kernel.live.reading.footprint import Footprint
@@ -19,25 +18,15 @@ from repld_kernel.live.reading.outlines import Step
 from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.updating.caching.caches import Caches
 from repld_kernel.live.updating.changes import EVERYWHERE, Place
-from repld_kernel.live.updating.cycles import BrokenCycle, check_cycles
+from repld_kernel.live.updating.cycles import check_cycles
 from repld_kernel.live.updating.following import followers
 from repld_kernel.live.updating.prerequisites import prerequisites, saw_other_code
 from repld_kernel.live.updating.removing import remove
 from repld_kernel.live.updating.revising import revise, set_presence
 from repld_kernel.live.updating.running import Run
-from repld_kernel.live.updating.workbench import Workbench
+from repld_kernel.live.updating.workbench import Failed, Workbench
 
 _MOST_RUNS = 8
-
-
-@dataclass
-class Failed(Exception):
-    loaded: Loaded
-    error: BaseException
-    unexpected: bool = False
-    """No statement raised it."""
-    line: int = 0
-    """Where a fresh import would raise it, if it has no traceback."""
 
 
 class Update:
@@ -51,11 +40,12 @@ class Update:
         self._asked = asked
         self._caches = caches
         self._deleted: dict[Loaded, list[Step]] = {}
-        self._rearranged: list[Loaded] = []
-        """The edited modules in which more has changed than the bodies of functions."""
+        self._rearranged: dict[Loaded, list[Statement]] = {}
+        """The old statements of each module in which more has changed than the bodies of functions."""
         self._active: set[Loaded] = set()
         self._importers: dict[Loaded, set[Loaded]] = {}
-        self._spread_at = (0, 0)
+        self._spread_at: object = None
+        """The numbers of changed names and of modules in scope, as they were after the last `_spread`."""
         self._errors: dict[Step, Failed] = {}
         self._runs: Counter[Step] = Counter()
         self._held_up: dict[Step, Loaded] = {}
@@ -83,11 +73,7 @@ class Update:
             self._visit(min(self._bench.to_visit, key=lambda each: each.rank))
         if self._errors:
             raise next(iter(self._errors.values()))
-        for loaded in self._rearranged:
-            try:
-                check_cycles(self._bench.outlines, loaded)
-            except BrokenCycle as broken:
-                raise Failed(broken.loaded, broken.error, line=broken.line) from None
+        check_cycles(self._bench.outlines, self._rearranged)
         main = self._bench.cells.main
         for alias, _, _ in followers(self._bench.cells, self._changes, self._modules):
             self._changes.rebind(main, alias, main.get(alias, MISSING), EVERYWHERE)
@@ -119,7 +105,7 @@ class Update:
             self._deleted[loaded] = revise(bench, loaded, content)
             after = [step.statement for step in bench.steps(loaded)]
             if len(before) != len(after) or not all(map(Statement.runs_like, before, after)):
-                self._rearranged.append(loaded)
+                self._rearranged[loaded] = before
             bench.to_visit.add(loaded)
         bench.undo.assign(loaded, "content", content)
         bench.undo.assign(loaded, "moved", False)
@@ -138,12 +124,13 @@ class Update:
         try:
             for step in bench.steps(loaded):
                 step.statement.expand_stars(loaded)
-            bench.dependents.add_module(loaded)
+            if bench.dependents.add_module(loaded):
+                self._spread_at = None
             self._above(loaded)
             for step in deleted or ():
                 remove(bench, loaded, step.in_effect or step.statement, step.classes.values())
             bench.to_visit.discard(loaded)
-            self._spread(anew=deleted is not None)
+            self._spread()
             for step in bench.steps(loaded):
                 if self._is_due(loaded, step):
                     self._attempt(loaded, step)
@@ -165,15 +152,16 @@ class Update:
             bench.to_visit.update(self._modules.importers(loaded))
 
     def _above(self, loaded: Loaded) -> set[Loaded]:
+        """The module and all that import it, which hereby come into the update's scope."""
         if loaded not in self._importers:
             self._importers[loaded] = self._modules.above(loaded)
             self._bench.scope |= self._importers[loaded]
         return self._importers[loaded]
 
-    def _spread(self, *, anew: bool = False) -> None:
+    def _spread(self) -> None:
         """Whatever mentions a changed name may behave differently itself."""
         names, scope = self._changes.names, self._bench.scope
-        if anew or self._spread_at != (len(names), len(scope)):
+        if self._spread_at != (len(names), len(scope)):
             self._bench.dependents.spread(names, scope)
             self._spread_at = len(names), len(scope)
 
@@ -262,7 +250,7 @@ class Update:
         bench.mark(step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=())
         del self._held_up[step]
         bench.dependents.add(loaded, statement)
-        self._spread_at = (0, 0)
+        self._spread_at = None
 
 
 def _symbols(loaded: Loaded, step: Step) -> set[Symbol]:

@@ -25,6 +25,16 @@ from repld_kernel.live.updating.changes import EVERYWHERE, Changes
 
 
 @dataclass
+class Failed(Exception):
+    loaded: Loaded
+    error: BaseException
+    unexpected: bool = False
+    """No statement raised it."""
+    line: int = 0
+    """Where a fresh import would raise it, if it has no traceback."""
+
+
+@dataclass
 class Workbench:
     outlines: Outlines
     dependents: Dependents
