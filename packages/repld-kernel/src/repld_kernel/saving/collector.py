@@ -11,11 +11,15 @@ _NEVER = 2**30
 
 @contextmanager
 def without_collections() -> Iterator[None]:
+    """What is made meanwhile counts as old from then on, or the next collection would search all of it."""
     enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # or the user's frozen objects would be let go too
+            gc.freeze()
+            gc.unfreeze()  # into the oldest generation
         if enabled:
             gc.enable()
 
