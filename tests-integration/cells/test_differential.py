@@ -11,7 +11,7 @@ from harness import eventually
 from harness.installing import program, uv
 
 PROGRAMS = Path(__file__).parent / "programs"
-LIBRARIES = "sqlalchemy[asyncio] aiosqlite django joblib polars pyarrow duckdb trio gevent playwright uvloop"
+LIBRARIES = "sqlalchemy[asyncio] aiosqlite django joblib polars pyarrow duckdb trio gevent playwright uvloop pyfakefs"
 
 # One loop for all the cells that await, and otherwise a script.
 PLAIN_PYTHON = """
