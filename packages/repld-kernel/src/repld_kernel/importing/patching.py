@@ -23,6 +23,9 @@ def replace(module: ModuleType, name: str, replacement: Callable[..., Any]) -> N
         "__call__": staticmethod(replacement),
         "__reduce__": lambda _: name,
         "__repr__": lambda _: repr(original),
+        # For `inspect.isbuiltin` and `isfunction`, by which pyfakefs and the like find what to patch.
+        "__class__": property(lambda _: type(original)),
+        "__getattr__": lambda _, attribute: getattr(original, attribute),
     }
     stand_in = type(name, (), members)()
     setattr(module, name, functools.update_wrapper(stand_in, original, ("__name__", "__qualname__", "__doc__")))
