@@ -256,6 +256,16 @@ class C:
 ---
 c = a.C()
 >>> c.data
+=== beside a getattr that cannot fetch the edited method
+class C:
+    size = 1
+    @cached_property
+    def data(self): return [{name: getattr(self, name) for name in ["size"]}, self.send("x")]
+    def send(self, kind): return getattr(self, f"on_{kind}")()
+    def on_x(self): return 1
+    def report(self): return «2¦3»
+c = C()
+>>> a.c.data
 === in an instance that was given another callback
 class C:
     def __init__(self, f): self.f = f

@@ -49,7 +49,7 @@ class Dependents:
         else:
             variables, read = uses.binds | statement.modifies, set(statement.names)
             if node and any(_may_register(each, loaded) for each in uses.references):
-                variables.update(name for _, name in Footprint.of_statement(self._outlines, uses, loaded).modifies)
+                variables.update(name for _, name in Footprint.of_named_calls(self._outlines, uses, loaded).modifies)
                 read.update([node.name] if is_compiled(loaded.namespace.get(node.name)) else ())
             for name in statement.mentions:
                 self._leads_to[name] |= variables

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -17,7 +17,7 @@ from typing import Any
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading import harmless
 from repld_kernel.live.reading.arguments import changes_arguments, only_keeps
-from repld_kernel.live.reading.handing import Handed, Recipients
+from repld_kernel.live.reading.handing import Handed, Reach, Recipients
 from repld_kernel.live.reading.harmless import ATOMS, is_a
 from repld_kernel.live.reading.lookup import (
     ANY_NAME,
@@ -49,7 +49,7 @@ class Footprint:
         self.uses: set[int] = set()
         """The ids of the objects that it looks into, and of the nodes of the functions that it runs."""
         self.attributes: set[str] = set()
-        """Those that it may look up on any of its `owners`."""
+        """Those that it may look up on any value that it holds."""
         self.called: list[Any] = []
         self.instances: list[Any] = []
         """Those of the user's classes that it holds."""
@@ -82,10 +82,16 @@ class Footprint:
 
     @classmethod
     def of_statement(cls, outlines: Outlines, uses: Uses, loaded: Loaded) -> Footprint:
-        self = cls(outlines)
-        self._walk(uses, loaded, {}, frozenset())
+        self = cls.of_named_calls(outlines, uses, loaded)
         self._finish()
         self.acts |= uses.loops_freely
+        return self
+
+    @classmethod
+    def of_named_calls(cls, outlines: Outlines, uses: Uses, loaded: Loaded) -> Footprint:
+        """Leaves out the calls on local values, which take the longest to follow."""
+        self = cls(outlines)
+        self._walk(uses, loaded, {}, frozenset())
         return self
 
     @classmethod
@@ -123,9 +129,9 @@ class Footprint:
         return [owner for owner, _ in self._classes.values()]
 
     @property
-    def owners(self) -> set[int]:
-        """The ids of the classes, and of the namespaces of the modules, that it holds as values."""
-        return {*self._classes, *self._namespaces}
+    def members(self) -> dict[int, set[str]]:
+        """What it has used of each class and namespace that it holds as a value, by the id of that."""
+        return {key: tried for key, (_, tried) in (*self._classes.items(), *self._namespaces.items())}
 
     @property
     def functions(self) -> set[Symbol]:
@@ -137,7 +143,7 @@ class Footprint:
         """A change that has none of these among its names cannot affect it."""
         outermost = (name.partition(".")[0] for _, name in self.functions)
         classes = (each.__qualname__.partition(".")[0] for each in self.classes)
-        return {*outermost, *classes, *self.attributes, *(name for _, name in self.reads)}
+        return {*outermost, *classes, *self.attributes, *(name for _, name in self.reads)}.union(*self.members.values())
 
     def _walk(
         self, uses: Uses, loaded: Loaded, local: Mapping[str, Any], outer: frozenset[str], name: str = ""
@@ -153,45 +159,59 @@ class Footprint:
         if any(each.chain[-1] in IMPORTERS for each in uses.references):
             for each in filter(None, map(self._outlines.modules.by_name.get, loaded.imports.copy())):
                 self.reads.add((id(each.namespace), ANY_NAME))
-                self._namespaces.setdefault(id(each.namespace), (each.namespace, set()))
-        if any(each.chain == ("globals",) for each in uses.references):
-            self.attributes.add(ANY_NAME)
-            self._namespaces.setdefault(id(loaded.namespace), (loaded.namespace, set()))
+                self._held.append(each.module)
+        if uses.calls_locals and any(each.chain == ("globals",) for each in uses.references):
+            self._hand([loaded.module], {""})
         for reference in uses.references:
             found = look_up(reference.chain, loaded.namespace, local)
             self.reads.update(found.symbols)
             callee = look_up(reference.callee, loaded.namespace, local) if reference.callee else None
             self._refer(reference, found, callee)
+        for argument, recipients in self._handed_in(uses, loaded, local):
+            root, *attributes = argument.chain
+            if inner := [each for each in uses.functions if getattr(each, "name", None) == root]:
+                self._run(inner[-1], loaded, local, outer | uses.binds | uses.scratch)
+            elif root in local or not (root in outer or (name and root in uses.binds - uses.globals)):
+                value = look_up(argument.chain, loaded.namespace, local).value
+                self._hand([value] if argument.role is Role.PASS or is_a(value, type) else [], recipients)
+            elif attributes:
+                self._handed.attributes.setdefault(attributes[-1], set()).update(recipients)
+            elif root in ("self", "cls"):
+                self._handed.selves.setdefault(name, set()).update(recipients)
+            elif root in outer:
+                self._hand(self._given, recipients)
+
+    def _handed_in(
+        self, uses: Uses, loaded: Loaded, local: Mapping[str, Any]
+    ) -> Iterator[tuple[Reference, Recipients]]:
         for chain, arguments in uses.arguments.items():
             callee = look_up(chain, loaded.namespace, local)
-            recipients = self._handed.recipient(callee, is_result_used=chain in uses.receivers)
-            for argument in arguments if recipients else ():
-                root, *attributes = argument.chain
-                if inner := [each for each in uses.functions if getattr(each, "name", None) == root]:
-                    self._run(inner[-1], loaded, local, outer | uses.binds | uses.scratch)
-                elif root not in outer and not (name and root in uses.binds - uses.globals):
-                    value = look_up(argument.chain, loaded.namespace, local).value
-                    self._hand([value] if argument.role is Role.PASS or is_a(value, type) else [], recipients)
-                elif attributes:
-                    self._handed.attributes.setdefault(attributes[-1], set()).update(recipients)
-                elif root in ("self", "cls"):
-                    self._handed.selves.setdefault(name, set()).update(recipients)
-                elif root in outer:
-                    self._hand(self._given, recipients)
+            if arguments and (recipients := self._handed.recipient(callee, is_result_used=chain in uses.receivers)):
+                yield from zip(arguments, repeat(recipients))
+        for owner, prefix, is_kept in uses.fetches:
+            yield owner, {prefix if prefix or is_kept or uses.calls_locals else Reach.DATA}
 
     def _hand(self, values: list[Any], recipients: Recipients) -> None:
         for value in values:
             if self._source_of(value):
                 self._call(value)
-            elif self._is_own(value) and self._handed.add_object(value, recipients):
+            elif (self._is_own(value) or self._is_own_module(value)) and self._handed.add_object(value, recipients):
                 self._held.append(value)
                 self._calls_methods = True
+                if is_a(value, ModuleType):
+                    self._namespaces.setdefault(id(vars(value)), (vars(value), set()))
+
+    def _is_own_module(self, value: object) -> bool:
+        outlines = self._outlines
+        return is_a(value, ModuleType) and (
+            id(vars(value)) in outlines.modules.by_namespace or value is outlines.cells.module
+        )
 
     def _use_library_object(self, value: Any) -> None:
         """Not for a statement, where `cli.add_command(...)` would come to depend on the body of every command."""
         if self._is_of_a_call and type(value) not in ATOMS and id(value) not in self._library_objects:
             self._library_objects.add(id(value))
-            self._hand(self._handed.kept_by(value), {True})
+            self._hand(self._handed.kept_by(value), {Reach.HOOKS, Reach.PUBLIC})
 
     def _imported(self, uses: Uses, loaded: Loaded) -> dict[str, Any]:
         names = {}
@@ -351,9 +371,9 @@ class Footprint:
                 else:
                     idle.append(value)
             for owner, tried in list(self._classes.values()):
-                self._follow_members(vars(owner), tried, self._handed.methods_of(owner, self.attributes))
+                self._follow_members(vars(owner), tried, self._handed.members_used(owner, self.attributes))
             for namespace, tried in list(self._namespaces.values()):
-                self._follow_members(namespace, tried, set())
+                self._follow_members(namespace, tried, self._handed.members_used(namespace, self.attributes))
             known = (*map(vars, self.classes), *(namespace for namespace, _ in self._namespaces.values()))
             calls_callback = self._calls_on_self.difference(*known)  # one that an instance has yet to be given
             while (self._calls_locals or calls_callback) and self._functions_held:
@@ -363,11 +383,8 @@ class Footprint:
         self.acts |= self._holds_foreign and (self._calls_methods or self._calls_locals)
         self.acts |= any(self.attributes & harmless.acting_methods(each) for each in self._packages)
 
-    def _follow_members(self, members: Mapping[str, Any], tried: set[str], hooks: set[str]) -> None:
-        names = self.attributes.intersection(members)
-        if ANY_NAME in self.attributes:  # a method that `getattr` fetches runs only if the result is called
-            names.update(name for name, each in [*members.items()] if self._calls_locals or not callable(each))
-        names.update(name for name in hooks - tried if self._source_of(members.get(name)))
+    def _follow_members(self, members: Mapping[str, Any], tried: set[str], unnamed: set[str]) -> None:
+        names = self.attributes.intersection(members) | unnamed
         names.difference_update(CONSTRUCTORS, tried)
         tried |= names
         for member in map(members.get, names):
@@ -382,7 +399,7 @@ class Footprint:
             self._hand([members.get(name)], self._handed.attributes[name])
 
     def _look_into(self, value: Any) -> None:
-        if is_a(value, ModuleType) and id(vars(value)) in self._outlines.modules.by_namespace:
+        if self._is_of_a_call and self._is_own_module(value):
             self._namespaces.setdefault(id(vars(value)), (vars(value), set()))
         if value is MISSING:
             self._holds_foreign = True

@@ -1,7 +1,10 @@
-"""What code hands to libraries, and so which methods may run although none of the user's code names them."""
+"""What code hands to libraries or to `getattr`, and so which members may run although no code names them."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from enum import Enum, auto
+from types import ModuleType
 from typing import Any
 
 from repld_kernel.live.reading import harmless
@@ -14,8 +17,15 @@ _CALLING_BUILTINS = ("map", "filter", "sorted", "min", "max", "iter")
 _MOST_PARTS = 200
 _NO_FRAMEWORK = ("builtins", "abc", "typing", "enum")
 
-Recipients = set[bool]
-"""Of the libraries that get something: True for one that may call any method, False for one that calls only hooks."""
+
+class Reach(Enum):
+    HOOKS = auto()  # special methods, overrides such as `default`, and `visit_Call` beside an inherited `visit`
+    PUBLIC = auto()
+    DATA = auto()  # properties and values, but no method
+
+
+Recipients = set[Reach | str]
+"""Which members of an object its recipients may use. A string stands for the names that start with it."""
 
 
 class Handed:
@@ -25,11 +35,11 @@ class Handed:
         """Of values that are not known yet, as in `library(self.model)`."""
         self.selves: dict[str, Recipients] = {}
         """By the name of the method that hands over its `self`."""
-        self._classes: dict[int, Recipients] = {}
+        self._owners: dict[int, Recipients] = {}
         self._inherited: dict[int, set[str]] = {}
 
     def __len__(self) -> int:
-        return sum(len(each) for table in (self.attributes, self.selves, self._classes) for each in table.values())
+        return sum(len(each) for table in (self.attributes, self.selves, self._owners) for each in table.values())
 
     def recipient(self, callee: Found, *, is_result_used: bool) -> Recipients:
         """Empty unless it is a library's, and may run what it is given."""
@@ -40,13 +50,14 @@ class Handed:
         calls = (
             name in _CALLING_BUILTINS if module == "builtins" else is_result_used or not only_keeps(outlines, callee)
         )
-        return {not harmless.is_harmless(value)} if calls else set()
+        return set() if not calls else {Reach.HOOKS} if harmless.is_harmless(value) else {Reach.HOOKS, Reach.PUBLIC}
 
     def add_object(self, value: Any, recipients: Recipients) -> bool:
-        """Whether that is news."""
-        is_news = not recipients <= self._classes.get(id(class_of(value)), set())
-        for each in class_of(value).__mro__:
-            self._classes.setdefault(id(each), set()).update(recipients)
+        """Of a module, a class or an instance. Returns whether that is news."""
+        keys = [id(vars(value))] if is_a(value, ModuleType) else list(map(id, class_of(value).__mro__))
+        is_news = not recipients <= self._owners.get(keys[0], set())
+        for key in keys:
+            self._owners.setdefault(key, set()).update(recipients)
         return is_news
 
     def kept_by(self, library_object: Any) -> list[Any]:
@@ -65,18 +76,24 @@ class Handed:
                 queue += [part for part in parts_of(each, _MOST_PARTS) or () if type(part) not in harmless.ATOMS]
         return found
 
-    def methods_of(self, owner: type, named: set[str]) -> set[str]:
-        """Those that libraries may call. `named` are the attributes that the code uses, which a base class may have."""
-        members, inherited = vars(owner), self._inherited_by(owner)
-        by_self = (self.selves[name] for name in self.selves if name in members)
-        recipients = self._classes.get(id(owner), set()).union(*by_self)
-        if not recipients and all(name.startswith("__") for name in inherited & named):
-            return set()
-        # Hooks are special methods, overrides such as `default`, and `visit_Call` beside an inherited `visit`.
-        hooks = {
-            name for name in members if name.startswith("__") or not inherited.isdisjoint((name, name.split("_")[0]))
-        }
-        return hooks.union(name for name in members if True in recipients and not name.startswith("_"))
+    def members_used(self, owner: type | Mapping[str, Any], named: set[str]) -> set[str]:
+        """Of a class or a namespace. `named` are the attributes that the code uses, which a base class may have."""
+        members = vars(owner) if isinstance(owner, type) else owner
+        inherited = self._inherited_by(owner) if isinstance(owner, type) else set()
+        by_self = (self.selves[name] for name in self.selves if name in members and members is not owner)
+        recipients = self._owners.get(id(owner), set()).union(*by_self)
+        if not all(name.startswith("__") for name in inherited & named):
+            recipients.add(Reach.HOOKS)
+        prefixes = tuple(each for each in recipients if isinstance(each, str))
+
+        def is_used(name: str, member: object) -> bool:
+            if name.startswith(prefixes) or (Reach.DATA in recipients and not callable(member)):
+                return True
+            is_hook = name.startswith("__") or not inherited.isdisjoint((name, name.partition("_")[0]))
+            is_reached = (is_hook and Reach.HOOKS in recipients) or (name[:1] != "_" and Reach.PUBLIC in recipients)
+            return is_reached and self._outlines.source_of(member) is not None
+
+        return {name for name, member in [*members.items()] if is_used(name, member)} if recipients else set()
 
     def _inherited_by(self, owner: type) -> set[str]:
         """The members that it has from a library's classes."""

@@ -12,10 +12,10 @@ from types import BuiltinFunctionType, CellType, FunctionType, MemberDescriptorT
 from typing import Any, NamedTuple
 
 from repld_kernel.live.reading.harmless import ATOMS, is_a
-from repld_kernel.live.reading.uses import ANY_NAME as ANY_NAME
 from repld_kernel.live.reading.uses import Chain
 
 MISSING: Any = object()
+ANY_NAME = "*"
 CONTAINERS = (dict, list, tuple, set, frozenset)
 _PLAIN = ATOMS.union(CONTAINERS, (type, ModuleType, BuiltinFunctionType))
 

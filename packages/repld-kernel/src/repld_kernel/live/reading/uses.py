@@ -11,7 +11,6 @@ from typing import NamedTuple
 Chain = tuple[str, ...]
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
-ANY_NAME = "*"
 MUTATORS = frozenset(
     {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse"}
     | {"pop", "popleft", "popitem", "remove", "discard", "clear", "register", "move_to_end"}
@@ -44,6 +43,15 @@ class Reference(NamedTuple):
     """What it is passed to, if that has a name."""
 
 
+class Fetch(NamedTuple):
+    """An attribute whose name is computed, as in `getattr(self, "on_" + event)`."""
+
+    owner: Reference
+    prefix: str
+    is_kept: bool
+    """It is assigned or returned, and so may be called elsewhere."""
+
+
 class Import(NamedTuple):
     module: str
     level: int
@@ -65,9 +73,10 @@ class Uses:
         self.globals: set[str] = set()
         self.nonlocals: set[str] = set()
         self.attributes: set[str] = set()
-        """Every attribute that it names, and the special methods behind its operators. A computed one is ANY_NAME."""
+        """Every attribute that it names, and the special methods behind its operators."""
         self.arguments: dict[Chain, list[Reference]] = {}
         """By callee, with locals too. The role is CALL for an argument that a call of that name has made."""
+        self.fetches: list[Fetch] = []
         self.calls_on_self: set[str] = set()
         self.receivers: set[Chain] = set()
         """It calls a method of what these have made."""
@@ -212,19 +221,23 @@ class Uses:
         for argument in (*node.args, *(each.value for each in node.keywords)):
             self._visit(argument, Role.PASS, callee)
             if callee:
-                self._note_argument(argument, callee)
+                self.arguments.setdefault(callee, []).extend(self._named_in(argument))
         if callee and callee[-1] in _GETTERS:
             for name in node.args[_GETTERS[callee[-1]]]:
-                self.attributes.update(str(name.value).split(".") if isinstance(name, ast.Constant) else [ANY_NAME])
+                if isinstance(name, ast.Constant):
+                    self.attributes.update(str(name.value).split("."))
+                elif callee == ("getattr",):
+                    owners = self._named_in(node.args[0])
+                    self.fetches += [Fetch(each, _prefix_of(self._origin(name)), role is Role.HOLD) for each in owners]
             self.calls_locals |= callee[-1] == "methodcaller"
 
-    def _note_argument(self, node: ast.expr, callee: Chain) -> None:
-        parts = [self._origin(node)]
+    def _named_in(self, argument: ast.expr) -> Iterable[Reference]:
+        parts = [self._origin(argument)]
         for part in parts:
             role, named = (Role.CALL, part.func) if isinstance(part, ast.Call) else (Role.PASS, part)
             parts += getattr(part, "elts", ())
             if (chain := _chain(named))[0]:
-                self.arguments.setdefault(callee, []).append(Reference(chain, role))
+                yield Reference(chain, role)
 
     def _origin(self, node: ast.expr) -> ast.expr:
         """What was last assigned to it, if it is a local."""
@@ -287,6 +300,15 @@ def _chain(node: ast.expr) -> Chain:
     """It starts with an empty name if the expression does not start with one."""
     root, attributes = _split(node)
     return (root.id if isinstance(root, ast.Name) else "", *attributes)
+
+
+def _prefix_of(text: ast.expr) -> str:
+    match text:
+        case (
+            ast.BinOp(left=ast.Constant(value=str(start))) | ast.JoinedStr(values=[ast.Constant(value=str(start)), *_])
+        ):
+            return start.partition("%")[0]
+    return ""
 
 
 def _never_holds(test: ast.expr) -> bool:

@@ -90,7 +90,7 @@ class Changes:
         change = self.now(place)
         for each in (name, ANY_NAME):
             self.rebound.setdefault((id(owner), each), []).append(change)
-        self._rebound_in.setdefault(id(owner), {ANY_NAME}).add(name)
+        self._rebound_in.setdefault(id(owner), set()).add(name)
         self.before.setdefault((id(owner), name), before)
         self.names |= {name, ANY_NAME, *IMPORTERS}
         self.calls_differ = True
@@ -113,8 +113,8 @@ class Changes:
         # One statement's addition to a registry is no reason for another's to be made again.
         looked_into = footprint.uses.difference(map(id, footprint.modifies.values()))
         found = [self.rebound[each] for each in footprint.reads if each in self.rebound]
-        for key in footprint.owners & self._rebound_in.keys():
-            names = self._rebound_in[key] & footprint.attributes
-            found += [self.rebound[key, name] for name in names.difference(CONSTRUCTORS)]
+        for key, used in footprint.members.items() if self._rebound_in else ():
+            names = (name for name in self._rebound_in.get(key, ()) if name in used or name in footprint.attributes)
+            found += [self.rebound[key, name] for name in names if name not in CONSTRUCTORS]
         found += [self.altered[each] for each in looked_into if each in self.altered]
         return any(change.reaches(place, since) for changes in found for change in changes)
