@@ -113,6 +113,8 @@ async def test_replaced_streams_behave_as_in_a_script(kernel):
             print('both')
         assert type(type(sys)('new')) is types.ModuleType and isinstance(io, type(sys))
         print(copy.getvalue() + inner.getvalue(), end='')
+        with mock.patch('sys.stdout.write') as write: print('mocked')
+        assert write.call_count == 2
     """
     assert await kernel.run(code) == "both\nboth\ninner"
 

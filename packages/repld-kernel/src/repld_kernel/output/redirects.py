@@ -111,7 +111,7 @@ class Redirects:
             if (stream := self._get(name)) is not None:
                 call_user(stream.flush)
 
-        stream = RoutedStream(self._plain[name].buffer, self._output.with_fast_path(write))
+        stream = RoutedStream(self._plain[name].buffer, self._output.with_fast_path(write, self._plain[name]))
         stream.flush = flush  # type: ignore[method-assign]
         return stream
 

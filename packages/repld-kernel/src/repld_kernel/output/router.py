@@ -57,6 +57,7 @@ class Output:
         self._flush_timer: Timer | None = None
         self._pipes = Pipes(paths, pipe, control, self.drain, self._append)
         self._writer: object = _NOBODY
+        self._mid_line = False
         self.stdout, self.stderr = self._stream("<stdout>", 1), self._stream("<stderr>", 2)
 
     def new_spill(self, task_id: str) -> Spill:
@@ -80,29 +81,31 @@ class Output:
     def close_fast_path(self) -> None:
         self._writer = _NOBODY
 
-    def with_fast_path(self, write_slowly: Callable[[str], int]) -> Callable[[str], int]:
+    def with_fast_path(
+        self, write_slowly: Callable[[str], int], skipped: RoutedStream | None = None
+    ) -> Callable[[str], int]:
         """While one task keeps printing and the pipes are empty, a write only adds to the buffer.
 
         That needs no lock: whoever else touches the buffer first clears `_writer`, and with no call
-        between the last look at it and the copy, the GIL keeps the two together.
+        between the last look at it and the copy, the GIL keeps the two together. If `write_slowly`
+        would go through a stream, that is `skipped` only while nobody has patched its `write`.
         """
         running_task, poll, flags = self._running_task, self._pipes.unlocked_poller.poll, self._pipes.shared.flags
 
-        mid_line = False
+        unpatched = skipped and skipped.write
 
         def write(text: str) -> int:
-            nonlocal mid_line
             try:
                 # `print` sends its newline separately, and nothing should come between the two.
-                if mid_line and text == "\n":
-                    data, length, mid_line = b"\n", 1, False
+                if self._mid_line and text == "\n":
+                    data, length, self._mid_line = b"\n", 1, False
                 elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[RESCUED]):
-                    data, mid_line = text.encode(), text != "\n"
+                    data, self._mid_line = text.encode(), text != "\n"
                     if may_start_in(data):
                         data = b""
                 else:
                     data = b""
-                if data and running_task() is self._writer:
+                if data and (skipped and skipped.write) is unpatched and running_task() is self._writer:
                     self._buffer.write(data)
                     return length
             except (ValueError, TypeError, AttributeError, RuntimeError):
