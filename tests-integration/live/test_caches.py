@@ -90,7 +90,7 @@ TEXT = json.dumps(..., cls=Encoder)
 class Visitor(ast.NodeVisitor):
     def visit_Name(self, node): return «2¦3»
 @cache
-def get(): return Visitor().visit(ast.Name())
+def get(): return Visitor().visit(ast.Name("x"))
 >>> a.get()
 === an object that a library is given
 import csv

@@ -190,7 +190,7 @@ threading.Thread(target=server.serve_forever, daemon=True).start()""")
 async def test_the_caches_of_libraries_are_emptied(scene):
     scene.write(
         a="""
-        import cachetools, cachetools.func, django.utils.functional, werkzeug.utils
+        import cachetools, cachetools.func, django.utils.functional, pydantic, werkzeug.utils
         def rate(): return «2¦3»
         @cachetools.cached(cachetools.TTLCache(9, 600))
         def one(): return rate()
@@ -206,12 +206,18 @@ async def test_the_caches_of_libraries_are_emptied(scene):
             def five(self): return rate()
             @django.utils.functional.cached_property
             def kept(self): return []
+        class Model(pydantic.BaseModel):
+            _six: int | None = pydantic.PrivateAttr(default=None)
+            def six(self):
+                if self._six is None: self._six = rate()
+                return self._six
+        model = Model()
         """
     )
-    probe = "a.one(), a.two(), c.three(), c.four, c.five, c.kept"
+    probe = "a.one(), a.two(), c.three(), c.four, c.five, a.model.six(), c.kept"
     await scene.run(f"import a; c = a.C(); c.kept.append(1); {probe}")
     scene.edit()
-    assert await scene.show(probe) == (["reloaded a.py"], (3, 3, 3, 3, 3, [1]))
+    assert await scene.show(probe) == (["reloaded a.py; emptied `Model._six`"], (3, 3, 3, 3, 3, 3, [1]))
 
 
 async def test_pydantic_attrs_and_click(scene):

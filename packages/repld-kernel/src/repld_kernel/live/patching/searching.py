@@ -93,13 +93,17 @@ def instances_of(owner: type) -> list[Any]:
     return [each for each in _holders(family) if is_a(each, owner)]
 
 
-def instances_by_class(is_wanted: Callable[[type], bool]) -> dict[type, list[Any]]:
-    """One search of the whole heap, for many classes."""
+def instances_by_class(is_wanted: Callable[[type], bool]) -> list[list[Any]]:
+    """One search of the whole heap, for many classes. It goes by their ids, since a class need not be hashable."""
     objects = gc.get_objects()
-    found: dict[type, list[Any]] = {kind: [] for kind in set(map(type, objects)) if is_wanted(kind)}
-    for each in compress(objects, map(found.__contains__, map(type, objects))):
-        found[type(each)].append(each)
-    return found
+    kinds = list(map(type, objects))
+    keys = list(map(id, kinds))
+    found: dict[int, list[Any]] = {
+        key: [] for key, kind in dict(zip(keys, kinds, strict=True)).items() if is_wanted(kind)
+    }
+    for each in compress(objects, map(found.__contains__, keys)):
+        found[id(type(each))].append(each)
+    return [*found.values()]
 
 
 def _holders(targets: list[Any]) -> list[Any]:

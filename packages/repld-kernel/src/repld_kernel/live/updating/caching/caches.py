@@ -62,7 +62,7 @@ class Caches:
         self._known = known
         self._checked_at: dict[object, int] = {}
         self._sites: dict[int, tuple[object, list[Site]]] = {}
-        self._heap: dict[type, list[Any]] | None = None
+        self._heap: list[list[Any]] | None = None
         """The instances of the user's classes, once they have been searched for."""
 
     def empty_before(self, statement: Footprint) -> None:
@@ -185,4 +185,4 @@ class Caches:
     def _instances_of(self, owner: type) -> list[Any]:
         if self._heap is None:
             self._heap = instances_by_class(self._bench.outlines.is_own)
-        return [each for kind, instances in self._heap.items() if owner in kind.__mro__ for each in instances]
+        return [each for alike in self._heap if owner in type(alike[0]).__mro__ for each in alike]

@@ -18,7 +18,7 @@ from typing import Any
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading.footprint import Footprint
-from repld_kernel.live.reading.harmless import is_a
+from repld_kernel.live.reading.harmless import is_a, package_of
 from repld_kernel.live.reading.lookup import MISSING, attributes_of, closure_of, layers, look_up
 from repld_kernel.live.reading.storing import Store, assignments, is_empty, stores_of
 from repld_kernel.live.reading.uses import Uses, parameters_of
@@ -97,18 +97,17 @@ class Memo:
         module = self._module(holder)
         title = self._title(module)
         firsts = self._first_values(module)
-        if firsts is None or (not self._store.is_called_cache and self._has_a_life_of_its_own(value)):
+        starts_unset = self._store.rebinds and (not firsts or any("None" in ast.unparse(each) for each in firsts))
+        may_be_state = firsts is None or (not self._store.is_called_cache and self._has_a_life_of_its_own(value))
+        if may_be_state or not (starts_unset or _is_collection(value)):
             self._name(title, module, value)
             return
-        if not self._store.rebinds or (firsts and "None" not in map(ast.unparse, firsts)):
-            if not _is_collection(value):
-                self._name(title, module, value)
-                return
-            value.clear()
-        else:
+        if starts_unset:
             self._assign(place, None if firsts else MISSING)
             if module:
                 changes.before.setdefault((id(module.namespace), self.name), value)
+        else:
+            value.clear()
         changes.emptied[title] = None
 
     def _title(self, module: Loaded | None) -> str:
@@ -138,6 +137,8 @@ class Memo:
         place = self._place(holder)
         if place is MISSING:
             return self._locals()[self.name]
+        if self.name in (private := _private_attributes(place)):
+            return private[self.name]
         value = inspect.getattr_static(place, self.name, MISSING)
         if inspect.ismemberdescriptor(value):  # one of its `__slots__`
             return MISSING if is_a(place, type) else getattr(place, self.name, MISSING)
@@ -147,6 +148,8 @@ class Memo:
         if place is MISSING:
             cells = dict(zip(self._function.__code__.co_freevars, self._function.__closure__ or (), strict=True))
             cells[self.name].cell_contents = None
+        elif self.name in (private := _private_attributes(place)):
+            private[self.name] = None
         elif value is MISSING:
             (type if is_a(place, type) else object).__delattr__(place, self.name)
         else:
@@ -214,6 +217,12 @@ class Memo:
         if is_same(initial, value) or (type(value) is dict and _has_same_items(initial, value)):
             return None
         return f"{target} = {text}" if len(text) <= _LONGEST_LITERAL else ""
+
+
+def _private_attributes(instance: Any) -> dict[str, Any]:
+    """A pydantic model keeps them outside its `__dict__`."""
+    is_model = package_of(type(type(instance))) == "pydantic"
+    return (is_model and getattr(instance, "__pydantic_private__", None)) or {}
 
 
 def _has_items(value: Any) -> bool:
