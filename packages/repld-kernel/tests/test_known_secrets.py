@@ -1,5 +1,6 @@
 import html
 import json
+import mmap
 import pickle
 from urllib.parse import quote, quote_plus
 
@@ -38,6 +39,15 @@ def test_a_secret_that_was_cut_short_is_masked():
 def test_a_secret_is_found_in_a_pickle_and_a_short_one_is_not_looked_for():
     assert known_secrets.occurs_in(pickle.dumps({"header": f"Bearer {SECRET}"}))
     assert not known_secrets.occurs_in(pickle.dumps("no secret"))
+
+
+def test_a_buffer_takes_the_first_letters_of_a_secret_and_no_more():
+    buffer = mmap.mmap(-1, 100)
+    for data in (b"a row of data", b"b", b"a"):
+        assert not known_secrets.begins_in(buffer, data) and not known_secrets.spoils(buffer, data)
+        buffer.write(data)
+    assert known_secrets.spoils(buffer, b"b") and known_secrets.spoils(buffer, b"b1 and more")
+    assert known_secrets.begins_in(buffer, b"b2") and not known_secrets.spoils(buffer, b"b2")
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

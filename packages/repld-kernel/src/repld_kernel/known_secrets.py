@@ -32,6 +32,7 @@ class _Register:
         starts = {re.escape(each[:SHORTEST_CHARS]) for each in encoded}
         starts |= {re.escape(each[:length]) + rb"\Z" for each in encoded for length in range(1, SHORTEST_CHARS)}
         self.start = re.compile(b"|".join(starts))
+        self.beginning = re.compile(b"|".join({re.escape(each[:SHORTEST_CHARS]) for each in encoded}))
 
     def occurs_in(self, data: bytes | bytearray) -> bool:
         return any(map(data.__contains__, self.spellings))  # far quicker than the pattern
@@ -80,6 +81,24 @@ def occurs_in(data: bytes | bytearray) -> bool:
 def may_start_in(data: bytes) -> bool:
     """A quick test. If it is false, `data` holds no secret, and no later write can complete one that begins in it."""
     return _register is not None and _register.start.search(data) is not None
+
+
+def begins_in(buffer: mmap, data: bytes) -> bool:
+    """A quick test of whether writing `data` to `buffer` would put a secret's first four bytes there."""
+    if _register is None:
+        return False
+    end = buffer.tell()
+    return _register.beginning.search(buffer[end - SHORTEST_CHARS : end] + data) is not None
+
+
+def spoils(buffer: mmap, data: bytes) -> bool:
+    """Whether writing `data` to `buffer` would put a secret there, or leave it ending in four bytes or more of one."""
+    if not begins_in(buffer, data):
+        return False
+    end = buffer.tell()
+    joined = buffer[end - SHORTEST_CHARS : end] + data
+    masked, unfinished = mask_stream(joined)
+    return masked + unfinished != joined or len(unfinished) >= SHORTEST_CHARS
 
 
 def mask(text: str) -> str:
