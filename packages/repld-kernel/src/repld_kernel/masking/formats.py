@@ -25,8 +25,9 @@ _SIGNING_IN = (
     r"(?:sign|log)(?:g?ing)?[ -]?(?:in|on|up)|verif|confirm|authenticat|one.time|(?:not|never|n.t) share|reset your"
 )
 
-# In each pattern, the last group that matched is the secret, if it passes the test.
-_FORMATS: list[tuple[str, Callable[[str], bool]]] = [
+# In each pattern, the last group that matched is the secret, if it passes the test. A slow pattern is followed by
+# clues, of which every match holds one in lower case.
+_FORMATS: list[tuple[str, Callable[[str], bool], *tuple[str, ...]]] = [
     # Keys that say who issued them, or what they are.
     (
         r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]*+\.[\w.-]*[\w-]|(?:ya29|SG|hv[sb]|dp\.[a-z]{2})\.[\w.-]{24,}[\w-]"
@@ -68,6 +69,7 @@ _FORMATS: list[tuple[str, Callable[[str], bool]]] = [
         r"""|\bWIFI:\S{0,200}?P:((?:[^;\\]|\\.)+)| -U \w++%(\S+)|-SecureString ["']([^"'\n]+)"""
         r"""|\bmachine \S++\s++login \S++\s++password (\S+)""",
         _is_filled_in,
+        *("@", "(", " / ", " -", "wifi:", "-securestring", "machine "),
     ),
     # A password in a command.
     (
@@ -79,6 +81,7 @@ _FORMATS: list[tuple[str, Callable[[str], bool]]] = [
         r"""|\bhtpasswd -\w*b\w* \S++ \S++ |\bsnmp\S*+ (?:community |[^\n]{0,40}?-c )"""
         rf"""|(?i:\bidentified (?:with \w+ )?by )(?=["'])){_ARGUMENT}""",
         _is_filled_in,
+        *(" -", "snmp", "identified "),
     ),
     # A one-time code in the message that brings it.
     (
@@ -90,15 +93,19 @@ _FORMATS: list[tuple[str, Callable[[str], bool]]] = [
         r"|\byour (?:\w+ ){1,3}code is:? ((?=[A-Z]*\d)[A-Z\d]{4,8}|\d{3} \d{3})\b"
         rf"|\b{_SHORT_CODE} is (?:your|the) [\w -]{{0,30}}(?:code|otp|pin|password)\b",
         bool,
+        *("code", "enter ", "use ", " is your ", " is the "),
     ),
     # A card's number, written in groups.
     (r"(?<![\w.-])(?<!\d )([2-6]\d{3}[ -](?:\d{4}[ -]\d{4}[ -]\d{4}|\d{6}[ -]\d{5}))(?![\w-]| \d{4})", passes_luhn),
 ]
-_COMPILED = [(re.compile(pattern, re.ASCII), test) for pattern, test in _FORMATS]
+_COMPILED = [(re.compile(pattern, re.ASCII), test, clues) for pattern, test, *clues in _FORMATS]
 
 
 def format_spans(text: str) -> Iterator[Span]:
-    for pattern, test in _COMPILED:
+    holds = text.lower().__contains__
+    for pattern, test, clues in _COMPILED:
+        if clues and not any(map(holds, clues)):
+            continue
         for found in pattern.finditer(text):
             if test(found[secret := found.lastindex or 0]):
                 yield found.span(secret)

@@ -28,6 +28,8 @@ _VALUE = re.compile(
     r"""\\"(.*?)(?:\\"|$)|b?"((?:[^"\\]|\\.)*+)|b?'((?:[^'\\]|\\.)*+)|\[([^\]]*+)"""
     r"""|((?:[^\s&"'<>{};,\\]|[;,&](?=[\w!#$%*@^])(?![\w%.\[\]-]++[=:]))++)"""
 )
+# As in `input("Password: ")`, where the quote after the label opens nothing.
+_END_OF_PROMPT = re.compile(r"""["'](?:\)++(?![^\s.,;:])|,\s|\r?\n)""")
 _BARE = 5  # the group of a value that has no quotes or brackets
 _REST_OF_LINE = re.compile(r"""(?!["'\\\[{])((?:="[^"\r\n]*+"|[^\r\n"'])+)""")
 _GROUPS = re.compile(r"(\d{3,}(?:[ -]\d{2,})+|(?=[A-Za-z ]{0,38}\d)[^\W_]{4}(?: [^\W_]{4}){3,})(?![\w-])")
@@ -76,7 +78,8 @@ def _after_label(text: str, stem: int, end: int) -> Span | None:
     start = stem - len(before[1])
     name, phrase, lead = text[start:end], text[stem - len(before[0]) : end], text[start - 1 : start]
     is_in_path = lead == ":" == text[end : end + 1]  # `aws:secret:db`
-    if not is_in_path and (sign := _ASSIGNS.match(text, end)):
+    is_in_slice = text.count("[", stem, end) > text.count("]", stem, end)  # `token[1:-1]`
+    if not (is_in_path or is_in_slice) and (sign := _ASSIGNS.match(text, end)):
         in_query = lead in ("?", "&", "#") and sign[0] == "="
         label = name if sign[0] == "=" else _label(name + sign[1], phrase + sign[1])
         if span := _assigned(text, sign, label, in_query):
@@ -114,7 +117,7 @@ def _assigned(text: str, sign: re.Match[str], label: str, in_query: bool) -> Spa
     is_header = ":" in sign[0] and label.lower().endswith(("cookie", "authorization"))
     if is_header and (line := _REST_OF_LINE.match(text, start, start + _JUDGED_CHARS)):
         return _whole(line) if "=" in line[0] or fits(line[0], Kind.TOKEN) else None
-    if not (value := _value_at(text, start)):
+    if not (value := _value_at(text, start)) or (label.lower() == "accesskey" and len(value[0]) == 2):  # HTML's
         return None
     if in_query:
         return _whole(value) if fits(value[0], Kind.KEY if kind is Kind.TOKEN else kind) else None
@@ -154,6 +157,8 @@ def _is_password(label: str) -> bool:
 
 
 def _value_at(text: str, start: int) -> re.Match[str] | None:
+    if _END_OF_PROMPT.match(text, start):
+        return None
     end = start + _JUDGED_CHARS
     return _GROUPS.match(text, start, end) or _VALUE.match(text, start, end)
 

@@ -27,7 +27,7 @@ PLACEHOLDER = re.compile(
     r"(?i)[\W_x]*|<[^<>]*>|\$?\{.*\}|\$(?-i:[A-Z_]+)|%s|your[\W_][a-z_ -]*|\[[a-z ]+\]|.*(\*{3}|•{3}).*"
 )
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_UNSPEAKABLE = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|[a-z]{21}")
+_UNSPEAKABLE = re.compile(r"(?i:[b-df-hj-np-tv-xz]{6})|[a-z]{21}|[A-Z]{21}")
 _SYLLABLES = re.compile(
     r"(?i)(?:[^\Waeiou\d]|[bcfgps]l|[bcdfgpt]r|s[ckmnptw]|s[cpt]r|[cpstw]h|thr|tw|kn|wr|sch|qu)?"
     r"(?:[aeiouy]{1,3}+[b-df-hj-np-tv-xz]{0,4}+){1,8}"
@@ -40,7 +40,7 @@ _ONE_STRING = re.compile(r"[\w+/=.~%:|!$*-]+", re.ASCII)
 
 def fits(value: str, kind: Kind) -> bool:
     """Whether the whole of `value` is a secret, given what its label says."""
-    if kind is Kind.PUBLIC or _STATE.fullmatch(value.rstrip(".!")) or PLACEHOLDER.fullmatch(value):
+    if kind in (Kind.PUBLIC, Kind.UNKNOWN) or _STATE.fullmatch(value.rstrip(".!")) or PLACEHOLDER.fullmatch(value):
         return False
     if kind is Kind.PASSWORD or kind is Kind.KEY:
         return True
@@ -48,7 +48,7 @@ def fits(value: str, kind: Kind) -> bool:
         return any(map(is_odd, value.split()))
     if kind is Kind.CODE:
         return bool(re.fullmatch(r"\d[\d -]+\d", value)) or any(map(is_odd, value.split()))
-    return kind is Kind.DOUBTFUL and is_random(value)
+    return is_random(value)
 
 
 def is_remark(text: str) -> bool:
