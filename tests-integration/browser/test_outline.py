@@ -2,6 +2,8 @@
 
 import re
 
+from browser.calls import failure
+
 CONTENTS = r"""
 link "View lamp" /lamp: Lamp, 2 left
 button "Basket": 4 items
@@ -80,11 +82,27 @@ async def test_keys_are_masked_in_their_usual_layouts_and_ordinary_text_is_not(a
         assert text in tree
     assert "No line holds" in await agent.run("await tab.tree(find='leak9')")
 
-    # A picture is the same whatever the secrets are, unless they are asked for.
+    # A picture is the same whatever the secrets are, unless they are asked for, and leaves no trace in the page.
     await agent.run("""
-        await tab.js("document.body.style.fontFamily = 'monospace'")
-        first = [await tab.screenshot(full_page=True, masked=each) for each in (True, False)]
-        await tab.js("document.body.innerHTML = document.body.innerHTML.replaceAll('leak', 'kale')")
-        second = [await tab.screenshot(full_page=True, masked=each) for each in (True, False)]
-        assert first[0] == second[0] and len({*first, *second}) == 3
+        import asyncio
+        async def pictures(word):
+            await tab.js("(word) => document.body.innerHTML = document.body.innerHTML.replaceAll('leak', word)", word)
+            await tab.js("document.body.style.fontFamily = 'monospace'; getSelection().selectAllChildren(chosen)")
+            return await asyncio.gather(*(tab.screenshot(full_page=True, masked=each) for each in (False, True)))
+        first, second = await pictures("leak"), await pictures("kale")
+        assert first[1] == second[1] and len({*first, *second}) == 3
+        assert await tab.js("[...CSS.highlights, ...document.adoptedStyleSheets, ...document.getAnimations()]") == []
     """)
+
+
+async def test_a_page_too_large_to_search_is_pictured_a_window_at_a_time(at):
+    agent = await at("/keys")
+    await agent.run("""
+        async def picture(key):
+            html = f"<pre>token: {key * 4000}</pre>" + f"<p>{'word ' * 600}</p>" * 180
+            await tab.js("(html) => void (document.body.innerHTML = html)", html)
+            return await tab.screenshot()
+        assert await picture("a1B2c3D4e5") == await picture("f6H7k8L9m0")
+        await tab.js("void (document.body.textContent = 'word '.repeat(110_000))")
+    """)
+    assert "too large to search" in await failure(agent, "screenshot()")

@@ -55,6 +55,7 @@ async def test_js_gives_values_awaits_and_takes_arguments(at):
         "onclick = () => 5": "() => 5",
     }.items():
         assert await agent.value(f"await tab.js({code!r})") == value
+    await agent.run("await tab.js('void (Math.random = null)')")  # a page's own numbers are not ours to use up
     assert "[nan, -inf, 'NaN']" in await agent.run("await tab.js('[NaN, -1 / 0, `NaN`]')")
     await agent.run("assert await tab.js('(each, n) => [each.localName, n]', 2**60 + 1, on='p') == ['p', 2**60 + 1]")
     hostile = "`${alert(1)}`'\"\\"

@@ -15,6 +15,11 @@ _LONGEST_SIDE = 16_000
 
 
 async def take(actor: Actor, selector: str | None, full_page: bool, masked: bool, timeout: float) -> Screenshot:
+    async with actor.picture_lock:
+        return await _take(actor, selector, full_page, masked, timeout)
+
+
+async def _take(actor: Actor, selector: str | None, full_page: bool, masked: bool, timeout: float) -> Screenshot:
     page = actor.page
     with Dom(actor) as dom:
         corners = None if selector is None else await keep_trying(dom, lambda: _corners(dom, selector), timeout)

@@ -20,3 +20,5 @@ class Actor:
         """By frame."""
         self.waker = Waker(page)
         self.input_lock = asyncio.Lock()
+        self.picture_lock = asyncio.Lock()
+        """The end of one screenshot would uncover the secrets in another."""

@@ -9,7 +9,7 @@ async function (argumentsJson, awaits, maxLength, element) {
   if (!awaits && typeof result?.then === "function") return "null";
   const value = await result;
   // JSON has no NaN or Infinity, but Python's reader does. They pass as marked strings, and then lose their quotes.
-  const mark = String(Math.random());
+  const mark = crypto.getRandomValues(new Uint32Array(2)).join(""); // a page may have seeded Math.random
   const text = JSON.stringify(value, (key, each) => {
     if (typeof each === "bigint") return JSON.rawJSON(String(each));
     if (typeof each === "number" && !Number.isFinite(each)) return mark + each;

@@ -20,7 +20,8 @@ from repld_kernel.browser.outline.writer import Writer, scroll_words
 from repld_kernel.browser.page_values import Outline, marked
 
 _SEARCHED_CHARS = 500_000
-_LONG_LIST = 200
+# What is off the screen may label what is on it, so fewer are read only if the page is too large otherwise.
+_ITEMS_OFF_SCREEN = (200, 3)
 
 
 async def outline(
@@ -58,12 +59,14 @@ async def outline(
 
 async def secrets_in(dom: Dom, *, whole_page: bool) -> list[str]:
     """The texts that a picture could show, and that an outline would mask."""
-    options = {"items": _SEARCHED_CHARS if whole_page else _LONG_LIST, "chars": _SEARCHED_CHARS, "forPicture": True}
-    writer = Writer("", None)
-    writer.document(await _read(dom, dom.main, None, options))
-    if writer.cut_page:
-        raise BrowserError("The page is too large to search for secrets. Picture a part of it, or pass masked=False.")
-    return list(writer.secrets)
+    for items in [_SEARCHED_CHARS] if whole_page else _ITEMS_OFF_SCREEN:
+        options = {"items": items, "chars": _SEARCHED_CHARS, "forPicture": True}
+        writer = Writer("", None)
+        writer.document(await _read(dom, dom.main, None, options))
+        if not writer.cut_page:
+            return list(writer.secrets)
+    advice = "Picture what fits in the window, or pass" if whole_page else "To picture it as it is, pass"
+    raise BrowserError(f"The page is too large to search for secrets. {advice} masked=False.")
 
 
 async def _read(dom: Dom, frame: Frame, handle: int | None, options: Json) -> Json:

@@ -129,7 +129,8 @@ class Writer:
     def _options(self, node: Json) -> list[Line]:
         options = [each for each in node["options"] if not self._find or self._find.casefold() in each.casefold()]
         left_out = node["optionCount"] - len(options)
-        texts = [shown(each, 80).replace("|", "\\|") for each in options] + [f"… {left_out} more"] * (left_out > 0)
+        texts = [one_line(self._masked(each), 80).replace("|", "\\|") for each in options]
+        texts += [f"… {left_out} more"] * (left_out > 0)
         return [Line(" | ".join(texts))] if texts else []
 
     def _row(self, node: Json) -> Line:
@@ -171,7 +172,7 @@ class Writer:
             value = clean(value.replace("\r", "")).replace("\n", "\\n")
             yield f'= "{value[:_VALUE_CHARS]}"' + f"… {len(value) - _VALUE_CHARS} more" * (len(value) > _VALUE_CHARS)
         elif placeholder := node.get("placeholder"):
-            yield f'placeholder="{shown(placeholder, 80)}"'
+            yield f'placeholder="{one_line(self._masked(placeholder), 80)}"'
         if node.get("type"):
             yield f"type={node['type']}"
         if node.get("range"):

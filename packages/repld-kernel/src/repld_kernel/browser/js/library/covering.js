@@ -3,6 +3,9 @@
 // Should the kernel go away, the human must get the page back.
 const COVER_MS = 60_000;
 const HIGHLIGHT = "repld-secret";
+// The backdrop counts where an element is transparent.
+const BLACK = { filter: "brightness(0)", backdropFilter: "brightness(0)" };
+const COMPARED_CHARS = 200; // a much longer pattern does not compile
 let uncovering = [];
 
 function coverSecrets(secrets) {
@@ -10,15 +13,19 @@ function coverSecrets(secrets) {
   const bare = (text) => text.replace(/\s/g, "");
   const wanted = secrets.map(bare).filter(Boolean);
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(`::highlight(${HIGHLIGHT}) { color: transparent; background-color: black; text-shadow: none }`);
+  // A selection is drawn over a highlight.
+  sheet.replaceSync(`
+    ::highlight(${HIGHLIGHT}) { color: transparent; background-color: black; text-shadow: none }
+    ::selection { color: currentcolor !important; background-color: transparent !important }`);
   const highlight = new Highlight();
   for (const root of allRoots()) {
     for (const range of rangesOf(root, wanted)) highlight.add(range);
     root.adoptedStyleSheets.push(sheet);
     uncovering.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet)));
-    for (const field of root.querySelectorAll("input, textarea, select")) {
-      if (!wanted.some((secret) => bare(valueOf(field)).includes(secret))) continue;
-      const dark = field.animate({ filter: ["brightness(0)", "brightness(0)"] }, COVER_MS);
+    for (const element of root.querySelectorAll("*")) {
+      const text = bare(textBeyondHighlights(element));
+      if (!text || !wanted.some((secret) => text.includes(secret))) continue;
+      const dark = element.animate([BLACK, BLACK], COVER_MS);
       uncovering.push(() => dark.cancel());
     }
   }
@@ -29,6 +36,12 @@ function coverSecrets(secrets) {
 
 function uncoverSecrets() {
   for (const undo of uncovering.splice(0)) undo();
+}
+
+function textBeyondHighlights(element) {
+  if (element.matches("input, textarea, select, img, text"))
+    return [element.value, element.placeholder, element.alt, element.textContent].join(" ");
+  return generated(element).join(" ");
 }
 
 // A secret may be spread over several nodes, with spaces that come from the layout.
@@ -45,7 +58,9 @@ function* rangesOf(root, secrets) {
     return [node, offset - start];
   };
   for (const secret of secrets) {
-    for (const found of text.matchAll(new RegExp([...secret].map(RegExp.escape).join("\\s*"), "g"))) {
+    const start = [...secret.slice(0, COMPARED_CHARS)].map(RegExp.escape).join("\\s*");
+    const rest = `(?:\\s*\\S){0,${secret.slice(COMPARED_CHARS).length}}`;
+    for (const found of text.matchAll(new RegExp(start + rest, "g"))) {
       const range = new Range();
       range.setStart(...placeOf(found.index));
       range.setEnd(...placeOf(found.index + found[0].length));

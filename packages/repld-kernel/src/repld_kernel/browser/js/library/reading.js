@@ -39,6 +39,7 @@ function read(handle, { items, chars, needles, forPicture }) {
     if (style.visibility !== "visible" || (parent instanceof SVGElement && !parent.closest("text, foreignObject")))
       return;
     const data = node.data.slice(0, Math.max(room, 0) + 2000);
+    if (forPicture && data !== node.data) cutPage = true;
     const text = isDotted(parent) ? data.replace(/\S/g, "•") : data;
     const keepsLines = /^(preserve|break-spaces)/.test(style.whiteSpaceCollapse);
     if (keepsLines) spend(flow, text, { pre: text });
@@ -100,8 +101,8 @@ function read(handle, { items, chars, needles, forPicture }) {
         if (isRow && child.nextSibling?.nodeType === Node.ELEMENT_NODE) flow.push(" ");
       }
       if (child.nodeType !== Node.ELEMENT_NODE) continue;
-      const kind =
-        mayThin && !child.matches("p, br, h1, h2, h3, h4, h5, h6") ? declaredRole(child) || child.localName : "";
+      const isItem = mayThin && (forPicture || !child.matches("p, br, h1, h2, h3, h4, h5, h6"));
+      const kind = isItem ? declaredRole(child) || child.localName : "";
       const count = shown.get(kind) ?? 0;
       if (kind && count >= items && !isWanted(child)) {
         if (!needles && child.checkVisibility()) left.set(kind, (left.get(kind) ?? 0) + 1);
