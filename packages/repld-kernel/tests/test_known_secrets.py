@@ -37,8 +37,8 @@ def test_a_secret_that_was_cut_short_is_masked():
 
 
 def test_a_secret_is_found_in_a_pickle_and_a_short_one_is_not_looked_for():
-    assert known_secrets.occurs_in(pickle.dumps({"header": f"Bearer {SECRET}"}))
-    assert not known_secrets.occurs_in(pickle.dumps("no secret"))
+    assert known_secrets.found_in(pickle.dumps({"header": f"Bearer {SECRET}"})) == {SECRET}
+    assert not known_secrets.found_in(pickle.dumps("no secret"))
 
 
 def test_a_buffer_takes_the_first_letters_of_a_secret_and_no_more():

@@ -26,7 +26,10 @@ class _Register:
 
     def __init__(self, values: tuple[str, ...]) -> None:
         self.values = values
-        encoded = {each.encode(errors="surrogatepass") for value in values for each in _spellings(value.strip())}
+        self.spellings_of = {
+            value: {each.encode(errors="surrogatepass") for each in _spellings(value.strip())} for value in values
+        }
+        encoded = {each for spellings in self.spellings_of.values() for each in spellings}
         self.spellings = sorted(encoded, key=len, reverse=True)
         self.pattern = re.compile(b"|".join(map(re.escape, self.spellings)))
         starts = {re.escape(each[:SHORTEST_CHARS]) for each in encoded}
@@ -34,11 +37,8 @@ class _Register:
         self.start = re.compile(b"|".join(starts))
         self.beginning = re.compile(b"|".join({re.escape(each[:SHORTEST_CHARS]) for each in encoded}))
 
-    def occurs_in(self, data: bytes | bytearray) -> bool:
-        return any(map(data.__contains__, self.spellings))  # far quicker than the pattern
-
     def mask(self, data: bytes) -> bytes:
-        if self.occurs_in(data):
+        if any(map(data.__contains__, self.spellings)):  # far quicker than the pattern
             data = self.pattern.sub(_MASK_BYTES, data)
         if any(ellipsis in data for ellipsis in _ELLIPSES):
             for secret in self.spellings:
@@ -74,8 +74,9 @@ def values() -> tuple[str, ...]:
     return _register.values if _register else ()
 
 
-def occurs_in(data: bytes | bytearray) -> bool:
-    return _register is not None and _register.occurs_in(data)
+def found_in(data: bytes | bytearray) -> set[str]:
+    known = _register.spellings_of if _register else {}
+    return {value for value, spellings in known.items() if any(map(data.__contains__, spellings))}
 
 
 def may_start_in(data: bytes) -> bool:

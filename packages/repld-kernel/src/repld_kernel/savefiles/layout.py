@@ -103,6 +103,8 @@ class Index(TypedDict):
     """What had changed inside modules since their import, and is not saved."""
     module_digests: NotRequired[dict[str, str]]
     """Of some of those, so that a restore can tell whether its imports have made the same change."""
+    generators: NotRequired[dict[str, str]]
+    """The state of libraries' random generators."""
 
 
 def saved_names(index: Index) -> list[str]:

@@ -16,8 +16,8 @@ _NUMBER_FORMATS = frozenset("?hHiIlLqQefdg")
 class SecretSearch:
     def __init__(self, check: Callable[[], None]) -> None:
         """`check` is called between the pieces of a long search, and may end it by raising."""
-        self.found_marked = False
-        """Whether one that a human gave has been found."""
+        self.found_marked: set[str] = set()
+        """Those found that a human or the `env-file` gave."""
         self._check = check
         self._secrets: set[bytes] = set()
         self._telling: set[bytes] = set()
@@ -39,12 +39,10 @@ class SecretSearch:
             piece = bytes(data[start : start + _PIECE_BYTES + _OVERLAP_BYTES])
             if "w" in item_format:  # NumPy's text is UTF-32, and among a record's fields it may start anywhere
                 piece = piece.decode("utf-32-le", "ignore").encode() + piece.replace(b"\0", b"")
-            if known_secrets.occurs_in(piece):
-                self.found_marked = True
-                return True
-            found = found or any(each in piece for each in self._telling)
+            self.found_marked |= (marked := known_secrets.found_in(piece))
+            found = found or bool(marked) or any(each in piece for each in self._telling)
         return found
 
     def in_source(self, source: str) -> bool:
         data = source.encode(errors="surrogatepass")
-        return known_secrets.occurs_in(data) or any(each in data for each in self._secrets)
+        return bool(known_secrets.found_in(data)) or any(each in data for each in self._secrets)

@@ -10,7 +10,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.handle import Kernel
 from repld_kernel.savefiles.folder import AUTOSAVE_PREFIX
 from repld_kernel.savefiles.layout import holds_secrets, left_out
-from repld_kernel.saving import in_modules, reports, restoring
+from repld_kernel.saving import generators, in_modules, reports, restoring
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.assignments import Assignment
 from repld_kernel.saving.ledger import Ledger
@@ -68,7 +68,7 @@ class Restorer:
                     of_kernel(entry["place"], index["pid"]), entry["target"]["after"]
                 )
         if only is None:
-            outcome.lost_in_modules = in_modules.lost(index)
+            outcome.lost_in_modules = in_modules.lost(index) + generators.resume(index.get("generators", {}))
         origins = self._activity.origins
         for kernel, time in (*index.get("origins", {}).items(), (index["kernel"], index["time"])):
             origins[kernel] = max(time, origins.get(kernel, 0))

@@ -39,7 +39,7 @@ class Saver:
         if unknown := sorted(set(only or ()) - self._kernel.namespace.variables().keys()):
             raise RepldError(f"There is no variable {listed(unknown, 10)}, so nothing was saved.")
         rules = Rules(inert_only=False, secrets=True, check=self._guard(None, limits.CHECKPOINT_SPARE_BYTES))
-        _, index = self._save(name, Plan(rules, only=only, with_init=True, durable=True))
+        _, index = self._save(name, Plan(rules, only=only, with_init=True, durable=True, with_generators=False))
         count, size = count_variables(index, saved_names(index)), in_bytes(os.path.getsize(self._folder.file_of(name)))
         lines = [f"Saved {counted(count, 'variable')} ({size}) as checkpoint {name!r}."]
         if holds_secrets(index):

@@ -9,14 +9,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from types import FunctionType
 
-from repld_kernel import clock, known_secrets, memory
+from repld_kernel import clock, memory
 from repld_kernel.handle import Kernel
 from repld_kernel.paths import working_directory
 from repld_kernel.pickling.pickler import CachedFunction
 from repld_kernel.records import files
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
-from repld_kernel.saving import batches, in_modules, screening
+from repld_kernel.saving import batches, generators, in_modules, screening
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.arrays import saves_in_place
 from repld_kernel.saving.assignments import Assignment
@@ -48,6 +48,7 @@ class Plan:
     """The costliest variables are left out to stay within these two."""
     durable: bool = False
     """Wait for the disk before the file takes the place of an older one."""
+    with_generators: bool = True
 
 
 class Snapshot:
@@ -86,7 +87,7 @@ class Snapshot:
             for name, entry in self._entries.items():
                 if entry.get("left_out", SECRET) != SECRET and (older := older_of(name)):
                     entry["older"] = older
-            index = self._index(parts, writer.search.found_marked and self._plan.rules.secrets)
+            index = self._index(parts, writer.search.found_marked if self._plan.rules.secrets else ())
             layout.write_index(file, index, end)
             self._plan.rules.check(end)
             if self._plan.durable:
@@ -217,7 +218,7 @@ class Snapshot:
     def _holder_of(self, variable: str) -> str:
         return next((title for title in self._batches if variable in self.values[title]), variable)
 
-    def _index(self, parts: list[layout.Part], holds_marked_secrets: bool) -> Index:
+    def _index(self, parts: list[layout.Part], marked_secrets: Collection[str]) -> Index:
         first, path = self._activity.first_path, [each for each in sys.path if type(each) is str]
         start = next((position for position, each in enumerate(path) if each in first), 0)
         added = {each for each in path if each not in first and "-packages" not in each}
@@ -232,12 +233,13 @@ class Snapshot:
             path_front=[os.path.abspath(each) for each in path[:start] if each in added],
             path_end=[os.path.abspath(each) for each in path[start:] if each in added],
             secret_names=self._secret_names,
-            secrets=list(known_secrets.values()) if holds_marked_secrets else [],
+            secrets=sorted(marked_secrets),
             variables=self._entries,
             parts=parts,
             origins=self._activity.origins.copy(),
             set_in_modules=self._in_modules.named,
             module_digests=self._in_modules.digests,
+            generators=generators.states() if self._plan.with_generators else {},
         )
 
 
