@@ -14,7 +14,7 @@ class Options:
 options, other = Options(), Options()
 def prepare():
     global _ready
-    _ready = True
+    _ready, os.environ["LOADED"] = True, "1"
     other.retries = 7
     log.info("ready")
 """
@@ -35,7 +35,8 @@ async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(ker
         config.options.retries += 2; config.Options.retries = 9; config.debug = True
         from config import debug
         import late
-        config.ITEMS.append(1); config.prepare(); os.environ.update(LOADED="1"); textwrap.extra = 1
+        config.ITEMS.append(1); config.prepare(); textwrap.extra = 1
+        os.environ.setdefault("ONE", "1"); os.environ.update({"TWO": "2"}, THREE="3")
         config.extra = {}; config.extra["a"] = 1
     """)
     carried = "[chosen['x'] is rows, config.SETTINGS['db'], config.options.twice, config.Options.retries, config.debug]"
@@ -46,12 +47,13 @@ async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(ker
     assert await kernel.value(carried) == [True, {"host": "new"}, 6, 9, True]
     assert await kernel.value("[debug, config._ready, len(config.HANDLERS)]") == [True, False, 1]
     assert await kernel.value("[config.STAGE, config.extra]") == ["test", {"a": 1}]
+    assert await kernel.value("[*map(os.environ.get, ['ONE', 'TWO', 'THREE'])]") == ["1", "2", "3"]
     assert await kernel.value("[early.DEBUG, late.DEBUG]") == [False, True]
 
     # They pass through an autosave too, and an edit beside them takes effect.
     await kernel.run("config.SETTINGS['password'] = 'hunter22'")
     await kernel.call("restart")
     project.write("config.py", CONFIG.replace('"old"', '"old", "port": 5'))
-    assert "config.SETTINGS['password'] (cell 5): it holds a secret" in await kernel.run("repld.restore()")
+    assert "config.SETTINGS['password'] (cell 6): it holds a secret" in await kernel.run("repld.restore()")
     assert await kernel.value(carried) == [True, {"host": "new", "port": 5}, 6, 9, True]
     assert await kernel.value("[early.DEBUG, late.DEBUG]") == [False, True]

@@ -12,6 +12,8 @@ from repld_kernel.work.namespace import Namespace
 ENVIRONMENT = "os.environ["
 # A match in a string does little harm: the save looks at what is really there.
 _TARGET = re.compile(r"(?:^|[;:]) *(\w+)((?:\.\w+|\[[^][\n]{1,80}\])+) *[-+*/|&]?=(?!=)", re.MULTILINE)
+_ENVIRONMENT_CALL = re.compile(r"\benviron\.(?:setdefault|update)\(([^)]*)")
+_KEY = re.compile(r"""(\w+)(?:=|["'] *[:,])""")
 
 
 class Assignment(NamedTuple):
@@ -31,6 +33,9 @@ class Assignments:
         if not task.done:
             if task.cell and "=" in task.code and (found := list(_TARGET.finditer(task.code))):
                 self._running[task] = found
+            if task.cell and "environ." in task.code:
+                for name in _KEY.findall(" ".join(_ENVIRONMENT_CALL.findall(task.code))):
+                    self.targets[f"{ENVIRONMENT}{name!r}]"] = Assignment(f"cell {task.cell}", [])
             return
         inside = [(match, source) for match in self._running.pop(task, ()) if (source := self._import_of(match[1]))]
         imported = self._imported(task) if inside else []
