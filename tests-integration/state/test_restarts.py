@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.project import eventually
+from harness.project import eventually, is_alive
 
 DEFINITIONS = """
     import collections, dataclasses, enum, functools, sqlite3, socket, xml.dom.minidom
@@ -72,6 +72,50 @@ async def test_keep_gives_a_fresh_process_with_the_same_variables(kernel):
     failure = (await kernel.exec("fail()")).text
     assert '"<cell 1>", line 1' in failure and '"<cell 1 of kernel ' in failure and "return 1 / 0" in failure
     assert await kernel.value("[variables is os.environ, int(row[0])]") == [True, 7]
+
+
+async def test_a_restart_carries_the_random_generators_on_and_a_checkpoint_does_not(kernel):
+    draw = "[random.random(), np.random.rand()]"
+    await kernel.run("import random, numpy as np\ndef seed(): random.seed(0); np.random.seed(0)\nseed()")
+    expected = await kernel.value(f"[{draw} for _ in range(4)]")
+    assert await kernel.value(f"seed() or {draw}") == expected[0]
+    await kernel.call("restart", keep=True)
+    await kernel.run("repld.checkpoint('seeded')")
+    assert await kernel.value(draw) == expected[1]
+    await kernel.run("repld.restore('seeded')")
+    assert await kernel.value(draw) == expected[2]
+    await kernel.call("restart")
+    await kernel.run("repld.restore()")
+    assert await kernel.value(draw) == expected[3]
+
+
+async def test_a_restart_refuses_a_second_and_if_it_is_interrupted_the_next_cell_is_told(project):
+    lingers = """
+        import atexit, os, time; rows = [1]
+        @atexit.register
+        def linger():
+            open("exiting", "w").close()
+            while os.path.exists("exiting"): time.sleep(0.005)
+    """
+    project.cli("exec", lingers, check=0)
+    with project.spawn("restart", "--keep") as first:
+        await eventually((project.path / "exiting").exists)
+        assert "Another client is restarting" in project.cli("restart", "--keep", check=1).stderr
+        first.kill()
+    (project.path / "exiting").unlink()
+    await eventually(lambda: not is_alive(project.kernels()[0]["keeper_pid"]))
+    assert "has not restored them. `repld.restore()` does." in project.cli("exec", "rows", check=1).stderr
+    assert project.cli("exec", "repld.restore(); rows", check=0).stdout.startswith("[1]")
+    project.cli("restart", "--keep", check=0)
+    assert project.cli("exec", "rows", check=0).stderr == ""
+
+
+def test_a_keep_whose_next_kernel_cannot_start_says_where_the_variables_are(project):
+    project.cli("exec", "rows = [1]", check=0)
+    (python := project.write("python", "#!/bin/sh\necho no libpython; exit 127\n")).chmod(0o700)
+    report = project.cli("restart", "--keep", "--python", python, check=1).stderr
+    assert "no libpython\nThe variables are still saved" in report
+    assert project.cli("exec", "repld.restore(); rows", check=0).stdout.startswith("[1]")
 
 
 async def test_classes_come_back_as_they_were_defined(kernel):
@@ -174,6 +218,10 @@ async def test_an_autosave_does_not_use_up_the_last_memory(kernel):
 
 async def test_keep_carries_secrets_and_leaves_none_on_disk(kernel, saves):
     await kernel.run("from repld_kernel.known_secrets import remember\nremember(word := 'open' + ' barley')")
+    await kernel.run("remember('open' + ' wheat'); repld.checkpoint('held')")
+    held = saves(kernel.project) / "held.state"
+    assert b"open barley" in held.read_bytes() and b"open wheat" not in held.read_bytes()
+    held.unlink()
     await kernel.call("restart", keep=True)
     shown = await kernel.run("print(len(word), word)")
     assert shown.startswith("11 [") and "barley" not in shown

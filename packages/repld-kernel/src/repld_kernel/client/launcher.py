@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import select
 import signal
@@ -82,6 +83,25 @@ class Successor:
         if self._settled.acquire(blocking=False):
             with self._lock:
                 self._kernel.kill()
+
+
+@contextmanager
+def only_restart(paths: KernelPaths, force: bool) -> Iterator[None]:
+    """A second restart could save the new kernel before its variables have come, and then end it."""
+    with _explaining(paths):
+        paths.create()
+        folder = os.open(paths.folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if not force:
+                raise RepldError(
+                    "Another client is restarting the kernel. Wait for it, or restart with force."
+                ) from None
+        yield
+    finally:
+        os.close(folder)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from repld_kernel.records import files
 _IMPORTS_SECONDS = 0.5
 _MOST_IMPORTS = 500
 _UNCHANGED = "The kernel was not restarted, and has all its variables."
+_STILL_SAVED = "The variables are still saved, and repld.restore() tries again."
 
 
 class Restarted(NamedTuple):
@@ -29,6 +30,13 @@ async def restart(
     client: Client, *, keep: bool = False, force: bool = False, seconds: float = limits.KEEP_SECONDS
 ) -> Restarted:
     """`seconds` bounds the saving for `keep`, and again the wait for the restoring."""
+    from repld_kernel.client import launcher  # late: most commands restart nothing
+
+    with launcher.only_restart(client.paths, force):
+        return await _restart(client, keep, force, seconds)
+
+
+async def _restart(client: Client, keep: bool, force: bool, seconds: float) -> Restarted:
     successor = await client.boot_successor(await _first_imports(client) if keep else [])
     try:
         parting = await _prepare(client, keep, force, min(seconds, limits.KEEP_SECONDS))
@@ -37,7 +45,12 @@ async def restart(
         if client.connected:
             how = f"restarted by {client.name}{', who kept its variables' if parting['save'] else ''}"
             files.note_stop(client.paths, how, kept=bool(parting["save"]), cells=parting["cells"])
-        ending = await client.restart(successor)
+        try:
+            ending = await client.restart(successor)
+        except RepldError as error:
+            if not parting["save"]:
+                raise
+            raise RepldError(f"{error}\n{_STILL_SAVED}") from None
     finally:
         successor.dismiss()
     lines, failed = [parting["problem"]], keep and bool(parting["problem"])
@@ -47,7 +60,7 @@ async def restart(
         if not task["done"]:
             lines.append(f"The variables are still coming: wait for task {task['task_id']} ({task['where']}).")
         elif failed := task["state"] != "done":
-            lines.append("The variables are still saved, and repld.restore() tries again.")
+            lines.append(_STILL_SAVED)
     lines.append(ending["losses"] if ending else "")
     return Restarted(ending, "\n".join(filter(None, lines)), failed)
 

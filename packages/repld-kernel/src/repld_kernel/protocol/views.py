@@ -200,6 +200,8 @@ class Ending(TypedDict):
     """The tasks and variables that went with it, in words."""
     how: NotRequired[str]
     """Completes "The kernel was …". Empty after a crash."""
+    kept: NotRequired[bool]
+    """A restart saved its variables for the next kernel."""
     restorable: NotRequired[bool]
     """A save can bring its variables back."""
     event: Event

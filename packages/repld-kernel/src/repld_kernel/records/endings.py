@@ -91,7 +91,9 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
         if crashed:
             held.add(event)
     how = "" if crashed else reason["how"]
-    ending = Ending(pid=pid, crashed=crashed, losses=losses, how=how, restorable=bool(recovery), event=event)
+    ending = Ending(
+        pid=pid, crashed=crashed, losses=losses, how=how, kept=reason["kept"], restorable=bool(recovery), event=event
+    )
     with suppress(OSError):
         files.write_json(paths.ending, ending)
 

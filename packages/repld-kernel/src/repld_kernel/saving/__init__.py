@@ -10,9 +10,11 @@ from repld_kernel.control.thread import spawn
 from repld_kernel.handle import Job, Kernel
 from repld_kernel.importing.lazy import Lazy
 from repld_kernel.protocol.state import CarryOver, ListFirstImports, Parting, PrepareRestart
+from repld_kernel.records import files
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.assignments import Assignments
 from repld_kernel.saving.autosave import Autosave, Objection
+from repld_kernel.tasks.task import Task
 from repld_kernel.wording import listed
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class Saving:
         self._autosave = Autosave(kernel, self._activity, lambda *terms: self.saver().autosave_while_idle(*terms))
         self._ledger = Lazy(self._make_ledger)
         self._next_prune = clock.monotonic() + _FIRST_PRUNE_SECONDS
+        self._may_lack_kept = True
 
     @property
     def origins(self) -> dict[str, float]:
@@ -46,6 +49,7 @@ class Saving:
         kernel = self._kernel
         kernel.on_task_change(self._activity.follow)
         kernel.on_task_change(self._assignments.follow)
+        kernel.on_task_change(self._tell_of_unfinished_keep)
         kernel.hooks.before_code.append(lambda task: self._autosave.give_way())
         kernel.repeat(_CHORE_SECONDS, self._prune_if_due)
         if kernel.settings.autosave:
@@ -56,9 +60,7 @@ class Saving:
             named.install(kernel, self._activity, self._save_to_retire)
         kernel.serve(ListFirstImports, self._first_imports)
         kernel.serve(PrepareRestart, self._prepare_restart)
-        kernel.serve_as_task(
-            CarryOver, lambda request: Job("tool", "restore", "repld.restore()", lambda task: self._carry_over(request))
-        )
+        kernel.serve_as_task(CarryOver, self._carrying_over)
 
     def _make_ledger(self) -> Ledger:
         from repld_kernel.saving.ledger import Ledger
@@ -117,9 +119,23 @@ class Saving:
             "Wait for it, use a named kernel of your own, or restart with force."
         )
 
-    def _carry_over(self, request: CarryOver) -> None:
-        if not self.restorer().carry_over(request.save):
-            self._autosave.hasten()
+    def _carrying_over(self, request: CarryOver) -> Job:
+        def carry_over(task: Task) -> None:
+            if not self.restorer().carry_over(request.save):
+                self._autosave.hasten()
+
+        self._may_lack_kept = False
+        return Job("tool", "restore", "repld.restore()", carry_over)
+
+    def _tell_of_unfinished_keep(self, task: Task) -> None:
+        """The client that restarts is the one to ask for the restore, and it may have been interrupted before that."""
+        if self._may_lack_kept and task.cell:
+            self._may_lack_kept = False
+            ending = files.read_json(self._kernel.paths.ending) or {}
+            if ending.get("kept") and "repld.restore(" not in task.code:
+                self._kernel.emit(
+                    "state", "A restart saved the variables, and has not restored them. `repld.restore()` does."
+                )
 
     def _save_to_retire(self, objection: Objection) -> bool:
         return not self._holds_anything() or self.saver().save_to_retire(objection)
