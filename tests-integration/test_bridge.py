@@ -82,3 +82,22 @@ async def test_the_connection_survives_a_restart(kernel):
     reply = await kernel.exec("precious")
     assert "NameError" in reply.text and reply.digest == ""
     assert await kernel.value("__import__('os').getpid()") != before
+
+
+async def test_a_restart_that_its_host_cancels_still_keeps_the_variables_and_says_so(kernel):
+    await kernel.run("""
+        import atexit, os, time
+        rows = [1]
+        @atexit.register
+        def linger():
+            os.mkdir('exiting')
+            while not os.path.exists('go'): time.sleep(0.01)
+    """)
+    restarting = asyncio.create_task(kernel.call("restart", keep=True))
+    await eventually((kernel.project.path / "exiting").exists)
+    restarting.cancel()
+    await asyncio.wait([restarting])
+    await kernel.client.list_tools()  # the bridge has read the cancel
+    kernel.project.write("go", "")
+    reply = await kernel.exec("rows")
+    assert reply.text.endswith("= [1]") and "too late to stop. A fresh kernel is running" in reply.digest

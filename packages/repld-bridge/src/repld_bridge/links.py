@@ -51,7 +51,8 @@ class Link:
     async def restart(self, *, keep: bool, force: bool, seconds: float) -> Restarted:
         """The report tells of the old kernel's end, so no event does, unless it crashed."""
         async with self._starting:
-            restarted = await restart(self.client, keep=keep, force=force, seconds=seconds)
+            with anyio.CancelScope(shield=True):  # stopped halfway, it would leave the variables behind
+                restarted = await restart(self.client, keep=keep, force=force, seconds=seconds)
         if ending := restarted.ending:
             self._receive(ending["event"])
             if not ending["crashed"]:

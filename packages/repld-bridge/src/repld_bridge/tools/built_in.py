@@ -6,6 +6,7 @@ from abc import abstractmethod
 from typing import Annotated, Any, ClassVar
 
 import anyio
+import anyio.lowlevel
 from mcp_types import CallToolResult, Tool, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -124,6 +125,11 @@ class Restart(BuiltIn):
         agent.note_interpreter(link.client)
         version = link.client.info and link.client.info["python_version"]
         text = f"A fresh kernel is running, on Python {version}.\n{restarted.report}"
+        try:
+            await anyio.lowlevel.checkpoint_if_cancelled()
+        except anyio.get_cancelled_exc_class():
+            agent.notice("state", f"The restart was interrupted too late to stop. {text.rstrip()}")
+            raise
         return replies.text_reply(text.rstrip(), is_error=restarted.failed)
 
 
