@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import sys
 import threading
 
 from harness import RawBridge, eventually
@@ -63,7 +62,7 @@ async def test_a_wait_that_is_cancelled_while_it_reads_pictures_loses_no_event(p
         monkeypatch.setenv(name, project.env[name])
     reading, released = threading.Event(), threading.Event()
     monkeypatch.setattr("repld_bridge.replies.picture_blocks", lambda paths: reading.set() or released.wait(30))
-    async with Bridge(project.path, python=sys.executable) as bridge:
+    async with Bridge(project.path, python=project.env.get("REPLD_PYTHON")) as bridge:
         code = "import threading, PIL.Image; go = threading.Event()\n"
         code += "defer(lambda: go.wait() and display(PIL.Image.new('L', (1, 1))), 'plot')"
         await bridge.call_tool("exec", {"code": code, "timeout": 30})
