@@ -57,3 +57,18 @@ async def test_what_a_cell_assigned_is_carried_and_any_other_change_is_named(ker
     assert "config.SETTINGS['password'] (cell 6): it holds a secret" in await kernel.run("repld.restore()")
     assert await kernel.value(carried) == [True, {"host": "new", "port": 5}, 6, 9, True]
     assert await kernel.value("[early.DEBUG, late.DEBUG]") == [False, True]
+
+
+async def test_an_assignment_that_never_ran_or_was_undone_hides_no_edit(kernel):
+    source = "LIMITS = {'low': 0, 'high': 0}\nRULES = {'fee': lambda: 0}\n"
+    kernel.project.write("shop.py", source)
+    await kernel.run("""
+        import shop
+        def unused():
+            shop.LIMITS["low"] = 1
+        shop.LIMITS["high"] = 1; shop.LIMITS["high"] = 0
+        shop.RULES["fee"] = lambda: 7
+    """)
+    kernel.project.write("shop.py", source.replace("0", "50"))
+    await kernel.call("restart", keep=True)
+    assert await kernel.value("[shop.LIMITS, shop.RULES['fee']()]") == [{"low": 50, "high": 50}, 7]

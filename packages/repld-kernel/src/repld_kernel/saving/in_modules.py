@@ -19,7 +19,7 @@ from repld_kernel.introspection import fields_of
 from repld_kernel.savefiles.layout import Index, Target
 from repld_kernel.saving.assignments import ENVIRONMENT, Assignment
 from repld_kernel.tasks.task import NOTHING
-from repld_kernel.work.contents import digest_of, is_users_module
+from repld_kernel.work.contents import digest_of, is_plain_data, is_users_module
 
 # Enough to notice a difference, and too few to confirm a guess at a password.
 _DIGEST_CHARS = 4
@@ -49,8 +49,7 @@ def changes(changed: list[str], assigned: dict[str, Assignment]) -> Changes:
         if target is None or (value := _value_at(target)) is NOTHING:
             if expression not in changed and not _is_within(expression, changed):
                 named.append(expression)
-        # A change deep in a large value is not in `changed`.
-        elif expression in changed or (len(target["steps"]) > 1 and not expression.startswith(ENVIRONMENT)):
+        elif expression in changed or (not expression.startswith(ENVIRONMENT) and _may_be_changed(target, changed)):
             target["after"] = list(dict.fromkeys(filter(is_users_module, assigned[expression].after)))
             carried[expression] = target, value
     carried = {expression: each for expression, each in carried.items() if not _is_within(expression, carried)}
@@ -92,6 +91,13 @@ def assign(target: Target, value: object) -> None:
         setattr(holder, key, value)
     else:
         holder[key] = value
+
+
+def _may_be_changed(target: Target, changed: Container[str]) -> bool:
+    """Inside a variable. An assignment that never ran, or that an edit has undone, must not hide the file's value."""
+    (_, name), *deeper = target["steps"]
+    variable = f"{target['module']}.{name}"
+    return bool(deeper) and (variable in changed or not is_plain_data(_variable(variable)))
 
 
 def _target_of(expression: str) -> Target | None:

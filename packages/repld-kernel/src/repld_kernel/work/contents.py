@@ -18,6 +18,7 @@ _MOST_OBJECTS = 3000
 _LONG_TEXT = 10_000
 _VALUE_PACKAGES = frozenset({"datetime", "decimal", "fractions", "pathlib", "re", "uuid"})
 _NUMBERS = frozenset({int, float, bool, complex, type(None)})
+_CONTAINERS = frozenset({dict, list, tuple, set, frozenset, SimpleNamespace})
 
 
 def digest_of(value: object) -> str:
@@ -45,6 +46,24 @@ def digest_of(value: object) -> str:
                 facts.append((kind.__name__, count))
                 pending += islice(members, max(_MOST_OBJECTS - len(pending), 0))
     return blake2s(marshal.dumps(facts, 2), digest_size=8).hexdigest()  # later versions also record what is shared
+
+
+def is_plain_data(value: object) -> bool:
+    """Whether any assignment inside it, of another value, changes its digest. Two lambdas have the same one."""
+    pending: list[Any] = [value]
+    with suppress(RuntimeError):  # another thread is changing it
+        for each in pending:
+            kind = type(each)
+            if kind in _CONTAINERS or (is_users_module(kind.__module__) and kind.__base__ is object):
+                pending += islice(_inside(each)[1], _MOST_OBJECTS)
+                if len(pending) >= _MOST_OBJECTS:
+                    return False
+            elif not (
+                kind in _NUMBERS or package_of(kind) in _VALUE_PACKAGES or (kind is str and len(each) < _LONG_TEXT)
+            ):
+                return False
+        return True
+    return False
 
 
 def _inside(value: Any) -> tuple[int, Any]:
