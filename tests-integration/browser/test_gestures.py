@@ -67,6 +67,7 @@ async def test_a_receipt_says_what_the_page_made_of_the_input(at, app):
         "click('#opener')": 'pressed button "Options", and released over div#curtain',
         "click(at=(5, 5))": "#curtain",
         "type_text('#phone', '5551234')": '"555-1234"',
+        "type_text('#expiry', '0628')": '"06.28"',
         "type_text('#total', '1234')": '"1,234"',
         "select_option('#town', 'or')": "selected",
         "type_text('#code :first-child', '123')": "typed into",

@@ -63,6 +63,8 @@ async def test_js_gives_values_awaits_and_takes_arguments(at):
     assert "RangeError: no" in (await agent.exec("await tab.js('Promise.reject(new RangeError(`no`))')")).text
     assert "must be a function" in (await agent.exec("await tab.js('1', 2)")).text
     assert (await agent.value("await tab.cdp('Runtime.evaluate', {'expression': '7'})"))["result"]["value"] == 7
+    await agent.run("await tab.js('void (JSON.parse = (text, revive) => revive(``, eval(text)))')")
+    assert await agent.value("await tab.js('(each) => each', 8)") == 8
 
 
 async def test_traffic_has_each_hop_with_its_own_headers_and_bodies(at, app):

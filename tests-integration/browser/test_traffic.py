@@ -189,3 +189,13 @@ async def test_a_workers_first_request_is_captured_and_a_body_without_its_file_i
     """)
     await eventually(lambda: agent.value("'content-length' in tab.request(upload)['request_headers']"))
     assert "without its files" in (await agent.exec("await tab.body(upload, sent=True)")).text
+
+
+async def test_service_workers_and_worklets_start_while_we_act(browsing, app):
+    await browsing.run(f"""
+        tab = await browser.open("http://127.0.0.1:{app.server_port}/live")  # they need a secure origin
+        await tab.tree()
+        await tab.js("CSS.paintWorklet.addModule('/worker.js')")
+        register = "(scope) => navigator.serviceWorker.register('/worker.js', {{ scope }}).then(Boolean)"
+        assert [await tab.js(register, scope) for scope in "abc"] == [True] * 3
+    """)

@@ -58,6 +58,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(200, body, content_type=self.headers.get("x-reply-as", self.headers.get("content-type")))
         elif path == "/binary":
             self._reply(200, BINARY, content_type="application/octet-stream")
+        elif path == "/worker.js":
+            self._reply(200, b"", content_type="text/javascript")
         elif path == "/empty":
             self._reply(204, b"")
         elif path == "/gated":

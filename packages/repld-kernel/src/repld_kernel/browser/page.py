@@ -154,12 +154,15 @@ class Page:
             self.tell(child, WORKER_ADDED, {})
             self._attach_children(child)
         child.post("Runtime.runIfWaitingForDebugger")
-        if child not in self.sessions + self._workers:  # such as a service worker, which we would keep alive
+        if child not in self.sessions + self._workers:  # a worklet, which only had to be let go
             parent.post("Target.detachFromTarget", sessionId=child.id)
             child.close("")
 
     def _attach_children(self, session: Session) -> None:
-        session.post("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=self._holds_children, flatten=True)
+        # A service worker that is held may never start. Worklets are held whether they are asked for or not.
+        kinds = [{"type": "service_worker", "exclude": True}, {}]
+        options = {"autoAttach": True, "waitForDebuggerOnStart": self._holds_children, "flatten": True}
+        session.post("Target.setAutoAttach", **options, filter=kinds)
 
     def _on_event(self, session: Session, method: str, params: Json) -> None:
         domain, _, event = method.partition(".")

@@ -134,7 +134,8 @@ def _has_lost(wanted: str, held: str) -> bool:
     """Whether `held` says something else, and is not just `wanted` in another form."""
     if _number(held) == _number(wanted):
         return False
-    if (typed := _AMOUNT.fullmatch(wanted)) and (kept := _AMOUNT.fullmatch(held)):
+    is_code = re.match(r"0\d", wanted)  # such as a month and a year, which a field may part with a point
+    if not is_code and (typed := _AMOUNT.fullmatch(wanted)) and (kept := _AMOUNT.fullmatch(held)):
         return _amount(typed) != _amount(kept)
     return _letters(wanted) not in _letters(held) or bool(held) != bool(wanted)
 

@@ -3,7 +3,9 @@
 async function (argumentsJson, awaits, maxLength, element) {
   "use strict";
   const isRounded = (number, source) => /^-?\d+$/.test(source) && !Number.isSafeInteger(number);
-  const args = JSON.parse(argumentsJson, (key, each, { source }) => (isRounded(each, source) ? BigInt(source) : each));
+  // Some pages have a JSON.parse of their own, which gives no source.
+  const revive = (key, each, { source } = {}) => (isRounded(each, source) ? BigInt(source) : each);
+  const args = JSON.parse(argumentsJson, revive);
   if (element) args.unshift(element);
   const result = typeof this === "function" ? this.apply(element, args) : this;
   if (!awaits && typeof result?.then === "function") return "null";
