@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness import eventually, is_alive, other_python
-from repld_kernel.client import Client, run_blocking, stop
+from repld_kernel.client import Client, restart, run_blocking, stop
 
 PID = "print(__import__('os').getpid())"
 
@@ -251,6 +251,17 @@ def test_a_lock_that_the_old_kernel_and_its_child_held_is_free_for_the_init_file
     assert text_of(client, "print(child.poll())") == "None\n"
     run_blocking(client.restart())
     assert text_of(client, "print(child.poll())") == "None\n"
+
+
+def test_a_keep_names_a_cell_that_came_between_its_save_and_the_stop(project, client, monkeypatch):
+    async def stop_later(stop=client.stop):
+        project.cli("exec", "late = 1", check=0)
+        return await stop()
+
+    text_of(client, "early = 1")
+    monkeypatch.setattr(client, "stop", stop_later)
+    late = run_blocking(restart(client, keep=True)).report.partition("what they set is missing: ")[2]
+    assert "(late = 1)" in late and "early" not in late
 
 
 def test_a_stop_can_be_undone(client):

@@ -140,3 +140,7 @@ async def test_a_torch_model_trains_on(project, connect):
     expected = await agent.value("[train(), train()]")
     await agent.run("repld.restore('begun')", kernel="trial")
     assert await agent.value("[train(), train(), half.float().sum().item()]", kernel="trial") == [*expected, 90000]
+    drawn = await agent.value("torch.manual_seed(0) and torch.rand(3).tolist()")
+    await agent.run("torch.manual_seed(0);")
+    await agent.call("restart", keep=True)
+    assert await agent.value("torch.rand(3).tolist()") == drawn

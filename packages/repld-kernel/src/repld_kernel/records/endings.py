@@ -64,6 +64,7 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
     lost = History(paths).lost_tasks(pid)
     names = files.read_bytes(paths.variable_names).decode(errors="replace").split()
     recovery = "" if reason["kept"] else _recovery(paths, pid)
+    too_late = _ended_after_save(paths) if reason["kept"] else ""
     ended = _time_of_death(paths)
     pause, fate = (",", "") if reason["kept"] else ("", recovery or "Variables are gone.")
     unfinished = f"{cause}{pause} before this task finished. Nothing was re-run. {fate}".rstrip()
@@ -76,7 +77,7 @@ def _record_ending(paths: KernelPaths, pid: int) -> None:
         journal.append("exit", time=ended, text=cause)
         losses = _losses(lost, reason["cells"], [] if reason["kept"] else names)
         clean_up = clean(files.read_bytes(paths.stop_marker).decode(errors="replace")).strip()
-        losses = "\n".join(filter(None, [clean_up, losses, recovery]))
+        losses = "\n".join(filter(None, [clean_up, losses, too_late, recovery]))
         successor = "Nothing" if reason["how"].startswith("restarted") else "The next call starts a fresh one; nothing"
         content = f"{cause}. {successor} is re-run.\n{losses}".rstrip()
         if crashed and final_output:
@@ -171,6 +172,17 @@ def _recovery(paths: KernelPaths, pid: int) -> str:
         return f"{text}."
     earlier = "…, " if len(later) > _LATER_CELLS else ""
     return f"{text}. Cells since, which repld.history() shows: {earlier}{', '.join(later[-_LATER_CELLS:])}"
+
+
+def _ended_after_save(paths: KernelPaths) -> str:
+    """Work can end in the moment between the save of a `keep` and the stop, and would pass for kept."""
+    save: LastSave | None = files.read_json(paths.last_save)
+    records = History(paths).newer(lambda record: record["time"] > save["time"]) if save else []
+    tasks = [record["task"] for record in records if record["type"] == "end"]
+    late = [
+        f"{task['task_id']} ({one_line(task['label'], 40)})" for task in tasks if task["state"] in ("done", "failed")
+    ]
+    return f"These ended after the save, so what they set is missing: {listed(late, _LATER_CELLS)}" if late else ""
 
 
 def _losses(lost: list[TaskSummary], cells: dict[str, int], names: list[str]) -> str:
