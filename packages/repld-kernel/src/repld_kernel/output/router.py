@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from repld_kernel.control.server import Server
 from repld_kernel.control.thread import Control, Timer
-from repld_kernel.known_secrets import may_start_in
+from repld_kernel.known_secrets import begins_in, spoils
 from repld_kernel.output.author import Author, Redirected, Source
 from repld_kernel.output.marks import Tag
 from repld_kernel.output.pipes import Pipes
@@ -101,7 +101,7 @@ class Output:
                     data, length, self._mid_line = b"\n", 1, False
                 elif (length := len(text)) < _BUFFER_BYTES and not (poll(0) or flags[RESCUED]):
                     data, self._mid_line = text.encode(), text != "\n"
-                    if may_start_in(data):
+                    if begins_in(self._buffer, data):
                         data = b""
                 else:
                     data = b""
@@ -187,13 +187,16 @@ class Output:
     def _append(self, source: Source | None, data: bytes) -> None:
         unowned = self._foreground[0] if len(self._foreground) == 1 else self.ambient
         spill = unowned if source is None else source.sink
-        # After a crash the buffer is copied out as it is, so no part of a secret may enter it.
-        may_wait = len(data) < _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES and not spill.would_mask(data)
+        # After a crash the buffer is copied out as it is, so no telling part of a secret may enter it.
+        if spill is not self._buffered:
+            self._empty_buffer()
+        fits = len(data) < _BUFFER_BYTES - UNFLUSHED_HEADER_BYTES
+        may_wait = fits and not spill.is_holding_back and not spoils(self._buffer, data)
         if may_wait and spill is self._buffered and self._buffer.tell() + len(data) < _BUFFER_BYTES:
             self._buffer.write(data)
             return
         self._empty_buffer()
-        if may_wait:
+        if may_wait and not spill.is_holding_back:
             self._buffered = spill
             self._buffer.write(spill.name.encode().ljust(UNFLUSHED_HEADER_BYTES, b"\0") + data)
         else:

@@ -64,9 +64,10 @@ class Spill:
             masked, self._held = known_secrets.mask_stream(self._held + data)
             self._keep(masked)
 
-    def would_mask(self, data: bytes) -> bool:
-        """Whether `data`, added now, may be a secret or part of one."""
-        return bool(self._held) or known_secrets.mask_stream(data)[0] != data
+    @property
+    def is_holding_back(self) -> bool:
+        """Whether the next bytes may complete a secret."""
+        return bool(self._held)
 
     def _release(self) -> None:
         held, self._held = self._held, b""
