@@ -176,3 +176,4 @@ async def test_a_screenshot_displays_as_a_picture(at):
     await agent.run("import struct; size = lambda png: struct.unpack('>II', png[16:24])")
     assert (await agent.value("size(await tab.screenshot(full_page=True))"))[1] > 3000
     assert max(await agent.value("size(await tab.screenshot('#far'))")) < 100
+    assert await agent.value("await tab.js('scrollY')") == 0

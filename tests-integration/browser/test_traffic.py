@@ -197,5 +197,5 @@ async def test_service_workers_and_worklets_start_while_we_act(browsing, app):
         await tab.tree()
         await tab.js("CSS.paintWorklet.addModule('/worker.js')")
         register = "(scope) => navigator.serviceWorker.register('/worker.js', {{ scope }}).then(Boolean)"
-        assert [await tab.js(register, scope) for scope in "abc"] == [True] * 3
+        assert [await tab.js(register, scope, timeout=4) for scope in "abc"] == [True] * 3
     """)

@@ -159,7 +159,7 @@ class Page:
             child.close("")
 
     def _attach_children(self, session: Session) -> None:
-        # A service worker that is held may never start. Worklets are held whether they are asked for or not.
+        # A service worker that is held stalls for seconds. Worklets are held whether they are asked for or not.
         kinds = [{"type": "service_worker", "exclude": True}, {}]
         options = {"autoAttach": True, "waitForDebuggerOnStart": self._holds_children, "flatten": True}
         session.post("Target.setAutoAttach", **options, filter=kinds)

@@ -16,31 +16,28 @@ _LONGEST_SIDE = 16_000
 
 async def take(actor: Actor, selector: str | None, full_page: bool, masked: bool, timeout: float) -> Screenshot:
     async with actor.picture_lock:
-        return await _take(actor, selector, full_page, masked, timeout)
-
-
-async def _take(actor: Actor, selector: str | None, full_page: bool, masked: bool, timeout: float) -> Screenshot:
-    page = actor.page
-    with Dom(actor) as dom:
-        corners = None if selector is None else await keep_trying(dom, lambda: _corners(dom, selector), timeout)
-        metrics = await page.session.call("Page.getLayoutMetrics", timeout)
-        view = metrics["cssVisualViewport"]
-        options: Json = {}
-        if corners:
-            (left, top), (right, bottom) = ((corner["x"], corner["y"]) for corner in corners)
-            area = {"x": left + view["pageX"], "y": top + view["pageY"], "width": right - left, "height": bottom - top}
-            beyond = min(left, top) < 0 or right > view["clientWidth"] or bottom > view["clientHeight"]
-            options = _clipped(area, beyond)
-        elif full_page:
-            options = _clipped(metrics["cssContentSize"], True)
-        try:
-            if masked:
-                await keep_trying(dom, lambda: _cover(dom, options.get("captureBeyondViewport", False)), timeout)
-            reply = await page.session.call("Page.captureScreenshot", timeout, **options)
-        finally:
-            for library in actor.libraries.values():
-                library.post("uncoverSecrets")
+        with Dom(actor) as dom:
+            try:
+                options = await _framing(dom, selector, full_page, timeout)
+                if masked:
+                    await keep_trying(dom, lambda: _cover(dom, options.get("captureBeyondViewport", False)), timeout)
+                reply = await dom.page.session.call("Page.captureScreenshot", timeout, **options)
+            finally:
+                for library in actor.libraries.values():
+                    library.post("endPicture")
     return Screenshot(base64.b64decode(reply["data"]))
+
+
+async def _framing(dom: Dom, selector: str | None, full_page: bool, timeout: float) -> Json:
+    """Chrome's options for the area to picture."""
+    corners = None if selector is None else await keep_trying(dom, lambda: _corners(dom, selector), timeout)
+    metrics = await dom.page.session.call("Page.getLayoutMetrics", timeout)
+    if not corners:
+        return _clipped(metrics["cssContentSize"], True) if full_page else {}
+    view = metrics["cssVisualViewport"]
+    (left, top), (right, bottom) = ((corner["x"], corner["y"]) for corner in corners)
+    area = {"x": left + view["pageX"], "y": top + view["pageY"], "width": right - left, "height": bottom - top}
+    return _clipped(area, min(left, top) < 0 or right > view["clientWidth"] or bottom > view["clientHeight"])
 
 
 async def _cover(dom: Dom, whole_page: bool) -> None:
@@ -55,11 +52,14 @@ def _clipped(area: Json, beyond_viewport: bool) -> Json:
 
 
 async def _corners(dom: Dom, selector: str) -> list[Json]:
-    element = await find_one(dom, selector)
-    corners: list[Json] | Json = await element.step("corners")
+    nest = [await find_one(dom, selector)]  # the element, and the frames around it
+    while owner := await dom.owner(nest[-1].frame):
+        nest.append(owner)
+    for each in nest:
+        await each.step("noteScroll")
+    corners: list[Json] | Json = await nest[0].step("corners")
     if isinstance(corners, dict) or corners[0]["x"] == corners[1]["x"] or corners[0]["y"] == corners[1]["y"]:
         raise NotYet(f"{selector!r} has no area.")
-    frame = element.frame
-    while owner := await dom.owner(frame):
-        corners, frame = [await owner.step("lift", corner) for corner in corners], owner.frame
+    for owner in nest[1:]:
+        corners = [await owner.step("lift", corner) for corner in corners]
     return corners

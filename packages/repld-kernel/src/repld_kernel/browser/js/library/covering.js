@@ -1,4 +1,4 @@
-// Blacks out secrets for a screenshot. It changes no element, so the page does not notice.
+// Blacks out secrets for a screenshot, without changing any element, and afterwards puts the page back as it was.
 
 // Should the kernel go away, the human must get the page back.
 const COVER_MS = 60_000;
@@ -6,7 +6,20 @@ const HIGHLIGHT = "repld-secret";
 // The backdrop counts where an element is transparent.
 const BLACK = { filter: "brightness(0)", backdropFilter: "brightness(0)" };
 const COMPARED_CHARS = 200; // a much longer pattern does not compile
-let uncovering = [];
+const uncovering = [];
+const scrollingBack = [];
+
+function noteScroll(element) {
+  for (const pane of lineage(element)) {
+    const place = { left: pane.scrollLeft, top: pane.scrollTop, behavior: "instant" };
+    scrollingBack.unshift(() => pane.scrollTo(place));
+  }
+}
+
+function endPicture() {
+  uncoverSecrets();
+  for (const undo of scrollingBack.splice(0)) undo();
+}
 
 function coverSecrets(secrets) {
   uncoverSecrets();

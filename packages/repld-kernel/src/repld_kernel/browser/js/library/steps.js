@@ -4,6 +4,7 @@ const DOCUMENT_STEPS = {
   coverSecrets,
   elementAt,
   elementOf,
+  endPicture,
   endWitness,
   find,
   handleOf,
@@ -14,7 +15,6 @@ const DOCUMENT_STEPS = {
   standing,
   takeHosts,
   toProbe,
-  uncoverSecrets,
   witnessDrop,
   // The modifier of the platform's shortcuts.
   commandKey: () => (navigator.platform.startsWith("Mac") ? "Meta" : "Control"),
@@ -34,6 +34,7 @@ const ELEMENT_STEPS = {
   heldBy,
   lift,
   listedOptions,
+  noteScroll,
   prepareChoice,
   prepareFiles,
   prepareKeys,
