@@ -91,3 +91,15 @@ def test_the_secrets_of_an_env_file_reach_the_code_and_nothing_else(project):
     ]
     project.cli("restart", check=0)
     assert files_holding(project, "hunter2") == [".env"]
+
+
+def test_a_crash_leaves_no_secret_that_was_printed_letter_by_letter(project):
+    code = """
+        import os, sys
+        from repld_kernel.known_secrets import remember
+        remember(word := "hunter" + "2")
+        for each in f"all of {word} and h": sys.stdout.write(each)
+        os.abort()
+    """
+    assert "all of [a secret] and h" in project.cli("exec", code, check=1).stdout
+    assert files_holding(project, "hunter2") == []

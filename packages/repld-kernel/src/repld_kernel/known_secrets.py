@@ -17,7 +17,6 @@ _MASK_BYTES = MASK.encode()
 SHORTEST_CHARS = 4
 # A table or a summary may have cut a secret short. Less of it than this is likelier to be some other word.
 _TELLING_BYTES = 6
-_SHORT_WRITE_BYTES = 1024
 _ELLIPSES = (b"...", "…".encode())
 
 
@@ -32,9 +31,6 @@ class _Register:
         encoded = {each for spellings in self.spellings_of.values() for each in spellings}
         self.spellings = sorted(encoded, key=len, reverse=True)
         self.pattern = re.compile(b"|".join(map(re.escape, self.spellings)))
-        starts = {re.escape(each[:SHORTEST_CHARS]) for each in encoded}
-        starts |= {re.escape(each[:length]) + rb"\Z" for each in encoded for length in range(1, SHORTEST_CHARS)}
-        self.start = re.compile(b"|".join(starts))
         self.beginning = re.compile(b"|".join({re.escape(each[:SHORTEST_CHARS]) for each in encoded}))
 
     def mask(self, data: bytes) -> bytes:
@@ -79,11 +75,6 @@ def found_in(data: bytes | bytearray) -> set[str]:
     return {value for value, spellings in known.items() if any(map(data.__contains__, spellings))}
 
 
-def may_start_in(data: bytes) -> bool:
-    """A quick test. If it is false, `data` holds no secret, and no later write can complete one that begins in it."""
-    return _register is not None and _register.start.search(data) is not None
-
-
 def begins_in(buffer: mmap, data: bytes) -> bool:
     """A quick test of whether writing `data` to `buffer` would put a secret's first four bytes there."""
     if _register is None:
@@ -119,8 +110,7 @@ def mask_within(data: Any) -> Any:
 
 def mask_stream(data: bytes) -> tuple[bytes, bytes]:
     """`data` masked, and split before an end that the next write could complete to a secret."""
-    # The pattern is quicker than a search for each secret only on a short write.
-    if _register is None or (len(data) < _SHORT_WRITE_BYTES and not may_start_in(data)):
+    if _register is None:
         return data, b""
     data = _register.mask(data)
     cut = min(_unfinished_at(data, secret) for secret in _register.spellings)
