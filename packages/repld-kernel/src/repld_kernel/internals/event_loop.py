@@ -104,18 +104,11 @@ class OpenLoop(asyncio.SelectorEventLoop):
     if sys.version_info < (3, 14):
 
         async def _make_subprocess_transport(self, *args: Any, **options: Any) -> Any:
-            """asyncio's own asks the policy for a child watcher, which uvloop's does not have."""
-            started = self.create_future()
-            transport = asyncio.unix_events._UnixSubprocessTransport(self, *args, waiter=started, **options)  # type: ignore[attr-defined]
-            on_exit = self._child_watcher_callback  # type: ignore[attr-defined]
-            asyncio.ThreadedChildWatcher().add_child_handler(transport.get_pid(), on_exit, transport)
-            try:
-                await started
-            except BaseException:
-                transport.close()
-                await transport._wait()
-                raise
-            return transport
+            """asyncio asks the policy for a child watcher, which uvloop's does not have."""
+            policy = asyncio.get_event_loop_policy()
+            if not isinstance(policy, asyncio.DefaultEventLoopPolicy):
+                vars(policy).setdefault("get_child_watcher", asyncio.ThreadedChildWatcher)
+            return await super()._make_subprocess_transport(*args, **options)  # type: ignore[misc]
 
     def _timer_handle_cancelled(self, handle: asyncio.TimerHandle) -> None:
         self._cancelled_timers += 1

@@ -10,7 +10,7 @@ from types import FrameType
 
 from repld_kernel.execution import frames
 from repld_kernel.records.preview import one_line
-from repld_kernel.work.cells.ordering import effects, footprint
+from repld_kernel.work.cells.ordering import footprint, syntax
 
 _SHOWN_CHARS = 60
 
@@ -22,7 +22,7 @@ def open_in(stack: list[FrameType]) -> str | None:
         is_decorator = filename.endswith("contextlib.py")  # as in `@transaction.atomic`
         for manager in _managers_around(frame) if is_decorator or frames.is_users(filename) else ():
             names = frame.f_globals | dict(frame.f_locals)
-            if not footprint.of(effects.of_statements([manager]), names, (), ()).plain:
+            if not footprint.of(syntax.of_statements([manager]), names, (), ()).plain:
                 shown = one_line(ast.unparse(manager), _SHOWN_CHARS)
                 return "a library's decorator" if is_decorator else f"`with {shown}`"
     return None
@@ -37,4 +37,4 @@ def _managers_around(frame: FrameType) -> list[ast.expr]:
 
 @functools.lru_cache(maxsize=20)
 def _blocks_in(source: str) -> list[ast.With]:
-    return [node for node in effects.nodes_of(source) if isinstance(node, ast.With)]
+    return [node for node in syntax.nodes_of(source) if isinstance(node, ast.With)]

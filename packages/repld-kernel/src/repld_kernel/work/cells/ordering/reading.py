@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from repld_kernel.work.cells.ordering import effects, footprint
+from repld_kernel.work.cells.ordering import footprint, syntax
 from repld_kernel.work.cells.ordering.effects import Effects
 from repld_kernel.work.cells.ordering.footprint import Footprint
 
@@ -23,5 +23,5 @@ class Reading:
         """That of the statement at the line and column `reached`, and of those after it."""
         first = max(sum((each.lineno, each.col_offset) <= reached for each in self._statements) - 1, 0)
         if first not in self._effects:
-            self._effects[first] = effects.of_statements(self._statements[first:])
+            self._effects[first] = syntax.of_statements(self._statements[first:])
         return footprint.of(self._effects[first], self._names, self._results, coming)

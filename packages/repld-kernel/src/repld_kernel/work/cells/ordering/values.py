@@ -21,7 +21,7 @@ from types import (
 )
 from typing import Any
 
-from repld_kernel.work.cells.ordering import effects, files, libraries
+from repld_kernel.work.cells.ordering import files, libraries, syntax
 from repld_kernel.work.cells.ordering.effects import Effects
 
 COLLECTIONS = (list, dict, set, deque, bytearray, type(os.environ))
@@ -184,8 +184,8 @@ def _effects_of(code: CodeType) -> Effects:
 def _functions_in(source: str) -> dict[int, Effects]:
     """By the line that each starts on."""
     found: dict[int, Effects] = {}
-    for node in effects.nodes_of(source):
-        if isinstance(node, effects.Function):
+    for node in syntax.nodes_of(source):
+        if isinstance(node, syntax.Function):
             line = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-            found.setdefault(line, Effects()).add(effects.of_function(node))
+            found.setdefault(line, Effects()).add(syntax.of_function(node))
     return found
