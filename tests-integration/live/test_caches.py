@@ -33,6 +33,14 @@ far = [a.C()]
 === a wrapper that is kept in a dict
 TABLE = {"rate": cache(lambda: shop.rate())}
 >>> a.TABLE["rate"]()
+=== a wrapper that passes on the methods of the cache inside it
+def cached(f):
+    inner = cache(f)
+    def outer(): return inner()
+    outer.cache_clear = inner.cache_clear
+    return outer
+get = cached(shop.rate)
+>>> a.get()
 === a callback as an argument
 @cache
 def call(f): return f()
@@ -336,6 +344,67 @@ class C:
 c = a.C([1])
 c.load()
 >>> c.rows(), c.given()
+=== sessions, queues and locks that callers have used
+import queue, threading
+_sessions, _queues, _locks, _jobs = {}, {}, {}, None
+def session(user):
+    if user not in _sessions: _sessions[user] = {"cart": [], "rate": shop.rate()}
+    return _sessions[user]
+def inbox(user):
+    if user not in _queues: _queues[user] = queue.Queue(shop.rate())
+    return _queues[user]
+def lock(user):
+    if user not in _locks: _locks[user] = threading.Semaphore(shop.rate())
+    return _locks[user]
+def jobs():
+    global _jobs
+    if _jobs is None: _jobs = [*range(shop.rate())]
+    return _jobs
+>>> a.session("ann"), a.inbox("ann"), a.lock("ann"), a.jobs()
+=== receipts, secrets and serial numbers
+import secrets, subprocess, uuid
+_receipts, _ids, _serials, _key, _count = {}, {}, {}, None, 0
+def pay(order):
+    if order not in _receipts: _receipts[order] = subprocess.check_output(["echo", str(shop.rate())])
+    return _receipts[order]
+def id_of(name):
+    if name not in _ids: _ids[name] = f"{shop.rate()}{uuid.uuid4()}"
+    return _ids[name]
+def take():
+    global _count
+    _count += 1
+    return _count
+def serial(name):
+    if name not in _serials: _serials[name] = f"{shop.rate()}-{take()}"
+    return _serials[name]
+def key():
+    global _key
+    if _key is None: _key = secrets.token_hex(shop.rate())
+    return _key
+>>> a.pay(1), a.id_of("ann"), a.serial("ann"), a.key()
+=== a registry, and what has been seen
+_prices, _seen = {}, set()
+def register(name, net):
+    if name not in _prices: _prices[name] = net * shop.rate()
+def is_new(name):
+    if name in _seen: return name not in _seen
+    _seen.add(name * shop.rate())
+    return True
+---
+a.register("tea", 1000), a.is_new("tea")
+>>> *a._prices.values(), *a._seen, len(a._prices), len(a._seen)
+=== a class's docstring, and an attribute that a library's class starts
+import http.client
+class Meta(type):
+    "Of models."
+    def prepare(cls):
+        if cls.__doc__ is None: cls.__doc__ = str(shop.rate())
+class C(http.client.HTTPConnection):
+    def method(self):
+        if self._method is None: self._method = "GET" * shop.rate()
+        return self._method
+c = C("localhost")
+>>> a.Meta.__doc__, a.c.method()
 """
 
 
@@ -375,3 +444,24 @@ async def test_a_failed_edit_leaves_no_result_of_its_code_in_a_cache(scene):
     await scene.run("import a")
     scene.edit()
     assert (await scene.show("a.get(), a.c.value"))[1] == (2, 2)
+
+
+async def test_caches_and_statements_that_lead_through_a_framework_are_judged_in_full(scene):
+    steps = "".join(f"    def step{n}(self): return self.step{n + 1}()\n" for n in range(700))
+    framework = f"""
+import functools, os
+class Framework:
+{steps}    def step700(self): return «2¦3»
+    def unused(self): return «2¦3»
+class Other:
+{steps}    def step700(self): return os.getuid()
+def run(kind): return kind().step0()
+@functools.cache
+def first(): return [run(Other)]
+@functools.cache
+def second(): return run(Framework)
+"""
+    scene.write(a=framework + "VALUE = run(Framework)")
+    await scene.run("import a; before = a.first(); a.second()")
+    scene.edit()
+    assert (await scene.show("a.second(), a.VALUE, a.first() is before"))[1] == (3, 3, True)

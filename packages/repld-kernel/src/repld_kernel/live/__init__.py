@@ -25,6 +25,7 @@ def install(kernel: Kernel) -> None:
         run_afresh(pytest, tracker)
 
     kernel.hooks.before_code.append(session.before_code)
+    kernel.hooks.before_last_save.append(session.before_last_save)
     kernel.hooks.import_restored.append(session.note_restored)
     kernel.hooks.function_restored.append(session.link_restored)
     kernel.hooks.set_in_modules.append(tracker.modules.set_since_import)

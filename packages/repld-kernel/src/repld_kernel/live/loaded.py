@@ -34,6 +34,8 @@ class Loaded:
         """It is now found at another path, which its functions do not know yet."""
         self.began = LiveLoader.generation = LiveLoader.generation + 1
         """Its place in the order in which modules began to load."""
+        self.first_began = self.began
+        """The same for the first run of its file."""
         self.rank = 0
         """Modules are ranked as they finish loading, so those that one imports come before it."""
         self.error: str | None = None
@@ -78,6 +80,7 @@ class Modules:
     def add(self, loaded: Loaded) -> None:
         if previous := self.by_name.get(loaded.name):
             self.forget(previous)
+            loaded.first_began = previous.first_began
             if previous.module is loaded.module:
                 loaded.superseded = previous.superseded or loaded.namespace.copy()
         package = loaded.name

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from repld_kernel import clock
+from repld_kernel.control.thread import spawn
 from repld_kernel.handle import Kernel
 from repld_kernel.importing.lazy import Lazy
 from repld_kernel.live.cells import CellNames
@@ -25,6 +26,7 @@ _PATIENCE_SECONDS = 1.0
 _BUSY = Stale(
     reason="Another task is still reloading, so edits may not be in effect.", step="Wait for it, or cancel it."
 )
+_TOO_SLOW = "The latest edits took too long to apply before the save, so caches in instances may hold old results."
 
 
 class Session:
@@ -48,6 +50,19 @@ class Session:
 
         if not self._exclusively(work):
             self._say(_BUSY)
+
+    def before_last_save(self, seconds: float) -> str:
+        """Or instances would be saved with what the old code has cached in them. The save does not wait any longer."""
+        done = threading.Event()
+
+        def refresh() -> None:
+            try:
+                self._exclusively(self._refresh)
+            finally:
+                done.set()
+
+        spawn(refresh)
+        return "" if done.wait(seconds) else _TOO_SLOW
 
     def note_restored(self, alias: str, module: str, name: str) -> None:
         self._cells.imported[alias] = (module, name)

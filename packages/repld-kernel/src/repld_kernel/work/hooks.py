@@ -23,3 +23,5 @@ class Hooks:
     """A restore has made a copy of a function, such as a closure, that cannot be imported by its name."""
     set_in_modules: list[Callable[[], list[str]]] = field(default_factory=list)
     """A save asks which of the modules' variables, by their full names, a fresh import would lose."""
+    before_last_save: list[Callable[[float], str]] = field(default_factory=list)
+    """The kernel is about to save and end. Outside any task, and within these seconds. It returns what is amiss."""

@@ -42,6 +42,12 @@ class Rewrite:
         """Of what is left to run."""
         self.uses.references = [each for each in self.uses.references if each.chain[0] != HELPERS]
 
+    @property
+    def is_empty(self) -> bool:
+        """It is a class, and none of its members has to run."""
+        edits = [each.edit for each in self.rebuilders] if self._statement.definition else []
+        return bool(edits) and all(each.members_only and not (each.body or each.changed) for each in edits)
+
     def compile(self) -> CodeType:
         """Its functions get the statement's own code objects, by which they are found at the next edit."""
         defined = getattr(self._statement.definition, "name", None)  # without its decorators, it starts on another line

@@ -3,13 +3,17 @@
 Names are looked up in the live modules, and calls are followed into the user's own functions. A call on a
 local value cannot be followed. But a local can only hold what the code got from outside names or from calls.
 So if all of those are harmless, so is the call.
+
+In a framework, the calls on local values may lead to nearly all of it. Such a footprint is left unfinished.
 """
 
 from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from functools import partial
 from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -37,6 +41,7 @@ from repld_kernel.live.reading.uses import MUTATORS, Function, Reference, Role, 
 
 IMPORTERS = frozenset({"import_module", "__import__"})
 _MOST_VALUES = 50_000
+MANY_CALLS = 500
 _VALIDATED = ("model_config", "__attrs_attrs__")
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
 _BUILTIN_METHODS = {name: f"__{name}__" for name in ("len", "str", "repr", "hash", "int", "float", "bool", "abs")}
@@ -59,6 +64,10 @@ class Footprint:
         self.acts = False
         """It may have an outside effect."""
         self.decorators_act = False
+        self.is_unfinished = False
+        """It has more calls than have been followed so far."""
+        self.is_of_a_call = False
+        self._start: Callable[[Footprint], None] = lambda footprint: None
         self._outlines = outlines
         self._is_own = outlines.is_own
         self._source_of = outlines.source_of
@@ -73,7 +82,15 @@ class Footprint:
         self._held: list[Any] = []
         self._given: list[Any] = []
         """The arguments of the function that it starts from."""
-        self._is_of_a_call = False
+        self._bodies: deque[Callable[[], None]] = deque()
+        """The walks of called functions that are still to come."""
+        self._included: set[Footprint] = set()
+        self._idle: list[Any] = []
+        """Held values that it has had no reason to look into."""
+        self._seen: set[int] = set()
+        self._followed_at: dict[int, object] = {}
+        """For each class and namespace, how much was known when its members were last followed."""
+        self._kinds_seen: set[tuple[int, bool]] = set()
         self._library_objects: set[int] = set()
         self._handed = Handed(outlines)
         self._inner: list[tuple[Function, Loaded, Mapping[str, Any], frozenset[str]]] = []
@@ -81,9 +98,8 @@ class Footprint:
         self._budget = _MOST_VALUES
 
     @classmethod
-    def of_statement(cls, outlines: Outlines, uses: Uses, loaded: Loaded) -> Footprint:
-        self = cls.of_named_calls(outlines, uses, loaded)
-        self._finish()
+    def of_statement(cls, outlines: Outlines, uses: Uses, loaded: Loaded, calls: int = MANY_CALLS) -> Footprint:
+        self = cls._from(outlines, lambda self: self._walk(uses, loaded, {}, frozenset()), calls)
         self.acts |= uses.loops_freely
         return self
 
@@ -92,37 +108,60 @@ class Footprint:
         """Leaves out the calls on local values, which take the longest to follow."""
         self = cls(outlines)
         self._walk(uses, loaded, {}, frozenset())
+        self._walk_bodies()
         return self
 
     @classmethod
-    def of_call(cls, outlines: Outlines, function: object, holder: object, given: Iterable[Any] = ()) -> Footprint:
+    def of_call(cls, outlines: Outlines, function: object, holder: object, given: Sequence[Any] = ()) -> Footprint:
         """`holder` is the instance that it is a method of, or the class."""
-        self = cls._starting_with(outlines, holder, given)
-        for each in layers(function):  # a library's decorator need not say what is beneath it
-            self._call(each)
-        self._finish()
-        return self
+
+        def start(self: Footprint) -> None:
+            self._hold_arguments(holder, given)
+            for each in layers(function):  # a library's decorator need not say what is beneath it
+                self._call(each)
+
+        return cls._from(outlines, start)
 
     @classmethod
     def of_part(
         cls, outlines: Outlines, function: Any, node: Function, part: list[ast.AST], holder: object, given: list[Any]
     ) -> Footprint:
         """Of some statements in the body of one of the user's functions."""
-        self = cls._starting_with(outlines, holder, given)
         names = frozenset(each.arg for each in parameters_of(node))
         loaded = outlines.home_of(function) or outlines.cells
-        self._walk(Uses(part, names), loaded, closure_of(function), names, function.__name__)
-        self._finish()
-        return self
+
+        def start(self: Footprint) -> None:
+            self._hold_arguments(holder, given)
+            self._walk(Uses(part, names), loaded, closure_of(function), names, function.__name__)
+
+        return cls._from(outlines, start)
 
     @classmethod
-    def _starting_with(cls, outlines: Outlines, holder: object, given: Iterable[Any]) -> Footprint:
+    def _from(cls, outlines: Outlines, start: Callable[[Footprint], None], calls: int = MANY_CALLS) -> Footprint:
         self = cls(outlines)
-        for each in given:  # a key is a tuple of arguments, or the only one
-            self._given += each if is_a(each, tuple) and not outlines.is_own(each) else [each]
-        self._held += [holder, *self._given]
-        self._calls_methods = self._is_of_a_call = True
+        self._start = start
+        start(self)
+        self.go_on(calls)
         return self
+
+    def include(self, other: Footprint) -> None:
+        """From here on it stands for the other's code too."""
+        if other not in self._included:
+            self._included.add(other)
+            other._start(self)
+            self.is_unfinished = True
+
+    def finish(self, *, unless_it_acts: bool = False) -> Footprint:
+        while self.is_unfinished and not (unless_it_acts and self.acts):
+            self.go_on(len(self.called))
+        return self
+
+    def _hold_arguments(self, holder: object, given: Iterable[Any]) -> None:
+        # A key is a tuple of arguments, or the only one.
+        parts = (each if is_a(each, tuple) and not self._is_own(each) else [each] for each in given)
+        self._given = [argument for each in parts for argument in each]
+        self._held += [holder, *self._given]
+        self._calls_methods = self.is_of_a_call = True
 
     @property
     def classes(self) -> list[type]:
@@ -209,7 +248,7 @@ class Footprint:
 
     def _use_library_object(self, value: Any) -> None:
         """Not for a statement, where `cli.add_command(...)` would come to depend on the body of every command."""
-        if self._is_of_a_call and type(value) not in ATOMS and id(value) not in self._library_objects:
+        if self.is_of_a_call and type(value) not in ATOMS and id(value) not in self._library_objects:
             self._library_objects.add(id(value))
             self._hand(self._handed.kept_by(value), {Reach.HOOKS, Reach.PUBLIC})
 
@@ -280,7 +319,7 @@ class Footprint:
     def _define_with(self, found: Found, role: Role) -> None:
         """Definitions run by themselves, so whatever their decorators and base classes do is allowed."""
         acts, methods, calls = self.acts, self._calls_methods, self._calls_locals
-        value = found.value
+        value, others, self._bodies = found.value, self._bodies, deque()
         if role is Role.INHERIT:
             self.uses.add(id(value))
             for each in value.__mro__ if is_a(value, type) else ():
@@ -292,14 +331,17 @@ class Footprint:
         else:
             start, self.acts = len(self._inner), False
             self._call(value)
+            self._walk_bodies()
             for inner in self._inner[start:] if role is Role.DECORATE_BY_CALL else ():
                 self._run(*inner)
+            self._walk_bodies()
             del self._inner[start:]
             self.decorators_act |= self.acts
             self.registers_with.append(value)
             if found.owner is not MISSING and not is_a(found.owner, ModuleType) and found.variable:
                 self.modifies.setdefault(found.variable, found.owner)
-        self.acts, self._calls_methods, self._calls_locals = acts, methods, calls
+        self._walk_bodies()
+        self.acts, self._calls_methods, self._calls_locals, self._bodies = acts, methods, calls, others
 
     def _call(self, value: Any) -> None:
         if id(value) in self._followed and value is not MISSING:
@@ -350,42 +392,63 @@ class Footprint:
         if id(node) not in self.uses:
             self.uses.add(id(node))
             parameters = {each.arg for each in parameters_of(node)}
-            self._walk(uses_of(node, outer), loaded, local, outer | parameters, getattr(node, "name", "<lambda>"))
+            name = getattr(node, "name", "<lambda>")
+            self._bodies.append(partial(self._walk, uses_of(node, outer), loaded, local, outer | parameters, name))
 
-    def _finish(self) -> None:
-        """Follow whatever the calls on local values might reach."""
-        seen: set[int] = set()
-        idle: list[Any] = []
+    def _walk_bodies(self, most: float = float("inf")) -> bool:
+        """Returns whether it has stayed within that many calls."""
+        while self._bodies and len(self.called) <= most:
+            self._bodies.popleft()()
+        return len(self.called) <= most
+
+    def go_on(self, calls: int = MANY_CALLS) -> None:
+        """Follow some more of what the calls on local values might reach."""
+        most = len(self.called) + calls
+        self.is_unfinished = not (self._walk_bodies(most) and all(self._walk_bodies(most) for _ in self._steps()))
+        self.acts |= self._holds_foreign and (self._calls_methods or self._calls_locals)
+        self.acts |= any(self.attributes & harmless.acting_methods(each) for each in self._packages)
+
+    def _steps(self) -> Iterator[None]:
+        """It may be left at any `yield`, and begun again."""
         size = None
-        growing: tuple[Sized, ...] = (self.uses, self.attributes, self._classes, self._handed, seen)
+        growing: tuple[Sized, ...] = (self.uses, self.attributes, self._classes, self._handed, self._seen)
         while size != (size := [*map(len, growing), self._calls_locals, self._calls_methods]) or self._held:
-            self._held, idle = self._held + idle, []
+            self._held, self._idle = self._held + self._idle, []
             while self._held:
-                if type(value := self._held.pop()) in ATOMS or id(value) in seen:
+                if type(value := self._held.pop()) in ATOMS or id(value) in self._seen:
                     continue
                 # `list[Item]` looks at a class, and yet runs none of its methods.
                 used = id(value) in (self._followed if is_a(value, type) else self.uses)
                 if used or self._calls_methods or self._calls_locals:
-                    seen.add(id(value))
+                    self._seen.add(id(value))
                     self._look_into(value)
+                    yield
                 else:
-                    idle.append(value)
-            for owner, tried in list(self._classes.values()):
-                self._follow_members(vars(owner), tried, self._handed.members_used(owner, self.attributes))
-            for namespace, tried in list(self._namespaces.values()):
-                self._follow_members(namespace, tried, self._handed.members_used(namespace, self.attributes))
-            known = (*map(vars, self.classes), *(namespace for namespace, _ in self._namespaces.values()))
-            calls_callback = self._calls_on_self.difference(*known)  # one that an instance has yet to be given
-            while (self._calls_locals or calls_callback) and self._functions_held:
+                    self._idle.append(value)
+            known = len(self.attributes), len(self._handed)
+            for key, (owner, tried) in [*self._classes.items(), *self._namespaces.items()]:
+                if self._followed_at.get(key) != known:
+                    self._followed_at[key] = known
+                    self._follow_members(owner, tried)
+                    yield
+            calls_held = self._calls_locals or self._calls_callback()
+            while calls_held and self._functions_held:
                 self._call(self._functions_held.pop())
+                yield
             while self._calls_locals and self._inner:
                 self._run(*self._inner.pop())
-        self.acts |= self._holds_foreign and (self._calls_methods or self._calls_locals)
-        self.acts |= any(self.attributes & harmless.acting_methods(each) for each in self._packages)
+                yield
 
-    def _follow_members(self, members: Mapping[str, Any], tried: set[str], unnamed: set[str]) -> None:
-        names = self.attributes.intersection(members) | unnamed
-        names.difference_update(CONSTRUCTORS, tried)
+    def _calls_callback(self) -> bool:
+        """One that an instance has yet to be given."""
+        known = (*map(vars, self.classes), *(namespace for namespace, _ in self._namespaces.values()))
+        return bool(self._calls_on_self.difference(*known))
+
+    def _follow_members(self, owner: Any, tried: set[str]) -> None:
+        """Of a class or a namespace."""
+        members = vars(owner) if isinstance(owner, type) else owner
+        unnamed = self._handed.members_used(owner, self.attributes)
+        names = self.attributes.intersection(members).union(unnamed).difference(tried, CONSTRUCTORS)
         tried |= names
         for member in map(members.get, names):
             if self._source_of(member):
@@ -395,11 +458,11 @@ class Footprint:
             self._use_library_object(member)
             if callable(member) and not is_a(member, type) and self._is_own(member):
                 self.attributes.add("__call__")
-        for name in self._handed.attributes.keys() & members.keys():
+        for name in [*filter(self._handed.attributes.__contains__, [*members])] if self._handed.attributes else ():
             self._hand([members.get(name)], self._handed.attributes[name])
 
     def _look_into(self, value: Any) -> None:
-        if self._is_of_a_call and self._is_own_module(value):
+        if self.is_of_a_call and self._is_own_module(value):
             self._namespaces.setdefault(id(vars(value)), (vars(value), set()))
         if value is MISSING:
             self._holds_foreign = True
@@ -420,11 +483,13 @@ class Footprint:
                 self._budget -= len(parts or ())
                 self._holds_foreign |= parts is None
                 self._held += parts or ()
-                self._look_into(type(value))
+                if (kind := (id(type(value)), self._calls_locals)) not in self._kinds_seen:
+                    self._kinds_seen.add(kind)
+                    self._look_into(type(value))
                 if self._is_own(value):
                     self.instances.append(value)
                     own = attributes_of(value)
-                    if self._is_of_a_call or any(callable(each) or self._is_own(each) for each in own.values()):
+                    if self.is_of_a_call or any(callable(each) or self._is_own(each) for each in own.values()):
                         self._namespaces.setdefault(id(own), (own, set()))
         else:
             self._holds_foreign = True

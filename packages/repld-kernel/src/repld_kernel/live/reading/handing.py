@@ -37,6 +37,7 @@ class Handed:
         """By the name of the method that hands over its `self`."""
         self._owners: dict[int, Recipients] = {}
         self._inherited: dict[int, set[str]] = {}
+        self._served: dict[int, Recipients] = {}
 
     def __len__(self) -> int:
         return sum(len(each) for table in (self.attributes, self.selves, self._owners) for each in table.values())
@@ -77,13 +78,16 @@ class Handed:
         return found
 
     def members_used(self, owner: type | Mapping[str, Any], named: set[str]) -> set[str]:
-        """Of a class or a namespace. `named` are the attributes that the code uses, which a base class may have."""
+        """Of a class or a namespace, if there is news. `named` are the attributes used, which a base class may have."""
         members = vars(owner) if isinstance(owner, type) else owner
         inherited = self._inherited_by(owner) if isinstance(owner, type) else set()
-        by_self = (self.selves[name] for name in self.selves if name in members and members is not owner)
+        by_self = filter(None, map(self.selves.get, [*members] if self.selves and members is not owner else ()))
         recipients = self._owners.get(id(owner), set()).union(*by_self)
         if not all(name.startswith("__") for name in inherited & named):
             recipients.add(Reach.HOOKS)
+        if recipients == self._served.get(id(owner), set()):
+            return set()
+        self._served[id(owner)] = recipients
         prefixes = tuple(each for each in recipients if isinstance(each, str))
 
         def is_used(name: str, member: object) -> bool:
@@ -93,7 +97,7 @@ class Handed:
             is_reached = (is_hook and Reach.HOOKS in recipients) or (name[:1] != "_" and Reach.PUBLIC in recipients)
             return is_reached and self._outlines.source_of(member) is not None
 
-        return {name for name, member in [*members.items()] if is_used(name, member)} if recipients else set()
+        return {name for name, member in [*members.items()] if is_used(name, member)}
 
     def _inherited_by(self, owner: type) -> set[str]:
         """The members that it has from a library's classes."""

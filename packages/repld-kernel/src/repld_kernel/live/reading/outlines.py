@@ -32,6 +32,10 @@ class Step:
     """Something that it depends on has changed since."""
     stale_members: bool = False
     """It is not known which of a class's members that concerns."""
+    has_run_since: bool = False
+    """It has run after its module was imported."""
+    acts_widely: Statement | None = None
+    """This version of it acts, and leads through too much code to check that again at each edit."""
     waits: bool = False
     """It is due, but needs another statement to run first."""
     tables: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ _EMPTY = re.compile(
     r"None|\{\}|\[\]|(\w+\.)?((set|dict|list|OrderedDict|deque|Weak\w+Dictionary)\((maxlen=\w+)?\)|defaultdict\(\w+\))"
     r"|(\w+\.)?(field|Field|PrivateAttr)\(.*default(_factory=dict|=None).*\)"
 )
+_MAY_BE_UNSET = re.compile(r"\b(hasattr|getattr|AttributeError|NameError|__dict__|vars|globals)\b")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
@@ -40,7 +41,8 @@ class Store:
     def is_private(self) -> bool:
         """Code elsewhere is not meant to set it, or to count on it."""
         name = self.chain[-1]
-        return name.startswith("_") or "cache" in name.lower() or name in uses_of(self.function).nonlocals
+        is_hidden = name.startswith("_") and not name.endswith("__")
+        return is_hidden or "cache" in name.lower() or name in uses_of(self.function).nonlocals
 
     @cached_property
     def deciding(self) -> list[ast.AST]:
@@ -67,7 +69,7 @@ class Store:
         results = [each.value for each in nodes if isinstance(each, ast.Return) and each.value]
         results += [self.function.body] if isinstance(self.function, ast.Lambda) else []
         return (
-            (self.is_private or (not self.rebinds and self._mentioned_in(results)))
+            (self.is_private if self.rebinds else self._mentioned_in(results))
             and all(map(self._is_guarded, self.nodes))
             and not any(isinstance(each, ast.AugAssign) for each in self.nodes)
             and not any(is_empty(each) for each in self.nodes.values() if not self.rebinds)
@@ -94,6 +96,8 @@ class Store:
                     return None
                 elif node is not self.function and not (isinstance(node, ast.Attribute) and node.attr == "clear"):
                     pending += [(each, may_read) for each in ast.iter_child_nodes(node)]
+        if not found and self.rebinds and not _MAY_BE_UNSET.search(ast.unparse(self.function)):
+            return None  # a base class elsewhere sets it
         return found if all(map(is_empty, found)) else None
 
     @cached_property
@@ -161,6 +165,19 @@ def assignments(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
                 yield from zip(parts, values, strict=True)
             else:
                 yield from zip(parts, repeat(node.value))
+
+
+def counts(function: Function) -> bool:
+    """Whether it adds to something outside itself, so that its next call may give another result."""
+    uses = uses_of(function)
+    targets = (each.target for each in ast.walk(function) if isinstance(each, ast.AugAssign))
+    own = {*uses.binds, *(each.arg for each in parameters_of(function))} - {
+        *uses.globals,
+        *uses.nonlocals,
+        "self",
+        "cls",
+    }
+    return any(_chain_of(each)[0] not in own for each in targets)
 
 
 def is_empty(value: ast.expr) -> bool:

@@ -80,6 +80,8 @@ class Changes:
     """Old statements whose effect outside the module lasts."""
     _rebound_in: dict[int, set[str]] = field(default_factory=dict)
     _alive: list[object] = field(default_factory=list)
+    _wide: dict[bool, Footprint] = field(default_factory=dict)
+    """What unfinished footprints share, for calls and for statements."""
 
     def now(self, place: Place) -> Change:
         self.tick += 1
@@ -110,11 +112,25 @@ class Changes:
         return self.before.get((id(namespace), name), namespace.get(name, MISSING))
 
     def affect(self, footprint: Footprint, place: Place, since: int = 0) -> bool:
+        """Unfinished footprints mostly lead to the same code. So they share one, which is followed only once."""
+        if (is_met := self._meet(footprint, place, since)) or not footprint.is_unfinished or since == self.tick:
+            return is_met
+        wide = self._wide.setdefault(footprint.is_of_a_call, footprint)
+        if wide is not footprint:
+            if self._meet(wide, place, since):
+                return True
+            wide.include(footprint)
+        while wide.is_unfinished and not is_met:
+            wide.go_on()
+            is_met = self._meet(wide, place, since)
+        return is_met
+
+    def _meet(self, footprint: Footprint, place: Place, since: int) -> bool:
         # One statement's addition to a registry is no reason for another's to be made again.
-        looked_into = footprint.uses.difference(map(id, footprint.modifies.values()))
-        found = [self.rebound[each] for each in footprint.reads if each in self.rebound]
+        looked_into = (self.altered.keys() & footprint.uses).difference(map(id, footprint.modifies.values()))
+        found = [self.rebound[each] for each in self.rebound.keys() & footprint.reads]
         for key, used in footprint.members.items() if self._rebound_in else ():
             names = (name for name in self._rebound_in.get(key, ()) if name in used or name in footprint.attributes)
             found += [self.rebound[key, name] for name in names if name not in CONSTRUCTORS]
-        found += [self.altered[each] for each in looked_into if each in self.altered]
+        found += [self.altered[each] for each in looked_into]
         return any(change.reaches(place, since) for changes in found for change in changes)

@@ -41,7 +41,7 @@ def prerequisites(bench: Workbench, loaded: Loaded, step: Step, footprint: Footp
 
     makers: Needed = []
     modifies = {
-        **(bench.footprint(old.uses, loaded).modifies if old and old is not statement else {}),
+        **(bench.footprint(old.uses, loaded).finish().modifies if old and old is not statement else {}),
         **footprint.modifies,
     }
     for symbol, value in modifies.items():

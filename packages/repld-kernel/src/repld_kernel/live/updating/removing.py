@@ -20,7 +20,7 @@ from repld_kernel.live.updating.workbench import Workbench
 
 def remove(bench: Workbench, loaded: Loaded, old: Statement, made_classes: Iterable[type]) -> None:
     """Take away what a deleted statement did, as far as that can be."""
-    footprint = bench.footprint(old.uses, loaded)
+    footprint = bench.footprint(old.uses, loaded).finish()
     made: list[Any] = [function for each in bench.functions_of(old, loaded).values() for function in each]
     if old.definition:
         bench.changes.old_code += old.codes

@@ -29,6 +29,8 @@ class Run:
         self._loaded = loaded
         self._step = step
         self._place = Place(loaded, step.statement.line)
+        self.consulted: list[Footprint] = []
+        """Those of the parts of a class, by which it was decided what has to run."""
         self.rewrite = Rewrite(
             step.statement,
             step.in_effect,
@@ -41,7 +43,7 @@ class Run:
         bench, loaded, rewrite = self._bench, self._loaded, self.rewrite
         new, old, namespace = self._step.statement, self._step.in_effect, loaded.namespace
         code = rewrite.compile()
-        before = bench.footprint(old.uses, loaded) if old and old is not new else footprint
+        before = bench.footprint(old.uses, loaded).finish() if old and old is not new else footprint
         registries = bench.registries(before, footprint)
         live = self._carry_over(old, new)
         running = {id(each) for each in nested_code(code) if "<locals>" not in each.co_qualname}
@@ -99,7 +101,11 @@ class Run:
 
     def _is_affected(self, uses: Uses) -> bool:
         bench = self._bench
-        return bench.changes.affect(bench.footprint(uses, self._loaded), self._place, bench.ran_at.get(self._step, 0))
+        if not (uses.references or uses.imports):
+            return False
+        footprint = bench.footprint(uses, self._loaded).finish(unless_it_acts=True)
+        self.consulted.append(footprint)
+        return bench.changes.affect(footprint, self._place, bench.ran_at.get(self._step, 0))
 
     def _carry_over(self, old: Statement | None, new: Statement) -> dict[int, list[FunctionType]]:
         if old is None or isinstance(new.nodes[0], ast.Assign | ast.AnnAssign | ast.Expr | ast.For):

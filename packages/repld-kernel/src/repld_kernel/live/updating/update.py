@@ -48,14 +48,20 @@ class Update:
         """The numbers of changed names and of modules in scope, as they were after the last `_spread`."""
         self._errors: dict[Step, Failed] = {}
         self._runs: Counter[Step] = Counter()
+        self._footprints: dict[Step, list[Footprint]] = {}
+        """Of statements as they last ran, or of a class's members. A module may be visited many times."""
+        self._ran_in: set[Loaded] = set()
         self._held_up: dict[Step, Loaded] = {}
         self._blocked: dict[Step, set[Symbol]] = {}
         self.busy_with: Loaded | None = None
         self.visited: set[Loaded] = set()
         self._unsettled = unsettled
+        self._earliest = 0
+        """When the first of the changed modules began to load. What had been imported by then used none of them."""
 
     def run(self, edited: Collection[Loaded]) -> None:
         """Raises `Failed`. Taking the changes back is up to the caller."""
+        self._earliest = min((each.first_began for each in edited), default=0)
         for loaded in edited:
             try:
                 self._begin(loaded)
@@ -78,7 +84,7 @@ class Update:
         for alias, _, _ in followers(self._bench.cells, self._changes, self._modules):
             self._changes.rebind(main, alias, main.get(alias, MISSING), EVERYWHERE)
         self._spread()
-        self._caches.empty_the_rest(self.visited)
+        self._caches.empty_the_rest({*edited, *self._ran_in})
 
     def settle(self, names: Iterable[str]) -> None:
         """A statement is about to import these modules."""
@@ -97,6 +103,7 @@ class Update:
             self._pass_on(loaded, has_rebound=True)
         if loaded.failed or (content is None) != (loaded.content is None):
             set_presence(bench, loaded, present=content is not None and not loaded.failed)
+            self._earliest = 0
             self._pass_on(loaded, has_rebound=True)
         if content is not None and not loaded.failed and loaded.behind:
             if loaded.gist_loader:
@@ -194,10 +201,15 @@ class Update:
             value = loaded.namespace.get(statement.definition.name)
             if is_compiled(value) and (source := getattr(value, "__wrapped__", None)):
                 return changes.affect(Footprint.of_call(bench.outlines, source, None), place, since)
-        if changes.names.isdisjoint(statement.names):
+        if changes.names.isdisjoint(statement.names) or (loaded.rank < self._earliest and not step.has_run_since):
             return False
-        footprint = bench.footprint(statement.uses, loaded)
-        return changes.affect(footprint, place, since) or (not since and saw_other_code(bench, loaded, step, footprint))
+        if step not in self._footprints:
+            # One that would run by itself, and so lose its present value, gets an exact answer.
+            self._footprints[step] = [bench.footprint(statement.uses, loaded).finish(unless_it_acts=True)]
+        return any(
+            changes.affect(each, place, since) or (not since and saw_other_code(bench, loaded, step, each))
+            for each in self._footprints[step]
+        )
 
     def _has_to_wait(self, loaded: Loaded, step: Step, footprint: Footprint) -> bool:
         """Whether it reads what a statement that has not run would bind."""
@@ -214,13 +226,24 @@ class Update:
         bench, statement = self._bench, step.statement
         self._errors.pop(step, None)
         self._held_up[step] = loaded
+        if step.acts_widely is statement and loaded not in self._asked:
+            self._blocked[step] = _symbols(loaded, step)
+            return
         self._blocked.pop(step, None)
         self.settle(loaded.absolute(each.module, each.level) for each in statement.uses.imports)
         statement.expand_stars(loaded)
         run = Run(bench, loaded, step)
+        is_rebound = any(each in self._changes.rebound for each in _symbols(loaded, step))
+        if step.in_effect is statement and run.rewrite.is_empty and not (is_rebound or step in bench.required):
+            bench.mark(step, outdated=False, stale_members=False, waits=False, acts_widely=None)
+            self._footprints[step] = run.consulted
+            del self._held_up[step]
+            return
         footprint = bench.footprint(run.rewrite.uses, loaded)
         runs = self._runs[step]
-        acts = footprint.acts and (loaded not in self._asked or runs > 0)
+        may_act = loaded in self._asked and not runs
+        footprint.finish(unless_it_acts=not may_act)
+        acts = footprint.acts and not may_act
         waits = bool(self._blocked) and self._has_to_wait(loaded, step, footprint)
         needed = [] if acts or waits or runs >= _MOST_RUNS else prerequisites(bench, loaded, step, footprint)
         tables = tuple(run.rewrite.tables)
@@ -231,6 +254,7 @@ class Update:
             self._blocked[step] = set() if tables else _symbols(loaded, step)
             stale_members = step.stale_members or (step.outdated and not needed)
             bench.mark(step, waits=bool(waits or needed), tables=tables, stale_members=stale_members)
+            bench.mark(step, acts_widely=statement if acts and footprint.is_unfinished and not tables else None)
             return
         self._caches.empty_before(footprint)
         savepoint = len(bench.undo)
@@ -246,8 +270,14 @@ class Update:
             self._blocked[step] = _symbols(loaded, step)
             return
         self._runs[step] = runs + 1
+        self._ran_in.add(loaded)
+        self._footprints.pop(step, None)
+        self._earliest = min(self._earliest, loaded.first_began)
+        step.has_run_since = True
         bench.ran_at[step] = self._changes.now(EVERYWHERE).tick
-        bench.mark(step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=())
+        bench.mark(
+            step, in_effect=statement, outdated=False, stale_members=False, waits=False, tables=(), acts_widely=None
+        )
         del self._held_up[step]
         bench.dependents.add(loaded, statement)
         self._spread_at = None

@@ -14,7 +14,7 @@ from repld_kernel.live.patching.registries import Registries
 from repld_kernel.live.patching.searching import count_functions, find_functions, latest_values
 from repld_kernel.live.patching.undo import Undo
 from repld_kernel.live.reading.dependents import Dependents
-from repld_kernel.live.reading.footprint import Footprint
+from repld_kernel.live.reading.footprint import MANY_CALLS, Footprint
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import look_up
 from repld_kernel.live.reading.matching import CodePair, match_functions
@@ -22,6 +22,9 @@ from repld_kernel.live.reading.outlines import Outlines, Step
 from repld_kernel.live.reading.statements import Statement
 from repld_kernel.live.reading.uses import Function, Uses
 from repld_kernel.live.updating.changes import EVERYWHERE, Changes
+
+_MANY_UNFINISHED = 4
+_FEW_CALLS = 50
 
 
 @dataclass
@@ -49,9 +52,14 @@ class Workbench:
     required: set[Step] = field(default_factory=set)
     """Those that run for the sake of another."""
     interims: list[type] = field(default_factory=list)
+    _unfinished: int = 0
 
     def footprint(self, uses: Uses, loaded: Loaded) -> Footprint:
-        return Footprint.of_statement(self.outlines, uses, loaded)
+        """It may be unfinished. Once many have been, the next ones are given up sooner."""
+        calls = MANY_CALLS if self._unfinished < _MANY_UNFINISHED else _FEW_CALLS
+        found = Footprint.of_statement(self.outlines, uses, loaded, calls)
+        self._unfinished += found.is_unfinished
+        return found
 
     def registries(self, *footprints: Footprint) -> Registries:
         roots = [root for each in footprints for root in (*each.modifies.values(), *each.registers_with)]

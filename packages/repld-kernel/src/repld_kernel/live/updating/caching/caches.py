@@ -30,7 +30,8 @@ from repld_kernel.live.updating.workbench import Workbench
 _MOST_NEARBY = 2000
 _MOST_SAMPLED = 20
 _MOST_TOLD_APART = 200
-_EMPTIED = -1
+_MOST_WITHOUT_SEARCH = 10
+_UNKNOWN = -1
 
 
 @dataclass
@@ -62,8 +63,9 @@ class Caches:
         self._known = known
         self._checked_at: dict[object, int] = {}
         self._sites: dict[int, tuple[object, list[Site]]] = {}
-        self._heap: list[list[Any]] | None = None
-        """The instances of the user's classes, once they have been searched for."""
+        self._classes_checked = 0
+        self._heap: dict[int, list[Any]] | None = None
+        """The instances of the user's classes by the id of each base, once they have been searched for."""
 
     def empty_before(self, statement: Footprint) -> None:
         """Those that a statement is about to use."""
@@ -126,7 +128,7 @@ class Caches:
             look = looks.get(cache)
             if look and not look.functions.isdisjoint(changes.edited) and id(cache) not in self._checked_at:
                 cache.cache_clear()
-                look.misses = _EMPTIED
+                look.misses = _UNKNOWN
                 if changes.calls_differ:
                     del looks[cache]
                 continue
@@ -143,10 +145,11 @@ class Caches:
         if names is not None and names.isdisjoint(bench.changes.names):
             return _Look(misses, set(), names)
         footprint = cache.footprint()
+        look = _Look(_UNKNOWN if footprint.is_unfinished else misses, footprint.functions, footprint.names)
         if bench.changes.affect(footprint, EVERYWHERE, self._checked_at.get(id(function), 0)):
             function.cache_clear()
-            misses = _EMPTIED
-        return _Look(misses, footprint.functions, footprint.names)
+            look.misses = _UNKNOWN
+        return look
 
     def _caches_at(self, site: Site) -> list[tuple[object, Cache]]:
         """Each with a key that stays the same throughout the update."""
@@ -173,7 +176,10 @@ class Caches:
                 cache.empty(site.owner)
 
     def _check_instances(self, cache: Cache, owner: type, nearby: Sequence[Any]) -> None:
-        if self._heap is not None and not any(map(cache.is_filled, self._instances_of(owner))):
+        # One search of the heap costs less than following many caches that no instance has filled.
+        self._classes_checked += 1
+        may_search = self._heap is not None or self._classes_checked > _MOST_WITHOUT_SEARCH
+        if may_search and not any(map(cache.is_filled, self._instances_of(owner))):
             return
         in_all = cache.is_stale(owner, 0)
         # One instance may have been given the edited code, and another not. A sample decides whether to search.
@@ -184,5 +190,8 @@ class Caches:
 
     def _instances_of(self, owner: type) -> list[Any]:
         if self._heap is None:
-            self._heap = instances_by_class(self._bench.outlines.is_own)
-        return [each for alike in self._heap if owner in type(alike[0]).__mro__ for each in alike]
+            self._heap = {}
+            for alike in instances_by_class(self._bench.outlines.is_own):
+                for base in type(alike[0]).__mro__[:-1]:
+                    self._heap.setdefault(id(base), []).extend(alike)
+        return self._heap.get(id(owner), [])

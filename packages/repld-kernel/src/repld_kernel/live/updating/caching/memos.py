@@ -1,6 +1,7 @@
 """Caches that are written by hand: a variable or an attribute in which a function keeps what it has computed.
 
-One is emptied if nothing but time is lost by that. Any other may be a record, or state, and so is only named.
+One is emptied if it is called a cache, or if nothing but time is lost by that.
+Any other may be a record, or state, and so is only named.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import inspect
 import weakref
 from collections import deque
 from collections.abc import Iterator
+from enum import Enum
 from functools import cached_property
 from itertools import islice
 from types import FunctionType, ModuleType
@@ -18,9 +20,9 @@ from typing import Any
 
 from repld_kernel.live.loaded import Loaded
 from repld_kernel.live.reading.footprint import Footprint
-from repld_kernel.live.reading.harmless import is_a, package_of
+from repld_kernel.live.reading.harmless import ATOMS, is_a, package_of
 from repld_kernel.live.reading.lookup import MISSING, attributes_of, closure_of, layers, look_up
-from repld_kernel.live.reading.storing import Store, assignments, is_empty, stores_of
+from repld_kernel.live.reading.storing import Store, assignments, counts, is_empty, stores_of
 from repld_kernel.live.reading.uses import Uses, parameters_of
 from repld_kernel.live.updating.caching.kinds import MOST_KEYS
 from repld_kernel.live.updating.caching.sites import Site
@@ -32,6 +34,10 @@ from repld_kernel.protection import nested_code
 
 _COLLECTIONS = {dict, list, set, deque, weakref.WeakKeyDictionary, weakref.WeakValueDictionary}
 _LONGEST_LITERAL = 60
+_FIXED_PACKAGES = ("datetime", "decimal", "fractions", "ipaddress", "pathlib", "re", "zoneinfo")
+_NEVER_THE_SAME = frozenset(
+    {"next", "pop", "popleft", "uuid1", "uuid4", "uuid7", "now", "utcnow", "today", "time", "monotonic", "perf_counter"}
+)
 
 
 def memos_at(bench: Workbench, site: Site) -> list[Memo]:
@@ -56,6 +62,7 @@ class Memo:
         self._owner = site.owner
         self._loaded = loaded
         self._store = store
+        self._only_computes: bool | None = None
         *path, name = store.chain
         first = [each.arg for each in parameters_of(store.function)][:1]
         is_mangled = name.startswith("__") and not name.endswith("__") and "." in self._function.__qualname__
@@ -75,8 +82,8 @@ class Memo:
         return self._store.rebinds and value is not None and value is not MISSING
 
     def is_stale(self, holder: Any, since: int) -> bool:
-        bench, store, value = self._bench, self._store, self._value(holder)
-        module, changes = self._module(holder), bench.changes
+        store, value = self._store, self._value(holder)
+        module, changes = self._module(holder), self._bench.changes
         if self._title(module) in changes.records:
             return False  # it cannot be emptied, and has been named already
         if id(value) in changes.altered or (module and (id(module.namespace), self.name) in changes.rebound):
@@ -86,9 +93,7 @@ class Memo:
             before = [each.deciding for each in stores_of(old) if each.chain == store.chain]
             if [_syntax(each) for each in before] != [_syntax(store.deciding)]:
                 return True
-        keys = [*islice(dict.copy(value), MOST_KEYS)] if is_a(value, dict) else []
-        own = Footprint.of_part(bench.outlines, self._function, store.function, store.deciding, holder, keys)
-        return any(changes.affect(each, EVERYWHERE, since) for each in (own, *self._callers()))
+        return any(changes.affect(each, EVERYWHERE, since) for each in self._footprints(holder))
 
     def empty(self, holder: Any) -> None:
         changes, value, place = self._bench.changes, self._value(holder), self._place(holder)
@@ -98,7 +103,7 @@ class Memo:
         title = self._title(module)
         firsts = self._first_values(module)
         starts_unset = self._store.rebinds and (not firsts or any("None" in ast.unparse(each) for each in firsts))
-        may_be_state = firsts is None or (not self._store.is_called_cache and self._has_a_life_of_its_own(value))
+        may_be_state = firsts is None or not (self._store.is_called_cache or self._can_be_computed_again(holder))
         if may_be_state or not (starts_unset or _is_collection(value)):
             self._name(title, module, value)
             return
@@ -171,23 +176,43 @@ class Memo:
     def _first_values_nearby(self) -> list[ast.expr] | None:
         return self._store.first_values(self._bench.outlines.statements_around(self._loaded, self._function.__code__))
 
-    def _has_a_life_of_its_own(self, value: Any) -> bool:
-        """As an account or a connection does that is made on first use. It may hold more than it was made with."""
-        values = [*islice(dict.values(value), MOST_KEYS)] if is_a(value, dict) else [value]
-        changeable = (each for each in values if not is_a(each, tuple))
-        return any(self._bench.outlines.is_own(each) or hasattr(type(each), "close") for each in changeable)
+    def _can_be_computed_again(self, holder: Any) -> bool:
+        """Unlike a session, which may have been changed since, a receipt, which took an action, or a serial number."""
+        value = self._value(holder)
+        is_table = is_a(value, dict) and not self._store.rebinds
+        if not (is_table or self._store.rebinds) or not all(
+            map(_is_fixed, dict.copy(value).values() if is_table else [value])
+        ):
+            return False
+        if self._only_computes is None:
+            self._only_computes = all(map(self._is_repeatable, self._footprints(holder)))
+        return self._only_computes
+
+    def _is_repeatable(self, footprint: Footprint) -> bool:
+        if footprint.finish(unless_it_acts=True).acts or not _NEVER_THE_SAME.isdisjoint(footprint.names):
+            return False
+        return not any(
+            map(counts, filter(None, map(self._bench.outlines.source_of, [self._function, *footprint.called])))
+        )
+
+    def _footprints(self, holder: Any) -> Iterator[Footprint]:
+        store, value = self._store, self._value(holder)
+        keys = [*islice(dict.copy(value), MOST_KEYS)] if is_a(value, dict) else []
+        yield Footprint.of_part(self._bench.outlines, self._function, store.function, store.deciding, holder, keys)
+        yield from self._callers()
 
     def _callers(self) -> Iterator[Footprint]:
         """A helper that calls what it is given keeps the results of its callers' code."""
         bench, helper = self._bench, self._function.__name__
         given = [each.arg for each in parameters_of(self._store.function)]
         names = bench.dependents.users_of(helper) & bench.changes.names
-        for loaded in bench.scope if names and Uses(self._store.deciding, given).calls_locals else ():
-            for value in map(loaded.namespace.get, names & loaded.namespace.keys()):
-                owner = value if is_a(value, type) else None
-                for each in (one for member in (vars(owner).values() if owner else [value]) for one in layers(member)):
-                    if is_a(each, FunctionType) and any(helper in code.co_names for code in nested_code(each.__code__)):
-                        yield Footprint.of_call(bench.outlines, each, owner)
+        scope = bench.scope if names and Uses(self._store.deciding, given).calls_locals else ()
+        values = (loaded.namespace.get(name) for loaded in scope for name in names & loaded.namespace.keys())
+        for value in {id(each): each for each in values}.values():
+            owner = value if is_a(value, type) else None
+            for each in (one for member in (vars(owner).values() if owner else [value]) for one in layers(member)):
+                if is_a(each, FunctionType) and any(helper in code.co_names for code in nested_code(each.__code__)):
+                    yield Footprint.of_call(bench.outlines, each, owner)
 
     def _name(self, title: str, module: Loaded | None, value: object) -> None:
         reset = self._reset(module, value) if module else ""
@@ -223,6 +248,13 @@ def _private_attributes(instance: Any) -> dict[str, Any]:
     """A pydantic model keeps them outside its `__dict__`."""
     is_model = package_of(type(type(instance))) == "pydantic"
     return (is_model and getattr(instance, "__pydantic_private__", None)) or {}
+
+
+def _is_fixed(value: Any) -> bool:
+    """No code that was handed it can have changed it."""
+    if is_a(value, tuple) or is_a(value, frozenset):
+        return all(map(_is_fixed, value))
+    return type(value) in ATOMS or is_a(value, Enum) or package_of(value) in _FIXED_PACKAGES
 
 
 def _has_items(value: Any) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dis
 from collections.abc import Iterable, Iterator
-from types import FunctionType
+from types import BuiltinFunctionType, FunctionType
 from typing import Any, NamedTuple
 
 from repld_kernel.live.loaded import Loaded
@@ -85,6 +85,9 @@ class Sites:
 def can_be_cleared(value: object) -> bool:
     """As the caches of cachetools and its like can. Those of `functools` are known without a search."""
     if not callable(value) or type(value) is LruCache or is_a(value, type):
+        return False
+    clear = attributes_of(value).get("cache_clear")
+    if type(clear) is BuiltinFunctionType and type(clear.__self__) is LruCache:  # a wrapper around one of those
         return False
     return any("cache_clear" in each for each in (attributes_of(value), *map(vars, type(value).__mro__)))
 
