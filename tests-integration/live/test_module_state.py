@@ -112,3 +112,34 @@ async def test_a_cache_is_named_however_it_is_filled(scene, source):
     scene.edit()
     assert "`a.c` still holds" in (await scene.run("pass"))[-1]
     await scene.run("a.c.clear()")
+
+
+CART = """
+    import functools
+    class Cart:
+        @functools.cached_property
+        def total(self): return «2¦3»
+        @functools.cached_property
+        def rows(self): return []
+"""
+
+
+@pytest.mark.parametrize("keep", [True, False])
+async def test_the_last_save_holds_no_result_of_code_that_was_edited_just_before(scene, keep):
+    scene.write(m=CART, broken="X = «1¦1 / 0»")
+    await scene.run("import m, broken; del broken; cart = m.Cart(); cart.total; cart.rows.append(1)")
+    scene.edit()
+    if keep:
+        await scene.agent.call("restart", keep=True)
+    else:
+        scene.agent.project.cli("stop", check=0)
+        await scene.agent.call("exec", code="import repld; repld.restore()")
+    assert (await scene.show("cart.total, cart.rows"))[1] == (3, [1])
+
+
+async def test_a_reload_that_never_ends_does_not_cost_the_save(scene):
+    scene.write(m="«X = 1¦import endless»", endless="import threading; threading.Event().wait()")
+    await scene.run("import m; del m; rows = [1]")
+    scene.edit()
+    assert "took too long to apply" in (await scene.agent.call("restart", keep=True)).text
+    assert (await scene.show("rows"))[1] == [1]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from repld_kernel.saving.saver import Saver
 
 _CHORE_SECONDS = 1.0
+_HOOK_SECONDS = 2.0  # within the patience that a client has beyond the time for the save
 _FIRST_PRUNE_SECONDS = 10
 _PRUNE_SECONDS = 3600
 
@@ -95,8 +96,10 @@ class Saving:
         parting = Parting(refusal=self._refusal(request), save="", problem="", cells={})
         if not parting["refusal"] and self._holds_anything() and (request.keep or self._kernel.settings.autosave):
             with self._autosave.suspension():
+                problems = [hook(_HOOK_SECONDS) for hook in self._kernel.hooks.before_last_save]
                 if request.keep:
-                    parting["save"], parting["problem"] = self.saver().save_to_keep(request.seconds)
+                    parting["save"], problem = self.saver().save_to_keep(request.seconds)
+                    parting["problem"] = "\n".join(filter(None, (*problems, problem)))
                 else:
                     self.saver().save_to_undo(request.seconds)
             parting["refusal"] = self._refusal(request)  # work may have come meanwhile
@@ -138,6 +141,8 @@ class Saving:
                 )
 
     def _save_to_retire(self, objection: Objection) -> bool:
+        for hook in self._kernel.hooks.before_last_save:
+            hook(_HOOK_SECONDS)
         return not self._holds_anything() or self.saver().save_to_retire(objection)
 
     def _holds_anything(self) -> bool:

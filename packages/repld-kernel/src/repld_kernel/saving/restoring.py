@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from repld_kernel import known_secrets
+from repld_kernel.collector import without_collections
 from repld_kernel.errors import RepldError
 from repld_kernel.handle import Kernel
 from repld_kernel.pickling.rebuild import keep_source
@@ -19,7 +20,6 @@ from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Entry, Index, Older
 from repld_kernel.saving import in_modules
 from repld_kernel.saving.assignments import ENVIRONMENT
-from repld_kernel.saving.collector import without_collections
 from repld_kernel.saving.outdated import Outdated
 from repld_kernel.saving.reader import Reader, imported
 from repld_kernel.saving.reports import Outcome, of_kernel, reason_of

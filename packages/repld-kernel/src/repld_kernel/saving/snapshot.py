@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import FunctionType
 
 from repld_kernel import clock, memory
+from repld_kernel.collector import without_full_collections
 from repld_kernel.handle import Kernel
 from repld_kernel.paths import working_directory
 from repld_kernel.pickling.pickler import CachedFunction
@@ -20,7 +21,6 @@ from repld_kernel.saving import batches, generators, in_modules, screening
 from repld_kernel.saving.activity import Activity
 from repld_kernel.saving.arrays import saves_in_place
 from repld_kernel.saving.assignments import Assignment
-from repld_kernel.saving.collector import without_full_collections
 from repld_kernel.saving.reducers import PYTHON
 from repld_kernel.saving.reports import reason_of
 from repld_kernel.saving.writer import SECRET, Rules, Writer

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from importlib.util import decode_source
 from types import FunctionType
 
+from repld_kernel.collector import without_full_collections
 from repld_kernel.importing.loaders import LiveLoader
 from repld_kernel.live.cells import CellNames
 from repld_kernel.live.loaded import Loaded, Modules, is_running
@@ -78,7 +79,8 @@ class Engine:
         for loaded in edited:
             linecache.cache.pop(loaded.path, None)
         try:
-            call_user(update.run, edited)
+            with without_full_collections():  # each would search all the syntax trees
+                call_user(update.run, edited)
         except BaseException as error:
             bench.undo.roll_back()
             if isinstance(error, Failed) or not isinstance(error, Exception):

@@ -1,4 +1,4 @@
-"""Keeps the garbage collector from searching millions of objects, again and again, while they are saved or loaded."""
+"""Keeps the garbage collector from searching millions of objects, again and again, while many more are made."""
 
 from __future__ import annotations
 
