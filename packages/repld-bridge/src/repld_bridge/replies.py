@@ -12,7 +12,7 @@ from mcp_types import CallToolResult, ContentBlock, TextContent
 from repld_bridge.pictures import picture_blocks
 from repld_kernel.protocol.views import TaskSummary, TaskView
 from repld_kernel.records.preview import clean
-from repld_kernel.wording import first_of
+from repld_kernel.wording import listed
 
 _NAMED_CELLS = 3
 _META_FIELDS = ("task_id", "done", "spill_path", "cancelled")
@@ -36,7 +36,7 @@ async def result_reply(task: TaskView) -> CallToolResult:
     """The reply to a call that started `task`: its plain output, or its id if it still runs."""
     reply = await (_finished_reply(task) if task["done"] else status_reply(task))
     if others := task["also_running"]:
-        reply.content.append(TextContent(text=clean(f"Still running: {first_of(others, _NAMED_CELLS)}")))
+        reply.content.append(TextContent(text=clean(f"Still running: {listed(others, _NAMED_CELLS)}")))
     return reply
 
 

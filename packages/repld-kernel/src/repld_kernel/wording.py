@@ -35,9 +35,3 @@ def counted(number: int, noun: str) -> str:
 def listed(items: Collection[str], most: int, separator: str = ", ") -> str:
     more = f"{separator}and {len(items) - most:,} more" if len(items) > most else ""
     return separator.join(islice(items, most)) + more
-
-
-def first_of(items: Collection[str], most: int) -> str:
-    """Like `listed`, with no comma before the rest: "a, b and 3 more"."""
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(islice(items, most)) + more

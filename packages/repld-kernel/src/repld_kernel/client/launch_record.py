@@ -11,7 +11,7 @@ from repld_kernel.errors import RepldError
 from repld_kernel.paths import KernelPaths, digest
 from repld_kernel.protocol.views import KernelInfo
 from repld_kernel.records import files
-from repld_kernel.wording import first_of
+from repld_kernel.wording import listed
 
 # These describe a terminal, a login or a host, and differ between any two clients.
 _INCIDENTAL = (
@@ -45,8 +45,8 @@ def compare(paths: KernelPaths, info: KernelInfo, python: str | None) -> str | N
     names = [name for name, ours in _digests(os.environ).items() if launch and launch["environment"].get(name) != ours]
     if not names:
         return None
-    listed = first_of(sorted(names), _NAMED)
-    return f"The kernel was started with another value, or none, for {listed}. A restart gives it this client's."
+    named = listed(sorted(names), _NAMED)
+    return f"The kernel was started with another value, or none, for {named}. A restart gives it this client's."
 
 
 def _is_same_interpreter(one: str, other: str) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from repld_kernel import wording
 from repld_kernel.records.preview import one_line
-from repld_kernel.wording import first_of
 
 RESTART = "`restart(keep=true)`"
 _MOST_NAMED = 6
@@ -13,7 +13,7 @@ _QUOTED_CHARS = 50
 
 
 def listed(names: Iterable[str]) -> str:
-    return first_of(list(names), _MOST_NAMED)
+    return wording.listed(list(names), _MOST_NAMED)
 
 
 def quoted(line: str) -> str:
