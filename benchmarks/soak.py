@@ -17,8 +17,9 @@ _SAMPLES = 6
 _CELLS_PER_EDIT = 100
 _CELLS_PER_FAILURE = 20
 _CELLS_PER_JOB = 25
-# Enough to fill each bounded record and cache. The largest has 4,096 names of files in which something was raised.
-_WARM_UP_CELLS, _WARM_UP_FAILURES = 2000, 4200
+# Enough to fill each bounded record and cache: the kernel's 4,096 names of files in which something was raised, and
+# the bridge's last 1,000 completions.
+_WARM_UP_CELLS, _WARM_UP_FAILURES, _WARM_UP_JOBS = 2000, 4200, 1100
 # Each cell interns a name or two. When those have used up CPython's table of them, near 25,000 cells, it is rebuilt
 # once with three slots for each live string, which takes 0.9 MB.
 _KERNEL_GROWTH_MB = 1.5
@@ -67,16 +68,19 @@ class Work:
         elif count % _CELLS_PER_FAILURE == 0:
             self.fail()
         elif count % _CELLS_PER_JOB == 0:
-            self._session.exec(f"defer(asyncio.sleep(0, 'job {count}'));")
-            self._session.wait_for_push(f"job {count}")
+            self.job()
         else:
             self._session.exec(f"def f(): return {count}\nprint('line', f())\nf() + 1", f"line {count}")
 
     def fail(self) -> None:
         self._session.exec("shop.check(order, b'x' * 100_000)", "ValueError", fails=True)
 
+    def job(self) -> None:
+        self._session.exec("defer(asyncio.sleep(0, 'job done'));")
+        self._session.wait_for_push("job done")
+
     def warm_up(self) -> None:
-        for step, count in ((self.fail, _WARM_UP_FAILURES), (self.cell, _WARM_UP_CELLS)):
+        for step, count in ((self.fail, _WARM_UP_FAILURES), (self.job, _WARM_UP_JOBS), (self.cell, _WARM_UP_CELLS)):
             for _ in range(count):
                 step()
         self.cells = 0
