@@ -68,7 +68,9 @@ async def test_an_assignment_that_never_ran_or_was_undone_hides_no_edit(kernel):
             shop.LIMITS["low"] = 1
         shop.LIMITS["high"] = 1; shop.LIMITS["high"] = 0
         shop.RULES["fee"] = lambda: 7
+        repld.checkpoint("before")
     """)
     kernel.project.write("shop.py", source.replace("0", "50"))
-    await kernel.call("restart", keep=True)
+    await kernel.call("restart")
+    await kernel.run("repld.restore('before')")
     assert await kernel.value("[shop.LIMITS, shop.RULES['fee']()]") == [{"low": 50, "high": 50}, 7]

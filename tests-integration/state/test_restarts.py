@@ -166,13 +166,16 @@ async def test_imports_and_the_init_file_are_made_anew(project, agent):
     project.write("repld_init.py", "import os\nserver = {'pid': os.getpid()}\nmode = 'first'\n")
     await agent.run("from shop import RATES, Cart\ncart = Cart(); app = [server]; mode = 'mine'; rows = [1]")
     await agent.run("repld.checkpoint('all')")
+    await agent.run("class Fussy:\n    def __reduce__(self): return int, ('x',)\nfussy = Fussy()")
     project.write("shop.py", "RATES = {'vat': 22}\nclass Basket: pass\n")
     reply = await agent.call("restart", keep=True)
-    assert "cart (cell 1): AttributeError" in reply.text and "repld.restore(only=['Cart', 'cart'])" in reply.text
+    assert "shop.Cart (in cart)" in reply.text
+    assert "fussy (cell 3): ValueError" in reply.text and "repld.restore(only=['fussy'])" in reply.text
     assert "Left as repld_init.py made them: os, server" in reply.text
     facts = "[RATES, app[0] is server, server['pid'] == os.getpid(), mode, rows]"
     assert await agent.value(facts) == [{"vat": 22}, True, True, "mine", [1]]
-    assert "Left as repld_init.py made them: os, server" in await agent.run("repld.restore('all')")
+    report = await agent.run("repld.restore('all')")
+    assert "Left as repld_init.py made them: os, server" in report and "cart (cell 1): AttributeError" in report
     assert await agent.value(facts) == [{"vat": 22}, True, True, "mine", [1]]
 
     first = await agent.exec("repld.restore('all', only='app'); 'server' in dir(), len(app[0])", kernel="trial")

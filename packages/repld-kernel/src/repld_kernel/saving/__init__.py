@@ -66,7 +66,7 @@ class Saving:
     def _make_ledger(self) -> Ledger:
         from repld_kernel.saving.ledger import Ledger
 
-        return Ledger(self._kernel, self._assignments.targets)
+        return Ledger(self._kernel, self._assignments)
 
     def _make_saver(self) -> Saver:
         from repld_kernel.saving.saver import Saver
@@ -81,7 +81,7 @@ class Saving:
     def _first_imports(self, request: ListFirstImports) -> list[str]:
         from repld_kernel.saving.first_imports import first_imports
 
-        return first_imports(self._kernel.namespace, self._activity.first_path, self._assignments.targets.copy())
+        return first_imports(self._kernel.namespace, self._activity.first_path, self._assignments.targets())
 
     def _prune_if_due(self) -> None:
         def prune() -> None:

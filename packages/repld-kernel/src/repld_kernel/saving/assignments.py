@@ -24,10 +24,18 @@ class Assignment(NamedTuple):
 
 class Assignments:
     def __init__(self, namespace: Namespace) -> None:
-        self.targets: dict[str, Assignment] = {}
+        self.recorded: dict[str, Assignment] = {}
         """By an expression that starts with a module's full name, oldest first."""
         self._namespace = namespace
         self._running: dict[Task, list[re.Match[str]]] = {}
+
+    def targets(self) -> dict[str, Assignment]:
+        """With those of running cells, which may save before they end."""
+        targets = self.recorded.copy()
+        for task, matches in self._running.copy().items():
+            if task.state != "queued":
+                self._note(task, matches, targets)
+        return targets
 
     def follow(self, task: Task) -> None:
         if not task.done:
@@ -35,20 +43,23 @@ class Assignments:
                 self._running[task] = found
             if task.cell and "environ." in task.code:
                 for name in _KEY.findall(" ".join(_ENVIRONMENT_CALL.findall(task.code))):
-                    self.targets[f"{ENVIRONMENT}{name!r}]"] = Assignment(f"cell {task.cell}", [])
-            return
-        inside = [(match, source) for match in self._running.pop(task, ()) if (source := self._import_of(match[1]))]
+                    self.recorded[f"{ENVIRONMENT}{name!r}]"] = Assignment(f"cell {task.cell}", [])
+        elif matches := self._running.pop(task, None):
+            self._note(task, matches, self.recorded)
+
+    def _note(self, task: Task, matches: list[re.Match[str]], targets: dict[str, Assignment]) -> None:
+        inside = [(match, source) for match in matches if (source := self._import_of(match[1]))]
         imported = self._imported(task) if inside else []
         for match, source in inside:
             expression = ".".join(filter(None, source)) + match[2].replace('"', "'")
             after = [module for module, position in imported if position < match.start(1)]
-            self.targets.pop(expression, None)
-            self.targets[expression] = Assignment(f"cell {task.cell}", after)
+            targets.pop(expression, None)
+            targets[expression] = Assignment(f"cell {task.cell}", after)
 
     def _imported(self, task: Task) -> list[tuple[str, int]]:
         """Each imported module, with where this cell first names its variable, or -1 if an earlier cell bound that."""
         names, found = self._namespace.names, []
-        known = self._namespace.authors.known()
+        known = self._namespace.authors.known() | set(re.findall(r"\w+", task.code))  # none once it has ended
         for name in [each for each in names.copy() if each in known]:
             if source := self._import_of(name):
                 author = self._namespace.authors.of(name, names.get(name))

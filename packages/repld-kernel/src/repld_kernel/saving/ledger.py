@@ -11,13 +11,13 @@ from repld_kernel.protocol.state import LastSave
 from repld_kernel.records import files
 from repld_kernel.savefiles.folder import SaveFolder
 from repld_kernel.savefiles.layout import Older
-from repld_kernel.saving.assignments import Assignment
+from repld_kernel.saving.assignments import Assignments
 from repld_kernel.work.authors import Author
 
 
 class Ledger:
-    def __init__(self, kernel: Kernel, assigned: dict[str, Assignment]) -> None:
-        self.assigned = assigned
+    def __init__(self, kernel: Kernel, assignments: Assignments) -> None:
+        self.assignments = assignments
         self.folder = SaveFolder(kernel.project)
         self.held: dict[str, tuple[Author, Older]] = {}
         """The latest save that has each variable. It counts for as long as the variable has that author."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import re
 import sys
 from types import CodeType, FunctionType
 
@@ -30,8 +31,13 @@ class Outdated:
             return False
         if type(copy) is FunctionType:
             return copy.__code__.co_filename == path and _essence(copy.__code__) not in self._code_in(path)
+        if copy.__module__ == "__main__":
+            return False
+        if copy.__qualname__.isidentifier() and copy.__qualname__ not in names:
+            # One that a call made, as `namedtuple` does, need not have its name in the module, but has in the file.
+            return not re.search(rb"\b%b\b" % copy.__qualname__.encode(), read_bytes(path))
         successor = names.get(copy.__qualname__, copy)
-        return successor is not copy and isinstance(successor, type) and copy.__module__ != "__main__"
+        return successor is not copy and isinstance(successor, type)
 
     def _code_in(self, path: str) -> set[object]:
         if path not in self._in_file:

@@ -64,7 +64,7 @@ class Restorer:
         for name, source in outcome.restored.items():
             self._ledger.held[name] = namespace.authors.of(name, namespace.names.get(name)), source
             if (entry := index["variables"].get(name)) and "target" in entry:
-                self._ledger.assigned[name] = Assignment(
+                self._ledger.assignments.recorded[name] = Assignment(
                     of_kernel(entry["place"], index["pid"]), entry["target"]["after"]
                 )
         if only is None:

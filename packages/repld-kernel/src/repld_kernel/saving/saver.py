@@ -94,7 +94,7 @@ class Saver:
                 plan.rules.check(0)
             try:
                 name = checkpoint or self._folder.new_autosave_name(self._kernel.paths.kernel)
-                snapshot = Snapshot(self._kernel, self._activity, self._ledger.assigned.copy(), plan)
+                snapshot = Snapshot(self._kernel, self._activity, self._ledger.assignments.targets(), plan)
                 index = snapshot.write(self._folder.file_of(name), older_of)
             finally:
                 self._writing.release()
