@@ -88,6 +88,16 @@ async def test_a_signal_handlers_exception_reaches_a_cell_that_awaits(kernel):
     assert not await kernel.value("job.done()")
 
 
+async def test_a_signal_that_does_not_wake_the_main_thread_is_still_handled(kernel):
+    await kernel.run("import asyncio, signal, threading")
+    code = """
+        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        try: await asyncio.sleep(60)
+        except KeyboardInterrupt: print('caught')
+    """
+    assert await kernel.run(code, timeout=10) == "caught"
+
+
 async def test_reopening_descriptor_1_costs_no_file(kernel):
     await kernel.run("import io, os, sys; sys.stdout = io.TextIOWrapper(io.FileIO(1, 'w')); print('through')")
     text = await kernel.run("""

@@ -163,6 +163,7 @@ def run_kernel(settings_json: str, inherited: Inherited) -> None:
         server.route(request, handler)
     control.repeat(1.0, output.drain)
     control.repeat(1.0, claim.repair)
+    control.repeat(1.0, turns.let_handlers_run)
     control.repeat(watchdog.period, watchdog.look)
     control.call_later(3.0, claim.sweep)
 

@@ -63,6 +63,13 @@ class Turns:
         if self._turn is Home.MAIN:
             self._loop.wake()
 
+    def let_handlers_run(self) -> None:
+        """A signal does not wake the main thread if another takes it, or if it comes just as that goes to sleep."""
+        if self._turn is Home.MAIN:
+            self._loop.wake()
+        elif self.main_serves:
+            self._bells[Home.MAIN].put(None)
+
     def serve_loop_thread(self, until: Sized) -> None:
         """From a suspended callback on the loop's own thread. `recall_loop_thread` has it look at `until`."""
         self._serve(Home.LOOP, until)
