@@ -1,7 +1,10 @@
 """Looks at values without running their code, or importing their libraries."""
 
+import functools
 from types import MemberDescriptorType
 from typing import Any
+
+LruCache: Any = type(functools.cache(len))
 
 
 def package_of(kind: type) -> str:

@@ -7,6 +7,7 @@ import gc
 import itertools
 import linecache
 import os
+import sys
 from collections.abc import Iterator
 from types import AsyncGeneratorType, CodeType, FrameType
 from typing import Any, NamedTuple
@@ -89,6 +90,16 @@ def position_at(code: CodeType, offset: int) -> Position:
 @functools.lru_cache(maxsize=4096)
 def is_users(filename: str) -> bool:
     return not is_library(filename) and not is_ours(filename)
+
+
+def is_users_module(module: str) -> bool:
+    return (path := file_of(module)) is not None and is_users(path)
+
+
+def file_of(module: str) -> str | None:
+    """Of a loaded module. It runs no `__getattr__` of that module's."""
+    path = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    return path if type(path) is str else None
 
 
 def is_library(filename: str) -> bool:

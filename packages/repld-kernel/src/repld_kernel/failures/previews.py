@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import sys
 from collections import deque
 from collections.abc import Iterable
 from enum import Enum
@@ -77,8 +76,7 @@ def _text(value: Any, label: str, depth: int) -> str:
 
 def _is_record(kind: type) -> bool:
     """The fields of a library's object are its machinery."""
-    filename = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    return kind is SimpleNamespace or kind.__module__ == "__main__" or bool(filename and frames.is_users(filename))
+    return kind is SimpleNamespace or kind.__module__ == "__main__" or frames.is_users_module(kind.__module__)
 
 
 def _string(value: Any, label: str) -> str:

@@ -10,8 +10,6 @@ from weakref import WeakValueDictionary
 
 from repld_kernel.importing.patching import replace
 
-LruCache: Any = type(functools.cache(len))
-
 
 class LruCaches:
     def __init__(self, is_own: Callable[[str], bool]) -> None:

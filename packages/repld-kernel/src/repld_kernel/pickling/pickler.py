@@ -14,6 +14,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from repld_kernel.importing import bundled
+from repld_kernel.introspection import LruCache
 from repld_kernel.pickling import classes, rebuild
 from repld_kernel.pickling.classes import Reduced, annotations_of
 from repld_kernel.protection import nested_code
@@ -24,7 +25,6 @@ else:
     CloudPickler = bundled.load("cloudpickle").Pickler
 
 Reducer = Callable[[Any], Reduced | None]
-CachedFunction = type(functools.cache(len))
 _FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__doc__", "__defaults__", "__kwdefaults__")
 
 
@@ -130,7 +130,7 @@ def _weak_dictionary(dictionary: Any) -> Reduced:
 _BY_TYPE: dict[object, Reducer] = {
     FunctionType: _function,
     CellType: _cell,
-    CachedFunction: _cached_function,
+    LruCache: _cached_function,
     functools.cached_property: lambda value: (rebuild.cached_property, (value.func, value.attrname)),
     type(dataclasses.MISSING): lambda value: (getattr, (dataclasses, "MISSING")),
     typing.NewType: _new_type,

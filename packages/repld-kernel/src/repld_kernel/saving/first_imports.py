@@ -38,6 +38,6 @@ def first_imports(namespace: Namespace, first_path: list[str], assigned: Iterabl
 
 
 def _is_library(module: str) -> bool:
-    path = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
-    is_installed = type(path) is str and frames.is_library(path) and not frames.is_ours(path)
+    path = frames.file_of(module)
+    is_installed = path is not None and frames.is_library(path) and not frames.is_ours(path)
     return is_installed or module in sys.builtin_module_names

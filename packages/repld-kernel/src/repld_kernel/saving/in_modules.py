@@ -15,11 +15,12 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from repld_kernel.execution.frames import is_users_module
 from repld_kernel.introspection import fields_of
 from repld_kernel.savefiles.layout import Index, Target
 from repld_kernel.saving.assignments import ENVIRONMENT, Assignment
 from repld_kernel.tasks.task import NOTHING
-from repld_kernel.work.contents import digest_of, is_plain_data, is_users_module
+from repld_kernel.work.contents import digest_of, is_plain_data
 
 # Enough to notice a difference, and too few to confirm a guess at a password.
 _DIGEST_CHARS = 4

@@ -12,8 +12,8 @@ from types import FunctionType
 from repld_kernel import clock, memory
 from repld_kernel.collector import without_full_collections
 from repld_kernel.handle import Kernel
+from repld_kernel.introspection import LruCache
 from repld_kernel.paths import working_directory
-from repld_kernel.pickling.pickler import CachedFunction
 from repld_kernel.records import files
 from repld_kernel.savefiles import layout
 from repld_kernel.savefiles.layout import Entry, Index, Older
@@ -106,7 +106,7 @@ class Snapshot:
             entry["init"] = True
         if name in self._batches:
             entry["batch"] = f" {' '.join(self.values[name])} "
-        if type(value := self.values[name]) is CachedFunction and value.cache_info().currsize:
+        if type(value := self.values[name]) is LruCache and value.cache_info().currsize:
             entry["had_cache"] = True
         if name in self._in_modules.carried:
             entry["target"] = self._in_modules.carried[name][0]

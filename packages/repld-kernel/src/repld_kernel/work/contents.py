@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import marshal
-import sys
 from collections import deque
 from contextlib import suppress
 from itertools import chain, islice
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from repld_kernel.execution import frames
+from repld_kernel.execution.frames import is_users_module
 from repld_kernel.internals.hashing import blake2s
 from repld_kernel.introspection import fields_of, package_of
 
@@ -86,8 +85,3 @@ def _inside(value: Any) -> tuple[int, Any]:
     else:
         return id(value), ()
     return len(fields), chain.from_iterable(fields.items())
-
-
-def is_users_module(module: str) -> bool:
-    path = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
-    return type(path) is str and frames.is_users(path)

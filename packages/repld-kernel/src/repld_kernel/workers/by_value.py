@@ -20,7 +20,8 @@ from multiprocessing.reduction import ForkingPickler
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from repld_kernel.pickling.pickler import CachedFunction, Pickler
+from repld_kernel.introspection import LruCache
+from repld_kernel.pickling.pickler import Pickler
 
 # A larger value is written to a file once, and not sent again with each job.
 _INLINE_BYTES = 256 * 1024
@@ -59,7 +60,7 @@ class Sender:
         self._large = {}
 
     def _reduce(self, value: Any) -> Any:
-        is_definition = type(value) in (FunctionType, CachedFunction) or issubclass(type(value), type)
+        is_definition = type(value) in (FunctionType, LruCache) or issubclass(type(value), type)
         if not is_definition or value.__module__ != "__main__" or os.getpid() != self._pid:
             return NotImplemented
         names = _main()

@@ -13,8 +13,9 @@ from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from repld_kernel.introspection import LruCache
 from repld_kernel.live.loaded import Loaded
-from repld_kernel.live.lru_caches import LruCache, LruCaches
+from repld_kernel.live.lru_caches import LruCaches
 from repld_kernel.live.patching.searching import instances_by_class, latest_values, reachable
 from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import is_a

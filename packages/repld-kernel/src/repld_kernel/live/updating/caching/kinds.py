@@ -8,7 +8,7 @@ from itertools import islice
 from types import FunctionType
 from typing import Any, Protocol
 
-from repld_kernel.live.lru_caches import LruCache
+from repld_kernel.introspection import LruCache
 from repld_kernel.live.reading.footprint import Footprint
 from repld_kernel.live.reading.harmless import is_a
 from repld_kernel.live.reading.lookup import attributes_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from repld_kernel.live.lru_caches import LruCache
+from repld_kernel.introspection import LruCache
 from repld_kernel.live.reading.harmless import ATOMS, is_a
 from repld_kernel.live.reading.lookup import parts_of
 from repld_kernel.live.reading.outlines import Outlines

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NamedTuple
 
+from repld_kernel.introspection import LruCache
 from repld_kernel.live.loaded import Loaded
-from repld_kernel.live.lru_caches import LruCache
 from repld_kernel.live.reading.harmless import ATOMS, is_a, package_of
 from repld_kernel.live.reading.lookup import attributes_of, is_cached_property, layers
 from repld_kernel.live.reading.outlines import Outlines

@@ -23,8 +23,7 @@ def is_plain_name(dotted: str) -> bool:
 
 
 def is_projects(module: str) -> bool:
-    filename = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
-    return module != "__main__" and type(filename) is str and frames.is_users(filename)
+    return module != "__main__" and frames.is_users_module(module)
 
 
 def is_unread(dotted: str) -> bool:

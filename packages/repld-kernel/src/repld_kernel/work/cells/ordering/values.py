@@ -21,6 +21,7 @@ from types import (
 )
 from typing import Any
 
+from repld_kernel.introspection import LruCache
 from repld_kernel.work.cells.ordering import files, libraries, syntax
 from repld_kernel.work.cells.ordering.effects import Effects
 
@@ -28,7 +29,6 @@ COLLECTIONS = (list, dict, set, deque, bytearray, type(os.environ))
 SCALARS = (str, bytes, int, float, complex, bool, type(None), range)
 
 _WRAPPERS = (functools.partial, MethodType, SimpleNamespace, staticmethod, classmethod, property)
-_CACHED_FUNCTION = type(functools.cache(len))
 _ITEMS_LOOKED_AT = 20
 _VALUES_LOOKED_AT = 2000
 _PROJECT_VALUES_LOOKED_AT = 300
@@ -95,7 +95,7 @@ def project_effects(start: list[object]) -> Effects:
             found.origins.update(own.imports.values())
             pending += [value.__globals__.get(name) for name in own.inputs]
             pending += [member(value.__globals__.get(name), attribute) for name, attribute in own.attributes]
-        if kind in (FunctionType, BuiltinFunctionType, _CACHED_FUNCTION, *_WRAPPERS):
+        if kind in (FunctionType, BuiltinFunctionType, LruCache, *_WRAPPERS):
             pending += _parts_of(value)
         elif libraries.is_projects(_module_of(owner := value if issubclass(kind, type) else kind)):
             pending += type.__getattribute__(owner, "__dict__").copy().values()
@@ -161,7 +161,7 @@ def _parts_of(value: Any) -> Iterator[object]:
         yield from value.__defaults__ or ()
     elif kind is BuiltinFunctionType:
         yield None if module_name(value.__self__) else value.__self__
-    elif kind is _CACHED_FUNCTION:
+    elif kind is LruCache:
         yield value.__wrapped__
     elif kind in _WRAPPERS or _module_of(kind) in ("csv", "_csv"):
         yield from gc.get_referents(value)
